@@ -1,0 +1,56 @@
+# Needs Python 3.10 or newer, a JDK, make and a C++ compiler. All else goes into .venv.
+PYTHON ?= python3
+DEVICE ?= cpu
+
+BIN := $(CURDIR)/.venv/bin
+SBT := $(BIN)/python project/sbt.py
+export PATH := $(BIN):$(PATH)
+
+VENV := .venv/installed
+WRAPPERS := python/lightgbm_spark/_generated.py
+JVM_SOURCES := $(shell find native-loader/src/main scala/src/main -type f) \
+	build.sbt $(wildcard project/*.scala project/*.py) native/lightgbm.lock LICENSE NOTICE
+CPP_SOURCES := $(shell find native -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+
+.PHONY: build demo test test-gpu lint format wheel
+
+build: $(WRAPPERS)
+
+demo: build
+ifeq ($(DEVICE),cuda)
+	$(BIN)/lightgbm-spark build-native --architectures native
+endif
+	$(BIN)/python examples/flights.py --device $(DEVICE)
+
+test: build
+	$(SBT) +test
+	$(BIN)/pytest --ignore tests/gpu
+
+test-gpu: build
+	$(BIN)/lightgbm-spark build-native --architectures native
+	$(SBT) examples/package
+	$(BIN)/pytest tests/gpu
+
+lint: build
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CPP_SOURCES)
+	$(SBT) scalafmtCheckAll scalafmtSbtCheck
+
+format: $(VENV)
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(CPP_SOURCES)
+	$(SBT) scalafmtAll scalafmtSbt
+
+wheel: $(VENV)
+	$(BIN)/pip wheel --no-deps --wheel-dir dist .
+
+# Installing builds the jars and the wrappers too.
+$(VENV): pyproject.toml VERSION
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --editable '.[dev]'
+	touch $@
+
+$(WRAPPERS): $(JVM_SOURCES) | $(VENV)
+	$(BIN)/python project/build.py

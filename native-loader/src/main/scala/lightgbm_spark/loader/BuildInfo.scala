@@ -1,0 +1,31 @@
+package lightgbm_spark.loader
+
+import java.net.URL
+import java.util.Properties
+
+private[lightgbm_spark] final class StaleJar(message: String) extends IllegalStateException(message)
+
+/** The versions that a jar records about itself. */
+private[lightgbm_spark] final case class BuildInfo(version: String, lightgbm: String, jar: String) {
+
+  /** Refuses a jar of another version, which would otherwise run in silence. */
+  def requireVersion(expected: String, owner: String): Unit =
+    if (version != expected) {
+      throw new StaleJar(
+        s"$jar is of lightgbm-spark $version, but $owner is of $expected. Remove the stale jar " +
+          "from the class path (spark.jars, extraClassPath, cluster libraries) and restart Spark.")
+    }
+}
+
+private[lightgbm_spark] object BuildInfo {
+
+  /** Of the first lightgbm-spark jar on the class path, which is the one whose classes run. */
+  lazy val main: BuildInfo = read(getClass.getResource("/lightgbm_spark/build.properties"))
+
+  private[loader] def read(resource: URL): BuildInfo = {
+    val properties = new Properties
+    closing(resource.openStream())(properties.load(_))
+    val jar = resource.getPath.stripPrefix("file:").split("!/").head
+    BuildInfo(properties.getProperty("version"), properties.getProperty("lightgbm"), jar)
+  }
+}

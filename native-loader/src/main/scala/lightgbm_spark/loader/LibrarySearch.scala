@@ -1,0 +1,122 @@
+package lightgbm_spark.loader
+
+import java.nio.file.{Files, Path}
+
+import scala.collection.mutable
+
+/** A loaded library that can train on the requested device. */
+private[lightgbm_spark] final case class Selection(
+    library: LightGBM,
+    source: LibrarySource,
+    file: LibraryFile,
+    hardware: Hardware,
+    passedOver: Seq[Rejection]) {
+
+  /** One for each library that the user provided, but that is not the one in use. */
+  def warnings: Seq[String] = passedOver.filter(_.source.isProvided).map { rejection =>
+    val cure = rejection.problem.cure.fold("")(" " + _)
+    s"Using ${source.label} in place of ${rejection.source.label}: ${rejection.problem.reason}.$cure"
+  }
+}
+
+/** @param hasLearner whether the library was built with the learner, and failed for another reason */
+private[lightgbm_spark] final case class Rejection(
+    source: LibrarySource,
+    problem: Problem,
+    hasLearner: Boolean)
+
+/** No library can train on the device. */
+private[lightgbm_spark] final case class Unavailable(device: Device, rejections: Seq[Rejection]) {
+  private def hasLearner = rejections.exists(_.hasLearner)
+
+  def message(place: String): String = {
+    val finding = if (hasLearner) "cannot run it" else "has no library with it"
+    val headline =
+      s"""deviceType="${device.name}" needs the ${device.learner}, but $place $finding."""
+    (headline +: details).mkString("\n")
+  }
+
+  /** A line for each library tried, then the cures. */
+  def details: Seq[String] = {
+    val width = rejections.map(_.source.label.length).max + 3
+    val tried = rejections.map(r => s"  ${r.source.label.padTo(width, ' ')}${r.problem.reason}")
+    val lastResort = device match {
+      case Device.Cpu => None
+      case _ if hasLearner => Some("""Or set deviceType="cpu".""")
+      case Device.Cuda => Some("""Run `lightgbm-spark build-native`, or set deviceType="cpu".""")
+      case Device.OpenCl =>
+        Some(s"""Set ${LibrarySource.PathVariable} to an OpenCL build, or set deviceType="cpu".""")
+    }
+    tried ++ rejections.flatMap(_.problem.cure).distinct ++ lastResort
+  }
+
+  /** The most telling reason, for a line of a report. */
+  def summary: String =
+    rejections.find(_.hasLearner).fold(s"no library has the ${device.learner}")(_.problem.reason)
+}
+
+/** Takes the first library that can train on a device. The library falls back; the device never. */
+private[lightgbm_spark] object LibrarySearch {
+  private val inspected = mutable.Map.empty[(Path, Long, Long), LibraryFile]
+  private val probed = mutable.Map.empty[(String, DeviceRequest), Hardware]
+  private val loaded = mutable.Map.empty[String, LightGBM]
+
+  def select(
+      request: DeviceRequest,
+      sources: Seq[LibrarySource]): Either[Unavailable, Selection] = {
+    def search(
+        rest: List[LibrarySource],
+        rejected: Seq[Rejection]): Either[Unavailable, Selection] =
+      rest match {
+        case Nil => Left(Unavailable(request.device, rejected))
+        case source :: later =>
+          attempt(source, request) match {
+            case Right(selection) => Right(selection.copy(passedOver = rejected))
+            case Left(rejection) => search(later, rejected :+ rejection)
+          }
+      }
+    synchronized(search(sources.toList, Vector.empty))
+  }
+
+  private[loader] def inspect(source: LibrarySource): Either[Problem, LibraryFile] = synchronized {
+    source.locate().flatMap { path =>
+      val key = (path, Files.size(path), Files.getLastModifiedTime(path).toMillis)
+      remember(inspected, key)(LibraryFile.inspect(path).left.map(naming(source, path)))
+    }
+  }
+
+  private def attempt(source: LibrarySource, request: DeviceRequest): Either[Rejection, Selection] =
+    inspect(source).left.map(Rejection(source, _, hasLearner = false)).flatMap { file =>
+      val hasLearner = file.devices.contains(request.device)
+      val selection = for {
+        _ <- Either.cond(hasLearner, (), Problem(s"${file.abilities} only"))
+        hardware <- probe(source, file, request)
+        library <- remember(loaded, file.sha256)(load(file.path))
+      } yield Selection(library, source, file, hardware, passedOver = Nil)
+      selection.left.map(problem =>
+        Rejection(source, naming(source, file.path)(problem), hasLearner))
+    }
+
+  private def probe(source: LibrarySource, file: LibraryFile, request: DeviceRequest) =
+    // The bundled library is known to be whole, and the CPU needs no driver.
+    if (source == LibrarySource.Bundled && request.device == Device.Cpu) Right(Hardware.Cpu)
+    else remember(probed, (file.sha256, request))(Probe.run(file.path, request))
+
+  private def load(path: Path): Either[Problem, LightGBM] =
+    try Right(new LightGBM(path))
+    catch { case error: UnsatisfiedLinkError => Left(LinkErrors.explain(error.getMessage)) }
+
+  private def naming(source: LibrarySource, path: Path)(problem: Problem): Problem = source match {
+    case _: LibrarySource.UserPath => problem.copy(reason = s"$path: ${problem.reason}")
+    case _ => problem
+  }
+
+  /** Only successes are kept, so that a cure works without a restart of the executor. */
+  private def remember[K, V](cache: mutable.Map[K, V], key: K)(
+      compute: => Either[Problem, V]): Either[Problem, V] =
+    cache.get(key).map(Right(_)).getOrElse {
+      val result = compute
+      result.foreach(cache.update(key, _))
+      result
+    }
+}

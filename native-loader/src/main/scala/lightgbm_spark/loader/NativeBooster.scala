@@ -1,0 +1,66 @@
+package lightgbm_spark.loader
+
+import com.sun.jna.ptr.{IntByReference, LongByReference}
+
+/** A LightGBM Booster in training. Close it before its Datasets. */
+private[lightgbm_spark] final class NativeBooster(training: NativeDataset, params: String)
+    extends AutoCloseable {
+  private val library = training.library
+  import library.{api, check}
+
+  private val handle = library.create(api.LGBM_BoosterCreate(training.handle, params, _))
+
+  def addValidation(dataset: NativeDataset): Unit =
+    check(api.LGBM_BoosterAddValidData(handle, dataset.handle))
+
+  def reset(params: String): Unit = check(api.LGBM_BoosterResetParameter(handle, params))
+
+  /** Boosts one round. A round in which no leaf can be split adds no iteration to the model. */
+  def boost(): Unit = check(api.LGBM_BoosterUpdateOneIter(handle, new IntByReference))
+
+  def iterations: Int = readInt(api.LGBM_BoosterGetCurrentIteration(handle, _))
+
+  lazy val metricNames: Seq[String] = closing(new NativeArena) { arena =>
+    val count = readInt(api.LGBM_BoosterGetEvalCounts(handle, _))
+    val capacity = 256L
+    val names = Array.fill(count)(arena.allocate(capacity))
+    val (outCount, needed) = (new IntByReference, new LongByReference)
+    check(api.LGBM_BoosterGetEvalNames(handle, count, outCount, capacity, needed, names))
+    names.map(_.getString(0)).toList
+  }
+
+  def trainingMetrics(): Array[Double] = metrics(0)
+
+  def validationMetrics(): Array[Double] = metrics(1)
+
+  /** For each of these training rows, the outputs that the booster has been adding up. */
+  def trainingOutputs(rows: Array[Int]): Array[Array[Double]] = closing(new NativeArena) { arena =>
+    val count = new LongByReference
+    check(api.LGBM_BoosterGetNumPredict(handle, 0, count))
+    val outputs = arena.allocate(count.getValue * 8)
+    check(api.LGBM_BoosterGetPredict(handle, 0, count, outputs))
+    val classes = (count.getValue / training.rows).toInt
+    rows.map { row =>
+      require(row >= 0 && row < training.rows)
+      Array.tabulate(classes)(k => outputs.getDouble((k.toLong * training.rows + row) * 8))
+    }
+  }
+
+  /** The model of the first `iterations` iterations; 0 takes all. */
+  def modelText(iterations: Int): String =
+    library.readString(api.LGBM_BoosterSaveModelToString(handle, 0, iterations, 0, _, _, _))
+
+  override def close(): Unit = check(api.LGBM_BoosterFree(handle))
+
+  private def metrics(dataIndex: Int): Array[Double] = {
+    val values = new Array[Double](metricNames.size)
+    check(api.LGBM_BoosterGetEval(handle, dataIndex, new IntByReference, values))
+    values
+  }
+
+  private def readInt(call: IntByReference => Int): Int = {
+    val out = new IntByReference
+    check(call(out))
+    out.getValue
+  }
+}

@@ -1,0 +1,54 @@
+package lightgbm_spark.loader
+
+import java.io.ObjectOutputStream
+import java.nio.file.{Files, Paths}
+
+/** The process that [[Probe]] starts: loads a library, finds the hardware and grows one tree. */
+private[loader] object ProbeMain {
+
+  /** Arguments: the file for the answer, the library, the device, platform id and device id. */
+  def main(arguments: Array[String]): Unit = {
+    def id(at: Int) = Some(arguments(at).toInt).filter(_ >= 0)
+    val request = DeviceRequest(Device.named(arguments(2)).get, id(3), id(4))
+    val answer =
+      try examine(new LightGBM(Paths.get(arguments(1))), request)
+      catch { case error: UnsatisfiedLinkError => Left(LinkErrors.explain(error.getMessage)) }
+    closing(new ObjectOutputStream(Files.newOutputStream(Paths.get(arguments(0))))) {
+      _.writeObject(answer)
+    }
+  }
+
+  private def examine(library: LightGBM, request: DeviceRequest): Either[Problem, Hardware] =
+    request.device match {
+      case Device.Cpu =>
+        trial(library, "device_type=cpu", LinkErrors.Rebuild).map(_ => Hardware.Cpu)
+      // A trial would compile OpenCL kernels for many seconds, and other ones than the fit needs.
+      case Device.OpenCl => OpenClDevices.find(library, request)
+      case Device.Cuda =>
+        CudaDriver.find(request).flatMap { gpu =>
+          val cure =
+            s"Check that the ${gpu.name} has free memory, that the library was built for " +
+              "it, and that the driver is new enough for the library's CUDA version."
+          trial(library, s"device_type=cuda gpu_device_id=${gpu.deviceId}", cure).map(_ => gpu)
+        }
+    }
+
+  private def trial(library: LightGBM, device: String, cure: String): Either[Problem, Unit] = {
+    val rows = 100
+    val values = Array.tabulate(rows)(_ + 1.0)
+    val params = s"$device objective=regression num_threads=1 verbosity=-1"
+    try
+      closing(new ColumnSample(rows, Array(rows))) { sample =>
+        sample.append(0, Array.range(0, rows), values, 0, rows)
+        closing(NativeDataset.fromSample(library, sample, rows, rows.toLong, params)) { dataset =>
+          dataset.pushDense(0, rows, 1, values)
+          dataset.setLabels(values.map(_.toFloat))
+          dataset.finish()
+          closing(new NativeBooster(dataset, params))(booster => Right(booster.boost()))
+        }
+      }
+    catch {
+      case error: NativeError => Left(Problem(s"a trial fit failed: ${error.getMessage}", cure))
+    }
+  }
+}

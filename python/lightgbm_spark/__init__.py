@@ -1,0 +1,37 @@
+"""LightGBM for Apache Spark that trains on the device you ask for, or says why it cannot."""
+
+from typing import TYPE_CHECKING
+
+from lightgbm_spark import _installation
+from lightgbm_spark._report import MetricHistory, TrainingReport, WorkerReport
+
+__version__ = _installation.VERSION
+
+__all__ = [
+    "LightGBMClassificationModel",
+    "LightGBMClassifier",
+    "LightGBMRanker",
+    "LightGBMRankerModel",
+    "LightGBMRegressionModel",
+    "LightGBMRegressor",
+    "MetricHistory",
+    "TrainingReport",
+    "WorkerReport",
+]
+
+if TYPE_CHECKING or _installation.find_pyspark():
+    from lightgbm_spark import _class_path
+    from lightgbm_spark._generated import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
+    from lightgbm_spark._models import (
+        LightGBMClassificationModel,
+        LightGBMRankerModel,
+        LightGBMRegressionModel,
+    )
+
+    _class_path.attach_at_import()
+else:
+    # The command line must start without Spark, if only to say that it is missing.
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            raise ImportError(f"{name} needs PySpark. {_installation.PYSPARK_CURE}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

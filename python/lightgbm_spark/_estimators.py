@@ -1,0 +1,82 @@
+"""What the generated estimators build on."""
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pyspark.ml.classification import ProbabilisticClassifier
+from pyspark.ml.param.shared import HasValidationIndicatorCol, HasWeightCol
+from pyspark.ml.regression import Regressor as SparkRegressor
+from pyspark.ml.wrapper import JavaModel, JavaPredictor
+from pyspark.sql import DataFrame
+
+from lightgbm_spark import _class_path
+from lightgbm_spark._models import (
+    LightGBMClassificationModel,
+    LightGBMRankerModel,
+    LightGBMRegressionModel,
+    Saveable,
+)
+
+if TYPE_CHECKING:
+    from lightgbm_spark._generated import (  # noqa: F401  (named in the base classes' strings)
+        LightGBMClassifier,
+        LightGBMRanker,
+        LightGBMRegressor,
+    )
+
+M = TypeVar("M", bound=JavaModel)
+E = TypeVar("E", bound="_Estimator[Any]")
+
+
+class _Estimator(JavaPredictor[M], HasWeightCol, HasValidationIndicatorCol):
+    _jvm_class: str
+    _model_class: type[M]
+    _input_kwargs: dict[str, Any]
+
+    def __init__(self) -> None:
+        super().__init__()
+        _class_path.attach()
+        self._java_obj = self._new_java_obj(f"lightgbm_spark.{self._jvm_class}", self.uid)
+
+    def setWeightCol(self: E, value: str) -> E:
+        """Column of the rows' weights."""
+        return self._set(weightCol=value)
+
+    def setValidationIndicatorCol(self: E, value: str) -> E:
+        """Column that is true for the rows that are held out for validation."""
+        return self._set(validationIndicatorCol=value)
+
+    def _set_keywords(self) -> None:
+        """Set what the last call named; None leaves a Param as it is."""
+        given = {name: value for name, value in self._input_kwargs.items() if value is not None}
+        self._set(**given)
+
+    def _fit(self, dataset: DataFrame) -> M:
+        # The session may be a new one, or the CUDA jar may have been built since.
+        _class_path.attach()
+        return super()._fit(dataset)
+
+    def _create_model(self, java_model: Any) -> M:
+        return self._model_class(java_model)
+
+
+class Classifier(
+    _Estimator[LightGBMClassificationModel],
+    ProbabilisticClassifier,
+    Saveable["LightGBMClassifier"],
+):
+    _jvm_class = "LightGBMClassifier"
+    _model_class = LightGBMClassificationModel
+
+
+class Regressor(
+    _Estimator[LightGBMRegressionModel],
+    SparkRegressor[LightGBMRegressionModel],
+    Saveable["LightGBMRegressor"],
+):
+    _jvm_class = "LightGBMRegressor"
+    _model_class = LightGBMRegressionModel
+
+
+class Ranker(_Estimator[LightGBMRankerModel], Saveable["LightGBMRanker"]):
+    _jvm_class = "LightGBMRanker"
+    _model_class = LightGBMRankerModel

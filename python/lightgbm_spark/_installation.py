@@ -1,0 +1,66 @@
+"""Where the parts of an installation lie: Spark, the main jar and the CUDA jar."""
+
+import os
+import sys
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+import findspark
+
+VERSION = version("lightgbm-spark")
+PYSPARK_CURE = "Run `pip install pyspark`, or set SPARK_HOME to a Spark of version 3.5 or newer."
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def find_pyspark() -> bool:
+    """Make PySpark importable, from a Spark that pip did not install if need be."""
+    if "pyspark" in sys.modules or find_spec("pyspark"):
+        return True
+    try:
+        findspark.init()
+    except Exception:  # findspark raises a bare Exception for a folder without Py4J.
+        return False
+    return find_spec("pyspark") is not None
+
+
+def spark_scala_library() -> Path | None:
+    """The Scala library of the Spark that PySpark would start."""
+    from pyspark.find_spark_home import _find_spark_home
+
+    home: str = _find_spark_home()  # type: ignore[no-untyped-call]
+    return next(Path(home, "jars").glob("scala-library-*.jar"), None)
+
+
+def main_jar(scala_version: str) -> Path:
+    """The jar for a Scala version such as 2.13.16."""
+    binary = ".".join(scala_version.split(".")[:2])
+    jar = _PACKAGE / "_jars" / f"lightgbm-spark_{binary}-{VERSION}.jar"
+    if not jar.exists():
+        raise RuntimeError(f"lightgbm-spark has no jar for Scala {binary}: {jar} is missing.")
+    return jar
+
+
+def home() -> Path:
+    """The folder in which build-native works and leaves its results."""
+    if chosen := os.environ.get("LIGHTGBM_SPARK_HOME"):
+        return Path(chosen).absolute()
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(cache, "lightgbm-spark")
+
+
+def cuda_jar() -> Path:
+    """Where the CUDA jar of this version lies, once it is built."""
+    return home() / VERSION / f"lightgbm-spark-cuda-{VERSION}.jar"
+
+
+def jars(scala_version: str) -> list[Path]:
+    """The jars that Spark needs."""
+    # Unlike Path.exists, this is false for a home folder that may not be entered.
+    built = os.path.exists(cuda_jar())  # noqa: PTH110
+    return [main_jar(scala_version), *([cuda_jar()] if built else [])]
+
+
+def scala_version_of(scala_library: Path) -> str:
+    return scala_library.stem.removeprefix("scala-library-")

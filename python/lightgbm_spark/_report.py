@@ -1,0 +1,58 @@
+"""How a model was trained. Later releases may add fields."""
+
+import json
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerReport:
+    """One worker: where it ran, on which card and library, and its training rows."""
+
+    host: str
+    deviceName: str
+    learner: str
+    library: str
+    libraryHash: str
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricHistory:
+    """A metric of the training or the validation rows, in each round that measured it."""
+
+    dataSet: str
+    metric: str
+    values: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingReport:
+    """What `getTrainingReport` returns. It is saved with the model.
+
+    Attributes
+    ----------
+    device : cpu, gpu or cuda, whichever grew the trees.
+    parallelism : How the work was split among workers; serial when there was one.
+    autoReason : Why `deviceType="auto"` chose as it did.
+    seconds : By phase, in their order.
+    bestIteration : How many iterations early stopping kept.
+    """
+
+    device: str
+    parallelism: str
+    workers: list[WorkerReport]
+    autoReason: str | None
+    seconds: dict[str, float]
+    history: list[MetricHistory]
+    bestIteration: int | None
+
+
+def parse_report(text: str) -> TrainingReport:
+    fields = json.loads(text)
+    fields["workers"] = [WorkerReport(**worker) for worker in fields["workers"]]
+    fields["history"] = [
+        # A NaN or an infinity arrives as a string.
+        MetricHistory(**{**series, "values": [float(value) for value in series["values"]]})
+        for series in fields["history"]
+    ]
+    return TrainingReport(**fields)

@@ -1,0 +1,53 @@
+package lightgbm_spark
+
+import lightgbm_spark.params.RankingParams
+import lightgbm_spark.persistence.{StageReader, StageWriter}
+import lightgbm_spark.scoring.TrainedModel
+import lightgbm_spark.training.Fit
+import org.apache.spark.ml.linalg.Vector
+import org.apache.spark.ml.{PredictionModel, Predictor}
+import org.apache.spark.ml.param.ParamMap
+import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader, MLWritable, MLWriter}
+import org.apache.spark.sql.Dataset
+
+/** Gradient-boosted trees that order the rows of a query, grown on the device that `deviceType` names. */
+class LightGBMRanker(override val uid: String)
+    extends Predictor[Vector, LightGBMRanker, LightGBMRankerModel]
+    with RankingParams
+    with MLWritable {
+  def this() = this(Identifiable.randomUID("LightGBMRanker"))
+
+  override protected def train(dataset: Dataset[_]): LightGBMRankerModel =
+    new LightGBMRankerModel(uid, Fit.run(this, dataset))
+
+  override def copy(extra: ParamMap): LightGBMRanker = defaultCopy(extra)
+
+  override def write: MLWriter = new StageWriter(this, None)
+}
+
+object LightGBMRanker extends MLReadable[LightGBMRanker] {
+  override def read: MLReader[LightGBMRanker] = StageReader.estimator(new LightGBMRanker(_))
+
+  override def load(path: String): LightGBMRanker = super.load(path)
+}
+
+/** Predicts a score by which the rows of one query are sorted, the highest first. */
+class LightGBMRankerModel private[lightgbm_spark] (
+    override val uid: String,
+    override private[lightgbm_spark] val trained: TrainedModel)
+    extends PredictionModel[Vector, LightGBMRankerModel]
+    with LightGBMModel {
+  override def numFeatures: Int = trained.forest.width
+
+  override def predict(features: Vector): Double = trained.forest.predict(features)
+
+  override def copy(extra: ParamMap): LightGBMRankerModel =
+    copyValues(new LightGBMRankerModel(uid, trained), extra).setParent(parent)
+}
+
+object LightGBMRankerModel extends MLReadable[LightGBMRankerModel] {
+  override def read: MLReader[LightGBMRankerModel] =
+    StageReader.model(new LightGBMRankerModel(_, _))
+
+  override def load(path: String): LightGBMRankerModel = super.load(path)
+}

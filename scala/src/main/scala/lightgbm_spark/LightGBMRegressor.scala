@@ -1,0 +1,53 @@
+package lightgbm_spark
+
+import lightgbm_spark.params.RegressionParams
+import lightgbm_spark.persistence.{StageReader, StageWriter}
+import lightgbm_spark.scoring.TrainedModel
+import lightgbm_spark.training.Fit
+import org.apache.spark.ml.linalg.Vector
+import org.apache.spark.ml.regression.{RegressionModel, Regressor}
+import org.apache.spark.ml.param.ParamMap
+import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader, MLWritable, MLWriter}
+import org.apache.spark.sql.Dataset
+
+/** Gradient-boosted trees for a numeric label, grown on the device that `deviceType` names. */
+class LightGBMRegressor(override val uid: String)
+    extends Regressor[Vector, LightGBMRegressor, LightGBMRegressionModel]
+    with RegressionParams
+    with MLWritable {
+  def this() = this(Identifiable.randomUID("LightGBMRegressor"))
+
+  override protected def train(dataset: Dataset[_]): LightGBMRegressionModel =
+    new LightGBMRegressionModel(uid, Fit.run(this, dataset))
+
+  override def copy(extra: ParamMap): LightGBMRegressor = defaultCopy(extra)
+
+  override def write: MLWriter = new StageWriter(this, None)
+}
+
+object LightGBMRegressor extends MLReadable[LightGBMRegressor] {
+  override def read: MLReader[LightGBMRegressor] = StageReader.estimator(new LightGBMRegressor(_))
+
+  override def load(path: String): LightGBMRegressor = super.load(path)
+}
+
+/** Predicts on the scale of the labels, as LightGBM's `predict` does. */
+class LightGBMRegressionModel private[lightgbm_spark] (
+    override val uid: String,
+    override private[lightgbm_spark] val trained: TrainedModel)
+    extends RegressionModel[Vector, LightGBMRegressionModel]
+    with LightGBMModel {
+  override def numFeatures: Int = trained.forest.width
+
+  override def predict(features: Vector): Double = trained.forest.predict(features)
+
+  override def copy(extra: ParamMap): LightGBMRegressionModel =
+    copyValues(new LightGBMRegressionModel(uid, trained), extra).setParent(parent)
+}
+
+object LightGBMRegressionModel extends MLReadable[LightGBMRegressionModel] {
+  override def read: MLReader[LightGBMRegressionModel] =
+    StageReader.model(new LightGBMRegressionModel(_, _))
+
+  override def load(path: String): LightGBMRegressionModel = super.load(path)
+}

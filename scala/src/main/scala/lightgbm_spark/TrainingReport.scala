@@ -1,0 +1,53 @@
+package lightgbm_spark
+
+/**
+ * How a model was trained. It is saved with the model.
+ *
+ * These classes have no public constructor and no extractor, so that they can gain fields.
+ *
+ * @param device cpu, gpu or cuda: the one that grew the trees
+ * @param parallelism how the work was split among workers; serial when there was one
+ * @param autoReason why `deviceType="auto"` chose as it did
+ * @param seconds by phase, in their order
+ * @param bestIteration how many iterations early stopping kept
+ */
+final class TrainingReport private[lightgbm_spark] (
+    val device: String,
+    val parallelism: String,
+    val workers: Seq[WorkerReport],
+    val autoReason: Option[String],
+    val seconds: Map[String, Double],
+    val history: Seq[MetricHistory],
+    val bestIteration: Option[Int])
+    extends Serializable {
+  override def toString: String =
+    f"TrainingReport($device, ${seconds.values.sum}%.2f s, ${workers.mkString(", ")})"
+}
+
+/**
+ * @param deviceName the card, as its driver names it
+ * @param libraryHash the SHA-256 of the library's file
+ * @param rows its training rows
+ */
+final class WorkerReport private[lightgbm_spark] (
+    val host: String,
+    val deviceName: String,
+    val learner: String,
+    val library: String,
+    val libraryHash: String,
+    val rows: Long)
+    extends Serializable {
+  override def toString: String = s"$host: $rows rows on $deviceName with the $learner of $library"
+}
+
+/**
+ * @param dataSet training or validation
+ * @param values one for each round in which the metric was measured
+ */
+final class MetricHistory private[lightgbm_spark] (
+    val dataSet: String,
+    val metric: String,
+    val values: Seq[Double])
+    extends Serializable {
+  override def toString: String = s"$dataSet $metric: ${values.mkString(", ")}"
+}

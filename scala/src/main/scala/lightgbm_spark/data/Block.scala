@@ -1,0 +1,70 @@
+package lightgbm_spark.data
+
+import scala.collection.mutable.ArrayBuilder
+
+import org.apache.spark.ml.linalg.Vector
+
+/**
+ * Consecutive training rows, or consecutive validation rows. An array is empty when the fit has no
+ * such column.
+ *
+ * @param start the index of the first row among all training rows, or all validation rows
+ * @param initScores row after row
+ * @param queries equal for the rows of one query, which are adjacent
+ */
+private[lightgbm_spark] final case class Block(
+    isValidation: Boolean,
+    start: Long,
+    cells: Cells,
+    labels: Array[Float],
+    weights: Array[Float],
+    initScores: Array[Double],
+    queries: Array[Long]) {
+  def rows: Int = cells.rows
+  def end: Long = start + rows
+
+  def initScoresOf(row: Int): Array[Double] = {
+    val count = initScores.length / rows
+    initScores.slice(row * count, (row + 1) * count)
+  }
+}
+
+/** Cuts one partition's rows of one kind into blocks, whose starts count from the partition's. */
+private[data] final class BlockBuilder(isValidation: Boolean, width: Int) {
+  private val cells = new CellsBuilder(width)
+  private var labels = new ArrayBuilder.ofFloat
+  private var weights = new ArrayBuilder.ofFloat
+  private var initScores = new ArrayBuilder.ofDouble
+  private var queries = new ArrayBuilder.ofLong
+  private var start = 0L
+
+  def rowsSeen: Long = start + cells.rows
+  def isEmpty: Boolean = cells.rows == 0
+  def isFull: Boolean = cells.storedCells >= (1 << 20) || cells.rows >= (1 << 16)
+
+  def add(features: Vector, label: Float): Unit = {
+    cells.add(features)
+    labels += label
+  }
+
+  def addWeight(weight: Float): Unit = weights += weight
+  def addInitScore(score: Double): Unit = initScores += score
+  def addQuery(query: Long): Unit = queries += query
+
+  def result(): Block = {
+    val block = Block(
+      isValidation,
+      start,
+      cells.result(),
+      labels.result(),
+      weights.result(),
+      initScores.result(),
+      queries.result())
+    start = block.end
+    labels = new ArrayBuilder.ofFloat
+    weights = new ArrayBuilder.ofFloat
+    initScores = new ArrayBuilder.ofDouble
+    queries = new ArrayBuilder.ofLong
+    block
+  }
+}

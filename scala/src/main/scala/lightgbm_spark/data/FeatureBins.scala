@@ -1,0 +1,71 @@
+package lightgbm_spark.data
+
+import java.util.Arrays
+
+/** The bins of one feature, mapping values exactly as LightGBM's BinMapper does. */
+private[lightgbm_spark] sealed trait FeatureBins {
+  def count: Int
+
+  /** The bin that LightGBM does not store, and gives to every cell that it was not pushed. */
+  def mostFrequent: Int
+
+  /** Whether the sample had NaNs, which have a bin of their own. */
+  def hasNaNs: Boolean
+
+  def binOf(value: Double): Int
+
+  /** A value that falls into this bin. */
+  def valueOf(bin: Int): Double
+}
+
+private[lightgbm_spark] object FeatureBins {
+
+  /** A feature that cannot be split, and that LightGBM drops. */
+  case object Unused extends FeatureBins {
+    override def count: Int = 1
+    override def mostFrequent: Int = 0
+    override def hasNaNs: Boolean = false
+    override def binOf(value: Double): Int = 0
+    override def valueOf(bin: Int): Double = 0.0
+  }
+
+  /** @param upperBounds of the bins for numbers; the last is infinite */
+  final class Numeric(upperBounds: Array[Double], val hasNaNs: Boolean, val mostFrequent: Int)
+      extends FeatureBins {
+    override def count: Int = upperBounds.length + (if (hasNaNs) 1 else 0)
+
+    override def binOf(value: Double): Int =
+      if (!value.isNaN) search(value) else if (hasNaNs) upperBounds.length else search(0.0)
+
+    override def valueOf(bin: Int): Double =
+      if (bin < upperBounds.length) upperBounds(bin) else Double.NaN
+
+    // A fixed number of steps, which the JIT compiles to conditional moves.
+    private def search(value: Double): Int = {
+      var first = 0
+      var length = upperBounds.length
+      while (length > 1) {
+        val half = length >>> 1
+        first += (if (upperBounds(first + half - 1) < value) half else 0)
+        length -= half
+      }
+      first
+    }
+  }
+
+  /** @param categories of each bin. Bin 0, written -1, takes NaN and negative and rare values. */
+  final class Categorical(val categories: Array[Int], val hasNaNs: Boolean, val mostFrequent: Int)
+      extends FeatureBins {
+    private val binsInOrder = categories.indices.sortBy(categories(_)).toArray
+    private val inOrder = binsInOrder.map(categories(_))
+
+    override def count: Int = categories.length
+
+    override def binOf(value: Double): Int = {
+      val at = if (value < Int.MaxValue + 1.0) Arrays.binarySearch(inOrder, value.toInt) else -1
+      if (at < 0) 0 else binsInOrder(at)
+    }
+
+    override def valueOf(bin: Int): Double = categories(bin).toDouble
+  }
+}

@@ -1,0 +1,143 @@
+package lightgbm_spark.data
+
+import java.lang.Double.doubleToLongBits
+
+import lightgbm_spark.data.SparkInternals.InputRow
+import lightgbm_spark.plan.{DataShape, InputColumns, LabelRule}
+import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
+
+/**
+ * What one partition held. Equal summaries mean equal rows in equal order.
+ *
+ * @param width and `initScores` are the sizes in one row, and 0 without rows
+ * @param error about the first bad row. As a value, it spares the stage Spark's retries.
+ */
+private[data] final case class PartitionSummary(
+    trainingRows: Long,
+    validationRows: Long,
+    width: Int,
+    initScores: Int,
+    largestLabel: Double,
+    checksum: Long,
+    error: Option[String])
+
+/** Checks the rows of one partition and packs them into blocks. The summary comes last. */
+private[data] final class PartitionReader(
+    columns: InputColumns,
+    labels: LabelRule,
+    scoresAreVectors: Boolean) {
+  import PartitionReader.{BadRow, sizeMismatch}
+
+  private var builders = Array.empty[BlockBuilder]
+  private var width = 0
+  private var initScores = 0
+  private var largestLabel = 0.0
+  private var checksum = 0L
+  private var error = Option.empty[String]
+
+  def read(rows: Iterator[InputRow]): Iterator[Either[PartitionSummary, Block]] = {
+    val full = Iterator.continually(nextFullBlock(rows)).takeWhile(_.nonEmpty).map(_.get)
+    def rest = builders.iterator.filterNot(_.isEmpty || error.nonEmpty).map(_.result())
+    (full ++ rest).map(Right(_)) ++ Iterator(Left(summary))
+  }
+
+  private def summary: PartitionSummary = {
+    def seen(kind: Int) = builders.lift(kind).fold(0L)(_.rowsSeen)
+    PartitionSummary(seen(0), seen(1), width, initScores, largestLabel, checksum, error)
+  }
+
+  private def nextFullBlock(rows: Iterator[InputRow]): Option[Block] = {
+    var block = Option.empty[Block]
+    try
+      while (block.isEmpty && rows.hasNext) {
+        val builder = add(rows.next())
+        if (builder.isFull) block = Some(builder.result())
+      }
+    catch { case bad: BadRow => error = Some(bad.getMessage) }
+    block
+  }
+
+  private def add(row: InputRow): BlockBuilder = {
+    def present(field: Int, name: String): Int =
+      if (row.isNull(field)) throw new BadRow(s"""Column "$name" holds a null.""") else field
+
+    val features = row.vector(present(InputFrame.Features, columns.features))
+    if (builders.isEmpty) start(features.size)
+    if (features.size != width)
+      throw new BadRow(sizeMismatch(columns.features, width, features.size))
+    val label = row.double(present(InputFrame.Label, columns.label))
+    if (!labels.allows(label))
+      throw badValue(columns.label, label, s"a label must be ${labels.expected}")
+    val isValidation =
+      columns.validation.exists(name => row.boolean(present(InputFrame.Validation, name)))
+
+    val builder = builders(if (isValidation) 1 else 0)
+    builder.add(features, label.toFloat)
+    largestLabel = math.max(largestLabel, label)
+    fold(features)
+    fold(doubleToLongBits(label) + (if (isValidation) 1 else 0))
+
+    columns.weight.foreach { name =>
+      val weight = row.double(present(InputFrame.Weight, name))
+      if (!(weight >= 0 && weight <= 1e38))
+        throw badValue(name, weight, "a weight must be from 0 to 1e38")
+      builder.addWeight(weight.toFloat)
+      fold(doubleToLongBits(weight))
+    }
+    columns.initScore.foreach { name =>
+      val field = present(InputFrame.InitScore, name)
+      addScores(
+        builder,
+        name,
+        if (scoresAreVectors) row.vector(field).toArray else Array(row.double(field)))
+    }
+    columns.query.foreach { name =>
+      val query = row.long(present(InputFrame.Query, name))
+      builder.addQuery(query)
+      fold(query)
+    }
+    builder
+  }
+
+  private def start(size: Int): Unit = {
+    if (size < 1 || size > DataShape.MostFeatures) {
+      throw new BadRow(
+        s"""Column "${columns.features}" holds a vector of size $size; a fit takes 1 to ${DataShape.MostFeatures} features.""")
+    }
+    width = size
+    builders = Array(false, true).map(new BlockBuilder(_, width))
+  }
+
+  private def addScores(builder: BlockBuilder, name: String, scores: Array[Double]): Unit = {
+    if (scores.isEmpty) throw new BadRow(s"""Column "$name" holds an empty vector.""")
+    if (initScores == 0) initScores = scores.length
+    if (scores.length != initScores) throw new BadRow(sizeMismatch(name, initScores, scores.length))
+    loop(initScores) { k =>
+      if (scores(k).isNaN || scores(k).isInfinite)
+        throw badValue(name, scores(k), "a score must be finite")
+      builder.addInitScore(scores(k))
+      fold(doubleToLongBits(scores(k)))
+    }
+  }
+
+  private def badValue(column: String, value: Double, rule: String) =
+    new BadRow(s"""Column "$column" holds $value, but $rule.""")
+
+  private def fold(features: Vector): Unit = features match {
+    case dense: DenseVector => loop(width)(i => fold(doubleToLongBits(dense.values(i))))
+    case sparse: SparseVector =>
+      loop(sparse.indices.length) { i =>
+        fold(sparse.indices(i).toLong)
+        fold(doubleToLongBits(sparse.values(i)))
+      }
+  }
+
+  private def fold(bits: Long): Unit = checksum = checksum * 0x9e3779b97f4a7c15L + mix(bits) + 1
+}
+
+private[data] object PartitionReader {
+  private final class BadRow(message: String) extends RuntimeException(message)
+
+  def sizeMismatch(column: String, first: Int, other: Int): String =
+    s"""Column "$column" holds vectors of size $first and of size $other."""
+}

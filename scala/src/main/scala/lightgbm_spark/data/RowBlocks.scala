@@ -1,0 +1,81 @@
+package lightgbm_spark.data
+
+import lightgbm_spark.plan.{DataShape, TrainingPlan, refuse}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.Dataset
+import org.apache.spark.storage.StorageLevel
+
+/** Spark lost cached blocks, and computing them again gave other rows. */
+private[lightgbm_spark] final class RowsChanged(partition: Int)
+    extends RuntimeException(
+      s"Partition $partition of the input had other rows when it was computed again.")
+
+/** The input, read once and cached as blocks. Closing drops the cache. */
+private[lightgbm_spark] final class RowBlocks private (
+    cached: RDD[Either[PartitionSummary, Block]],
+    summaries: Array[PartitionSummary],
+    val shape: DataShape)
+    extends AutoCloseable {
+
+  /** The blocks with their global starts. A task fails with [[RowsChanged]] rather than lie. */
+  def blocks: RDD[Block] = {
+    val expected = summaries
+    val trainingStarts = summaries.scanLeft(0L)(_ + _.trainingRows)
+    val validationStarts = summaries.scanLeft(0L)(_ + _.validationRows)
+    cached.mapPartitionsWithIndex { (partition, items) =>
+      items.flatMap {
+        case Left(summary) if summary == expected(partition) => None
+        case Right(block) if block.cells.width == expected(partition).width =>
+          val starts = if (block.isValidation) validationStarts else trainingStarts
+          Some(block.copy(start = starts(partition) + block.start))
+        case _ => throw new RowsChanged(partition)
+      }
+    }
+  }
+
+  override def close(): Unit = cached.unpersist()
+}
+
+private[lightgbm_spark] object RowBlocks {
+  def read(dataset: Dataset[_], plan: TrainingPlan): RowBlocks = {
+    val (columns, labels) = (plan.columns, plan.labels)
+    val scoresAreVectors = InputFrame.hasVectorScores(dataset, columns)
+    val cached = SparkInternals
+      .rows(InputFrame.of(dataset, columns))
+      .mapPartitions(new PartitionReader(columns, labels, scoresAreVectors).read(_))
+      .setName("lightgbm-spark row blocks")
+      .persist(StorageLevel.MEMORY_AND_DISK)
+    try {
+      val summaries = cached.flatMap(_.left.toOption).collect()
+      new RowBlocks(cached, summaries, shapeOf(summaries, plan))
+    } catch {
+      case failure: Throwable =>
+        cached.unpersist()
+        throw failure
+    }
+  }
+
+  private def shapeOf(summaries: Array[PartitionSummary], plan: TrainingPlan): DataShape = {
+    summaries.flatMap(_.error).headOption.foreach(refuse)
+    def oneSize(column: String, sizes: Array[Int]): Int = sizes.filter(_ > 0).distinct match {
+      case Array(first, other, _*) => refuse(PartitionReader.sizeMismatch(column, first, other))
+      case one => one.sum
+    }
+    def inferredClasses = summaries.foldLeft(1.0)(_ max _.largestLabel).toInt + 1
+    val shape = DataShape(
+      summaries.map(_.trainingRows).sum,
+      summaries.map(_.validationRows).sum,
+      oneSize(plan.columns.features, summaries.map(_.width)),
+      if (plan.isMulticlass) plan.classes.getOrElse(inferredClasses) else 1
+    )
+    shape.check(plan)
+    for (column <- plan.columns.initScore) {
+      val scores = oneSize(column, summaries.map(_.initScores))
+      if (scores != shape.outputs) {
+        refuse(
+          s"""Column "$column" holds $scores initial scores a row, but this fit needs ${shape.outputs}.""")
+      }
+    }
+    shape
+  }
+}

@@ -1,0 +1,13 @@
+package lightgbm_spark.params
+
+import org.apache.spark.ml.param.shared.{HasFeaturesCol, HasLabelCol}
+
+/** The Params of all three estimators. */
+private[lightgbm_spark] trait EstimatorParams
+    extends ExecutionParams
+    with BoostingParams
+    with TreeParams
+    with SamplingParams
+    with DataParams
+    with HasFeaturesCol
+    with HasLabelCol

@@ -1,0 +1,46 @@
+package lightgbm_spark.params
+
+import lightgbm_spark.params.Allowed._
+
+/** Where a fit runs, and what it says. */
+private[lightgbm_spark] trait ExecutionParams extends ExecutionParamsAccessors {
+  final val deviceType = native.string(
+    "deviceType",
+    "device_type",
+    default = "cpu",
+    oneOf("cpu", "gpu", "cuda", "auto"),
+    "Where the trees are grown; gpu is OpenCL. Only auto may fall back to another device."
+  )
+
+  final val numTasks = own.int(
+    "numTasks",
+    default = 0,
+    atLeast(0),
+    "Number of workers; 0 chooses. A fit has one worker, and refuses more.")
+
+  final val numThreads = native.int(
+    "numThreads",
+    "num_threads",
+    default = 0,
+    atLeast(0),
+    "Threads of the worker; 0 takes the cores of its executor.")
+
+  final val deterministic = native.boolean(
+    "deterministic",
+    "deterministic",
+    default = false,
+    "Whether results on the CPU must not depend on the number of threads.")
+
+  final val verbosity = native.int(
+    "verbosity",
+    "verbosity",
+    default = -1,
+    any,
+    "What LightGBM writes to the executor's log: below 0 errors, 0 warnings, 1 progress, 2 all.")
+
+  final val passThroughArgs = own.string(
+    "passThroughArgs",
+    Some(""),
+    "More LightGBM parameters, as key=value pairs with white space between them. One that contradicts a Param that was set, or that cannot take effect, is refused."
+  )
+}

@@ -1,0 +1,34 @@
+package lightgbm_spark.persistence
+
+import com.fasterxml.jackson.databind.{JsonNode, ObjectMapper}
+
+/** Jackson's tree model, which unlike json4s is the same in every Spark. */
+private[persistence] object Json {
+  private val mapper = new ObjectMapper
+
+  def parse(text: String): JsonNode = mapper.readTree(text)
+
+  def obj(fields: (String, Any)*): JsonNode = {
+    val node = mapper.createObjectNode()
+    fields.foreach { case (name, value) => node.replace(name, of(value)) }
+    node
+  }
+
+  def elements(node: JsonNode): Vector[JsonNode] = Vector.tabulate(node.size)(node.get(_))
+
+  def fields(node: JsonNode): Vector[(String, JsonNode)] = {
+    val names = Vector.newBuilder[String]
+    node.fieldNames().forEachRemaining(names += _)
+    names.result().map(name => name -> node.get(name))
+  }
+
+  def optional(node: JsonNode): Option[JsonNode] = Option(node).filterNot(_.isNull)
+
+  private def of(value: Any): JsonNode = value match {
+    case node: JsonNode => node
+    case option: Option[_] => option.fold[JsonNode](mapper.nullNode())(of)
+    case values: Seq[_] =>
+      values.foldLeft(mapper.createArrayNode())((array, next) => array.add(of(next)))
+    case scalar => mapper.valueToTree[JsonNode](scalar)
+  }
+}

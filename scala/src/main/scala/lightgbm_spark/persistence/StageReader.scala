@@ -1,0 +1,54 @@
+package lightgbm_spark.persistence
+
+import scala.reflect.{ClassTag, classTag}
+
+import lightgbm_spark.params.Declarations
+import lightgbm_spark.plan.refuse
+import lightgbm_spark.scoring.TrainedModel
+import org.apache.spark.ml.util.MLReader
+
+/** Loads what [[StageWriter]] saved. */
+private[lightgbm_spark] final class StageReader[A <: Declarations: ClassTag] private (
+    create: (String, Folder) => A)
+    extends MLReader[A] {
+  override def load(path: String): A = {
+    val folder = new Folder(path, sparkSession)
+    val metadata = Json.parse(folder.read(SavedFormat.MetadataFile))
+    val (saved, expected) = (metadata.path("class").asText, classTag[A].runtimeClass.getName)
+    if (saved != expected) refuse(s"$path holds a $saved, not a $expected.")
+    val writer = s"lightgbm-spark ${metadata.path("lightgbmSparkVersion").asText}"
+    if (metadata.required("formatVersion").asInt > SavedFormat.Version) {
+      refuse(s"$path was saved by $writer in a newer format. Upgrade lightgbm-spark.")
+    }
+
+    val stage = create(metadata.required("uid").asText, folder)
+    def values(field: String) = Json.fields(metadata.required(field)).map { case (name, json) =>
+      if (!stage.hasParam(name))
+        refuse(s"$path was saved by $writer with the Param $name. Upgrade lightgbm-spark.")
+      val param = stage.getParam(name)
+      (param, param.jsonDecode(json.toString))
+    }
+    values("defaultParamMap").foreach { case (param, value) => stage.restoreDefault(param, value) }
+    values("paramMap").foreach { case (param, value) => stage.set(param, value) }
+    stage
+  }
+}
+
+private[lightgbm_spark] object StageReader {
+  def estimator[A <: Declarations: ClassTag](create: String => A): MLReader[A] =
+    new StageReader((uid, _) => create(uid))
+
+  def model[A <: Declarations: ClassTag](create: (String, TrainedModel) => A): MLReader[A] =
+    new StageReader((uid, folder) => create(uid, trained(folder)))
+
+  private def trained(folder: Folder): TrainedModel = {
+    val facts = Json.parse(folder.read(SavedFormat.ModelFactsFile))
+    val names = Json.elements(facts.required("featureNames")).map(_.asText)
+    val model = new TrainedModel(
+      folder.read(SavedFormat.ModelTextFile),
+      names,
+      ReportJson.read(facts.required("report")))
+    model.forest // A damaged text fails here, not in the tasks of a later transform.
+    model
+  }
+}

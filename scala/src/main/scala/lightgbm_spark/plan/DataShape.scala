@@ -1,0 +1,66 @@
+package lightgbm_spark.plan
+
+/**
+ * What reading the data has shown.
+ *
+ * @param outputs the scores of one row: the classes of a multiclass objective, and else 1
+ */
+private[lightgbm_spark] final case class DataShape(
+    trainingRows: Long,
+    validationRows: Long,
+    width: Int,
+    outputs: Int) {
+
+  /** Refuses what does not fit this data. LightGBM would read past its arrays, or abort. */
+  def check(plan: TrainingPlan): Unit = {
+    checkRows(plan)
+    import plan.{settings, slots}
+    val found = s""""${plan.columns.features}" has $width features"""
+    if (slots.names.nonEmpty && slots.names.size != width) {
+      refuse(
+        s"slotNames, or else the column's metadata, has ${slots.names.size} names, but $found.")
+    }
+    for (key <- DataShape.PerFeature; size = settings.list(key).size
+      if size != 0 && size != width) {
+      refuse(s"${settings.origin(key)} has $size values, but $found.")
+    }
+    val interacting =
+      settings.list("interaction_constraints").map(text => BigInt(text.filter(_.isDigit)))
+    for {
+      (key, indices) <- Seq(
+        "categorical_feature" -> slots.categorical.map(BigInt(_)),
+        "interaction_constraints" -> interacting)
+      index <- indices.find(index => index < 0 || index >= width)
+    } refuse(s"${settings.origin(key)} names feature $index, but $found, counted from 0.")
+    val monotone = settings.list("monotone_constraints").toVector
+    for (index <- slots.categorical.find(monotone.lift(_).exists(_ != "0"))) {
+      refuse(
+        s"${settings.origin("monotone_constraints")} constrains ${slots.describe(index)}, which is categorical.")
+    }
+  }
+
+  private def checkRows(plan: TrainingPlan): Unit = {
+    val indicator = s"""validationIndicatorCol="${plan.columns.validation.mkString}""""
+    if (trainingRows + validationRows == 0) refuse("The input is empty.")
+    if (trainingRows == 0) refuse(s"There are no training rows: $indicator is true in every row.")
+    if (validationRows == 0 && plan.patience.nonEmpty) {
+      refuse(s"Early stopping needs validation rows, but $indicator is false in every row.")
+    }
+    val most = math.max(trainingRows, validationRows)
+    if (most > DataShape.MostRows)
+      refuse(s"The input has $most rows; a worker holds ${DataShape.MostRows} at most.")
+  }
+}
+
+private[lightgbm_spark] object DataShape {
+  // LightGBM counts rows in 32 bits, and a JVM array holds a few elements fewer.
+  val MostRows: Int = Int.MaxValue - 8
+  val MostFeatures: Int = 1 << 24
+
+  private val PerFeature = Seq(
+    "monotone_constraints",
+    "max_bin_by_feature",
+    "feature_contri",
+    "cegb_penalty_feature_lazy",
+    "cegb_penalty_feature_coupled")
+}

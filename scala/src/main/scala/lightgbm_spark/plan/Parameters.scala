@@ -1,0 +1,56 @@
+package lightgbm_spark.plan
+
+import scala.io.Source
+
+import lightgbm_spark.loader.closing
+import org.apache.commons.text.similarity.LevenshteinDistance
+
+/** @param refusal why a fit cannot honour it, if it cannot */
+private[lightgbm_spark] final case class Parameter(
+    key: String,
+    form: String,
+    refusal: Option[String],
+    aliases: Seq[String])
+
+/** LightGBM's parameters, known without the library: the driver never loads one. */
+private[lightgbm_spark] object Parameters {
+  private val Refusals = Map(
+    "file" -> "it belongs to LightGBM's command line and its files",
+    "executor-file" -> "it names a file, and LightGBM trains on without one that it cannot read",
+    "prediction" -> "it acts on LightGBM's predict, not on training",
+    "network" -> "a fit runs on one worker, with one GPU at most",
+    "linear" -> "linear trees need raw feature values, and a worker receives only bins",
+    "position" -> "a fit has no column of positions"
+  )
+
+  /** Values at which a refused parameter asks for just what a fit does anyway. */
+  val Harmless: Map[String, String] = Map(
+    "task" -> "train",
+    "tree_learner" -> "serial",
+    "num_machines" -> "1",
+    "num_gpu" -> "1",
+    "pre_partition" -> "true",
+    "metric_freq" -> "1",
+    "linear_tree" -> "false"
+  )
+
+  val all: Seq[Parameter] = closing(
+    getClass.getResourceAsStream("/lightgbm_spark/parameters.txt")) { in =>
+    Source.fromInputStream(in, "UTF-8").getLines().filterNot(_.startsWith("#")).toList.map { line =>
+      val fields = line.split("\\s+").toList
+      Parameter(
+        fields(0),
+        fields(1),
+        Some(fields(2)).filter(_ != "used").map(Refusals),
+        fields.drop(3))
+    }
+  }
+
+  private val byName: Map[String, Parameter] =
+    all.flatMap(parameter => (parameter.key +: parameter.aliases).map(_ -> parameter)).toMap
+
+  def named(name: String): Option[Parameter] = byName.get(name)
+
+  def nearestName(name: String): String =
+    byName.keys.toSeq.sorted.minBy(LevenshteinDistance.getDefaultInstance.apply(_, name).intValue)
+}

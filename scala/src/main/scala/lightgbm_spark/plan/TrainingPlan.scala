@@ -1,0 +1,73 @@
+package lightgbm_spark.plan
+
+import lightgbm_spark.params.{ClassificationParams, EstimatorParams, RankingParams}
+import org.apache.spark.ml.attribute.{Attribute, NominalAttribute}
+import org.apache.spark.sql.types.{StructField, StructType}
+
+/**
+ * All that a fit has been asked to do, checked as far as it can be without the data.
+ *
+ * @param classes of a multiclass objective, where num_class or the label's metadata tells them
+ */
+private[lightgbm_spark] final case class TrainingPlan(
+    settings: Settings,
+    devices: DeviceSetting,
+    objective: String,
+    metrics: Seq[String],
+    classes: Option[Int],
+    labels: LabelRule,
+    columns: InputColumns,
+    slots: Slots) {
+  def isMulticlass: Boolean = Objectives.Multiclass.contains(objective)
+  def rounds: Int = settings.int("num_iterations").get
+  def patience: Option[Int] = settings.int("early_stopping_round").filter(_ > 0)
+  def binSampleSize: Int = settings.int("bin_construct_sample_cnt").get
+  def binSampleSeed: Int =
+    settings.int("data_random_seed").orElse(settings.int("seed")).getOrElse(1)
+}
+
+private[lightgbm_spark] object TrainingPlan {
+  def of(params: EstimatorParams, schema: StructType): TrainingPlan = {
+    if (params.getNumTasks > 1) {
+      refuse(s"numTasks=${params.getNumTasks}: a fit runs on one worker. Set numTasks to 0 or 1.")
+    }
+    val settings = Settings.of(params)
+    val objective = objectiveOf(params, settings)
+    val columns = InputColumns.of(params, schema)
+    val classes = settings.int("num_class").orElse(classesInMetadata(schema(columns.label)))
+    val maxClasses = params match {
+      case classification: ClassificationParams => classification.getMaxNumClasses
+      case _ => 0
+    }
+    val plan = TrainingPlan(
+      settings,
+      DeviceSetting.of(settings.byKey("device_type")),
+      objective,
+      Metrics.of(settings, objective),
+      classes,
+      LabelRule.of(objective, settings, classes, maxClasses),
+      columns,
+      Slots.of(params, settings, schema(columns.features))
+    )
+    SettingRules.check(plan)
+    plan
+  }
+
+  private def objectiveOf(params: EstimatorParams, settings: Settings): String = {
+    val known = params match {
+      case _: ClassificationParams => Objectives.Classification
+      case _: RankingParams => Objectives.Ranking ++ Objectives.Regression
+      case _ => Objectives.Regression
+    }
+    settings.text("objective").map(Objectives.mainName).filter(known.contains).getOrElse {
+      refuse(
+        s"${settings.origin("objective")}: ${params.getClass.getSimpleName} takes one of ${known.mkString(", ")}.")
+    }
+  }
+
+  private def classesInMetadata(label: StructField): Option[Int] =
+    Attribute.fromStructField(label) match {
+      case nominal: NominalAttribute => nominal.getNumValues.map(math.max(_, 2))
+      case _ => None
+    }
+}

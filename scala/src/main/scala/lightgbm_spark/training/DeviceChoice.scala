@@ -1,0 +1,95 @@
+package lightgbm_spark.training
+
+import java.util.concurrent.atomic.AtomicBoolean
+
+import lightgbm_spark.loader.{Device, Selection}
+import lightgbm_spark.plan.{TrainingPlan, refuse}
+import org.apache.spark.SparkContext
+import org.slf4j.LoggerFactory
+
+/**
+ * The device of a fit, as far as it is known to work.
+ *
+ * @param declined why `auto` passed over the devices that it prefers
+ */
+private[lightgbm_spark] final case class DeviceChoice(device: Device, declined: Seq[String]) {
+  def reason: String = (declined :+ s"${device.name}: chosen").mkString("; ")
+}
+
+/** Finds the first of a plan's devices that will do. With only one, a fit fails and says why. */
+private[lightgbm_spark] final class DeviceChooser(
+    plan: TrainingPlan,
+    cluster: Cluster,
+    context: SparkContext) {
+  def first(): DeviceChoice = choose(plan.devices.candidates, Nil)
+
+  /** The next device, after the data turned out to be beyond this one's learner. */
+  def after(choice: DeviceChoice, limit: String): DeviceChoice = {
+    val later = plan.devices.candidates.dropWhile(_ != choice.device).tail
+    choose(later, choice.declined :+ decline(choice.device, limit))
+  }
+
+  private def choose(candidates: List[Device], declined: Seq[String]): DeviceChoice = {
+    val device = candidates.head
+    val obstacle = DeviceChooser.probe(plan, device, cluster, context) match {
+      case Left(reason) => Some(s"${device.name}: $reason")
+      case Right(warnings) =>
+        val limit = DeviceLimits.of(device).againstSettings(plan).map(decline(device, _))
+        if (limit.isEmpty) DeviceChooser.warn(device, warnings)
+        limit
+    }
+    obstacle.fold(DeviceChoice(device, declined))(reason =>
+      choose(candidates.tail, declined :+ reason))
+  }
+
+  private def decline(device: Device, limit: String): String = {
+    val sentence = s"LightGBM's ${device.learner} $limit"
+    if (plan.devices.isAuto) s"${device.name}: $sentence"
+    else
+      refuse(
+        s"""deviceType="${device.name}" cannot run this fit: $sentence. Change that, or set deviceType="cpu".""")
+  }
+}
+
+private object DeviceChooser {
+  private val log = LoggerFactory.getLogger("lightgbm_spark")
+  private val warnedOfCuda = new AtomicBoolean
+
+  /** Asks an executor, since the driver needs no GPU. Gives a reason for `auto`, or warnings. */
+  private def probe(
+      plan: TrainingPlan,
+      device: Device,
+      cluster: Cluster,
+      context: SparkContext): Either[String, Seq[String]] = {
+    val mayFallBack = plan.devices.isAuto && device != Device.Cpu
+    cluster.run(context.parallelize(Seq.empty[Int], 1)) { (executor, _) =>
+      executor.select(device, plan.settings) match {
+        case Left(unavailable) if mayFallBack => Left(unavailable.summary)
+        case Left(unavailable) => refuse(unavailable.message(Executor.place))
+        case Right(found) if mayFallBack && !found.hardware.isGpu =>
+          Left(s"${found.hardware.name} is not a GPU")
+        case Right(found) =>
+          checkParameters(plan, found)
+          Right(found.warnings.map(warning => s"On ${Executor.place}: $warning"))
+      }
+    }
+  }
+
+  private def checkParameters(plan: TrainingPlan, found: Selection): Unit = {
+    // The classes may not be counted yet.
+    val classes = if (plan.isMulticlass) plan.classes.getOrElse(2) else 1
+    found.library.checkParameters(
+      plan.settings.render(
+        "device_type" -> "",
+        "num_class" -> classes.toString,
+        "auc_mu_weights" -> "",
+        "verbosity" -> "-1"))
+  }
+
+  private def warn(device: Device, warnings: Seq[String]): Unit = {
+    val varies =
+      "LightGBM's CUDA Tree Learner can grow other trees on every run, even with one seed."
+    warnings.foreach(log.warn)
+    if (device == Device.Cuda && !warnedOfCuda.getAndSet(true)) log.warn(varies)
+  }
+}
