@@ -58,6 +58,10 @@ lazy val spark = project
     },
     // JNA's native half binds to its package name, so it is bundled without shading.
     assembly / assemblyOption ~= (_.withIncludeScala(false)),
+    assembly / assemblyMergeStrategy ~= { default => path =>
+      if (path.startsWith("META-INF/lightgbm-spark/")) MergeStrategy.singleOrError
+      else default(path)
+    },
     assembly / assemblyOutputPath := checkout.value / "python" / "lightgbm_spark" / "_jars" /
       s"${name.value}_${scalaBinaryVersion.value}-${version.value}.jar",
     TaskKey[Unit]("generatePython") := {

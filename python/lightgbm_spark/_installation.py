@@ -16,13 +16,18 @@ _PACKAGE = Path(__file__).resolve().parent
 
 def find_pyspark() -> bool:
     """Make PySpark importable, from a Spark that pip did not install if need be."""
-    if "pyspark" in sys.modules or find_spec("pyspark"):
+    if _has_pyspark():
         return True
     try:
         findspark.init()
     except Exception:  # findspark raises a bare Exception for a folder without Py4J.
         return False
-    return find_spec("pyspark") is not None
+    return _has_pyspark()
+
+
+def _has_pyspark() -> bool:
+    # Any folder that is called pyspark imports, as a package with no origin.
+    return "pyspark" in sys.modules or getattr(find_spec("pyspark"), "origin", None) is not None
 
 
 def spark_scala_library() -> Path | None:

@@ -1,0 +1,44 @@
+"""Whole fits on a real GPU."""
+
+import sys
+from pathlib import Path
+
+import pyspark
+import pytest
+
+import flights
+from lightgbm_spark import _installation
+from support import CHECKOUT, printed, run
+
+
+@pytest.fixture(scope="module")
+def rows(spark, tmp_path_factory):
+    return flights.load(spark, str(tmp_path_factory.mktemp("flights")))
+
+
+@pytest.fixture(scope="module")
+def on_cpu(rows):
+    return flights.fit_and_score(rows, "cpu")
+
+
+@pytest.mark.parametrize(("asked", "used"), [("cuda", "cuda"), ("gpu", "gpu"), ("auto", "cuda")])
+def test_flights_are_learnt_on_the_card_as_well_as_on_the_cpu(rows, on_cpu, card, asked, used):
+    result = flights.fit_and_score(rows, asked)
+    print(f"{asked}: AUC {result.auc:.5f}, {result.report}; cpu: AUC {on_cpu.auc:.5f}")
+    assert (result.report.device, result.report.workers[0].deviceName) == (used, card)
+    assert result.auc == pytest.approx(on_cpu.auc, abs=0.005)
+
+
+def test_a_scala_program_needs_only_the_main_jar_and_the_library_path(card, tmp_path):
+    library = _installation.cuda_jar().with_name("lib_lightgbm.so")
+    (program,) = CHECKOUT.glob("examples/scala/target/scala-2.13/*.jar")
+    submit = [Path(pyspark.__file__).parent / "bin" / "spark-submit", "--class", "Circles"]
+    output = run(
+        [*submit, "--jars", _installation.main_jar("2.13"), program, "cuda"],
+        cwd=tmp_path,
+        LIGHTGBM_NATIVE_LIB_PATH=library,
+        PYSPARK_PYTHON=sys.executable,
+    )
+    print(printed(output, "device"), printed(output, "held-out AUC"))
+    assert printed(output, "device") == f"cuda ({card}, {library})"
+    assert float(printed(output, "held-out AUC")) > 0.95

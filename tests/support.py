@@ -1,0 +1,135 @@
+"""Seeded data, and ways to give it to Spark and to plain LightGBM."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+from pyspark.ml.linalg import SparseVector, Vectors
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+WHEEL_LIBRARY = next(Path(lightgbm.__file__).parent.glob("lib/lib_lightgbm.*"))
+CATEGORICAL = [4, 5]
+
+
+@dataclass
+class Table:
+    x: np.ndarray
+    y: np.ndarray
+    columns: dict = field(default_factory=dict)
+
+    def take(self, rows):
+        return Table(self.x[rows], self.y[rows], {k: v[rows] for k, v in self.columns.items()})
+
+    def frame(self, spark, vector=Vectors.dense, partitions=3):
+        others = [values.tolist() for values in self.columns.values()]
+        rows = list(zip(map(vector, self.x), self.y.tolist(), *others, strict=True))
+        names = ["features", "label", *self.columns]
+        frame = spark.createDataFrame(spark.sparkContext.parallelize(rows, partitions), names)
+        return frame.localCheckpoint()  # Later jobs then need no Python worker.
+
+
+def sparse(row):
+    stored = np.flatnonzero(row)
+    return SparseVector(len(row), stored, row[stored])
+
+
+def table(task, rows=3000, seed=0, nans=True):
+    """Floats, mostly zero and mostly one columns, two categorical ones, NaNs and weights."""
+    rng = np.random.default_rng(seed)
+    x = np.column_stack(
+        [
+            rng.normal(size=rows),
+            rng.normal(size=rows).astype(np.float32),
+            rng.exponential(size=rows) * (rng.random(rows) < 0.15),
+            rng.random(rows) < 0.9,
+            rng.integers(0, 4, rows),
+            rng.integers(0, 40, rows),
+            rng.integers(-300, 300, rows),
+        ]
+    )
+    effect = np.random.default_rng(99).normal(size=40)
+    score = np.sin(2 * x[:, 0]) + x[:, 1] * (x[:, 4] == 2) + x[:, 2] - x[:, 3] + x[:, 6] / 400
+    score += effect[x[:, 5].astype(int)] + 0.3 * rng.normal(size=rows)
+    if nans:
+        for column in (0, 5):
+            missing = rng.random(rows) < 0.1
+            x[missing, column] = np.nan
+            score[missing] += 1
+    columns = {"weight": rng.uniform(0.2, 3, rows), "held_out": np.arange(rows) % 4 == 0}
+    if task == "ranking":
+        columns["query"] = np.sort(rng.integers(0, rows // 15, rows))
+    labels = {
+        "regression": score,
+        "positive": np.exp(score / 3),
+        "share": 1 / (1 + np.exp(-score)),
+        "binary": score > -0.5,
+        "multiclass": np.digitize(score, [-1.5, -0.5, 0.5]),
+        "ranking": np.digitize(score, [-0.5, 0.5, 1.5]),
+    }
+    return Table(x, labels[task].astype(float), columns)
+
+
+def plain_dataset(data, weighted=False, **options):
+    query = data.columns.get("query")
+    return lightgbm.Dataset(
+        data.x,
+        data.y,
+        weight=data.columns["weight"] if weighted else None,
+        group=None if query is None else np.unique(query, return_counts=True)[1],
+        **options,
+    )
+
+
+def plain_model(data, rounds, weighted=False, categorical=CATEGORICAL, **params):
+    dataset = plain_dataset(data, weighted, categorical_feature=categorical)
+    return lightgbm.train({"verbosity": -1, **params}, dataset, rounds)
+
+
+def column(frame, name):
+    return np.array([row[0] for row in frame.select(name).collect()])
+
+
+def outputs(model, frame):
+    """What LightGBM's own predict would return."""
+    scored = model.transform(frame)
+    if "probability" not in scored.columns:
+        return column(scored, "prediction")
+    probability = column(scored, "probability")
+    return probability[:, 1] if model.numClasses == 2 else probability
+
+
+def trees(model):
+    return model.getNativeModel().split("end of trees")[0].split("Tree=0")[1]
+
+
+def run(command, cwd=None, succeeds=True, **env):
+    """Run a program as from a user's shell, and return all that it printed."""
+    inherited = {k: v for k, v in os.environ.items() if k != "SPARK_DIST_CLASSPATH"}
+    done = subprocess.run(
+        [str(part) for part in command],
+        cwd=cwd,
+        env={**inherited, **{name: str(value) for name, value in env.items()}},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert (done.returncode == 0) == succeeds, done.stdout
+    return done.stdout
+
+
+def run_python(folder, *parts, python=sys.executable, **options):
+    """Run a program in a new Python process, and so in a new JVM."""
+    script = folder / "program.py"
+    script.write_text("\n".join(map(textwrap.dedent, parts)))
+    return run([python, script], cwd=folder, **options)
+
+
+def printed(output, name):
+    """The value of the line `name: value`."""
+    (line,) = (line for line in output.splitlines() if line.startswith(f"{name}:"))
+    return line.removeprefix(f"{name}:").strip()

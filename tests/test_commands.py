@@ -1,0 +1,75 @@
+"""`lightgbm-spark doctor` and `build-native`, with any GPU hidden."""
+
+import re
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import lightgbm_spark
+from programs import FIT, IMPORT, ROWS, session
+from support import CHECKOUT, printed, run, run_python
+
+COMMAND = Path(sys.executable).with_name("lightgbm-spark")
+# In the checkout, so that a later run of the tests finds the compiled objects.
+BUILT = {"LIGHTGBM_SPARK_HOME": CHECKOUT / "target" / "native-home", "CUDA_VISIBLE_DEVICES": ""}
+
+
+def test_doctor_gives_a_cure_for_each_device_that_does_not_work(tmp_path):
+    output = run([COMMAND, "doctor", "--device", "gpu"], succeeds=False, OCL_ICD_VENDORS=tmp_path)
+    assert "cpu   ok" in output
+    assert re.search(r"(?s)gpu   no GPU Tree Learner.*no OpenCL device.*nvidia\.icd", output)
+    assert re.search(r"(?s)cuda  no CUDA Tree Learner.*Run `lightgbm-spark build-native`", output)
+
+
+def test_doctor_says_when_there_is_no_java(tmp_path):
+    output = run([COMMAND, "doctor"], succeeds=False, JAVA_HOME=tmp_path)
+    assert re.search(r"Java +not found in JAVA_HOME .* Install a JDK", output)
+
+
+def test_a_cuda_jar_of_another_version_is_refused_by_name(tmp_path):
+    version = lightgbm_spark.__version__
+    jar = tmp_path / version / f"lightgbm-spark-cuda-{version}.jar"
+    jar.parent.mkdir()
+    with zipfile.ZipFile(jar, "w") as archive:
+        archive.writestr("lightgbm_spark/cuda/build.properties", "version=0.0.1\n")
+    output = run([COMMAND, "doctor"], succeeds=False, LIGHTGBM_SPARK_HOME=tmp_path)
+    assert f"{jar} is of lightgbm-spark 0.0.1" in output
+
+
+def test_build_native_refuses_a_malformed_list_of_architectures():
+    output = run([COMMAND, "build-native", "--architectures", "hopper"], succeeds=False)
+    assert output == "build-native: --architectures takes a list like 80,90 or `native`: 'hopper'\n"
+
+
+@pytest.fixture(scope="module")
+def built():
+    output = run([COMMAND, "build-native", "--architectures", "90"], **BUILT)
+    return Path(printed(output, "CUDA library")), Path(printed(output, "CUDA jar"))
+
+
+def test_the_built_library_needs_no_part_of_cuda_but_the_driver(built):
+    library, jar = built
+    assert not re.search("cuda|nccl", run(["ldd", library]))
+    with zipfile.ZipFile(jar) as archive:
+        (entry,) = (name for name in archive.namelist() if name.endswith(".so"))
+        assert archive.read(entry) == library.read_bytes()
+
+
+def test_the_package_finds_the_built_jar_and_without_a_gpu_refuses_cuda(built, tmp_path):
+    other_devices = """
+        def fit(device):
+            estimator = lightgbm_spark.LightGBMClassifier(deviceType=device, numIterations=1)
+            return estimator.fit(assembler.transform(rows)).getTrainingReport()
+
+        print("gpu:", fit("gpu").workers[0].library)
+        fit("cuda")
+    """
+    output = run_python(
+        tmp_path, IMPORT, session(), ROWS, FIT, other_devices, succeeds=False, **BUILT
+    )
+    assert (printed(output, "library"), printed(output, "wrong")) == ("CUDA jar", "0")
+    assert printed(output, "gpu") == "bundled LightGBM 4.7.0"
+    assert re.search(r"needs the CUDA Tree Learner, but .* cannot run it", output)
+    assert re.search(r"CUDA jar +(there is no NVIDIA driver|NVIDIA's driver says)", output)

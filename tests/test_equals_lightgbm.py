@@ -1,0 +1,264 @@
+"""With every row in the bin sample, a fit on the CPU gives plain LightGBM's model."""
+
+import lightgbm
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pyspark.ml.feature import VectorAssembler
+from pyspark.ml.linalg import Vectors
+
+from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
+from support import (
+    CATEGORICAL,
+    Table,
+    column,
+    outputs,
+    plain_dataset,
+    plain_model,
+    sparse,
+    table,
+    trees,
+)
+
+ROUNDS = 15
+COMMON = {"numIterations": ROUNDS, "categoricalSlotIndexes": CATEGORICAL}
+
+
+def assert_same(actual, expected):
+    assert_allclose(actual, expected, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("task", "estimator", "ours", "theirs"),
+    [
+        ("binary", LightGBMClassifier, {}, {"objective": "binary"}),
+        ("share", LightGBMClassifier, {"objective": "xentropy"}, {}),
+        ("multiclass", LightGBMClassifier, {"objective": "multiclass"}, {"num_class": 4}),
+        ("multiclass", LightGBMClassifier, {"objective": "ova"}, {"num_class": 4}),
+        ("regression", LightGBMRegressor, {}, {"objective": "regression"}),
+        *[
+            ("regression", LightGBMRegressor, {"objective": o}, {})
+            for o in ("mae", "huber", "fair")
+        ],
+        *[
+            ("positive", LightGBMRegressor, {"objective": o}, {})
+            for o in ("poisson", "gamma", "mape")
+        ],
+        ("share", LightGBMRegressor, {"objective": "cross_entropy_lambda"}, {}),
+        ("regression", LightGBMRegressor, {"objective": "quantile", "alpha": 0.3}, {"alpha": 0.3}),
+        ("regression", LightGBMRegressor, {"passThroughArgs": "reg_sqrt=true"}, {"reg_sqrt": True}),
+        (
+            "positive",
+            LightGBMRegressor,
+            {"objective": "tweedie", "tweedieVariancePower": 1.2},
+            {"tweedie_variance_power": 1.2},
+        ),
+        (
+            "ranking",
+            LightGBMRanker,
+            {"groupCol": "query"},
+            {"objective": "lambdarank", "lambdarank_truncation_level": 20},
+        ),
+        (
+            "ranking",
+            LightGBMRanker,
+            {"groupCol": "query", "maxPosition": 3, "labelGain": [0, 1, 2, 9]},
+            {
+                "objective": "lambdarank",
+                "lambdarank_truncation_level": 3,
+                "label_gain": [0, 1, 2, 9],
+            },
+        ),
+        (
+            "ranking",
+            LightGBMRanker,
+            {"groupCol": "query", "objective": "rank_xendcg", "objectiveSeed": 8},
+            {"objective_seed": 8},
+        ),
+    ],
+)
+def test_predictions_with_nans_categories_and_weights(spark, task, estimator, ours, theirs):
+    data, unseen = table(task), table(task, 500, seed=1)
+    unseen.x[:4, 5] = [77, -3, 1e12, 2.5]
+    unseen.x[:4, 1] = [np.nan, np.inf, -np.inf, -0.0]
+    model = estimator(weightCol="weight", **COMMON, **ours).fit(data.frame(spark))
+    params = {"objective": ours.get("objective", "regression"), **theirs}
+    expected = plain_model(data, ROUNDS, weighted=True, **params).predict(unseen.x)
+
+    assert_same(outputs(model, unseen.frame(spark)), expected)
+    assert_same(lightgbm.Booster(model_str=model.getNativeModel()).predict(unseen.x), expected)
+
+
+@pytest.fixture(scope="module")
+def binary(spark):
+    data = table("binary")
+    return data, data.frame(spark)
+
+
+BAGGING = {"baggingFraction": 0.6, "baggingFreq": 2}
+PLAIN_BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 2}
+MONOTONE = [1, -1, 0, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"learningRate": 0.3, "numLeaves": 7}, {"learning_rate": 0.3, "num_leaves": 7}),
+        ({"maxDepth": 3, "minDataInLeaf": 90}, {"max_depth": 3, "min_data_in_leaf": 90}),
+        ({"lambdaL1": 2, "lambdaL2": 5}, {"lambda_l1": 2, "lambda_l2": 5}),
+        (
+            {"minSumHessianInLeaf": 12, "minGainToSplit": 4, "maxDeltaStep": 0.8},
+            {"min_sum_hessian_in_leaf": 12, "min_gain_to_split": 4, "max_delta_step": 0.8},
+        ),
+        (
+            {"boostFromAverage": False, "isUnbalance": True},
+            {"boost_from_average": False, "is_unbalance": True},
+        ),
+        ({**BAGGING, "baggingSeed": 9}, {**PLAIN_BAGGING, "bagging_seed": 9}),
+        ({**BAGGING, "seed": 9}, {**PLAIN_BAGGING, "seed": 9}),
+        ({**BAGGING, "boostingType": "rf"}, {**PLAIN_BAGGING, "boosting": "rf"}),
+        (
+            {"posBaggingFraction": 0.5, "negBaggingFraction": 0.8, "baggingFreq": 1},
+            {"pos_bagging_fraction": 0.5, "neg_bagging_fraction": 0.8, "bagging_freq": 1},
+        ),
+        (
+            {"featureFraction": 0.7, "featureFractionByNode": 0.6, "featureFractionSeed": 11},
+            {"feature_fraction": 0.7, "feature_fraction_bynode": 0.6, "feature_fraction_seed": 11},
+        ),
+        (
+            {"boostingType": "goss", "topRate": 0.3, "otherRate": 0.2},
+            {"data_sample_strategy": "goss", "top_rate": 0.3, "other_rate": 0.2},
+        ),
+        (
+            {"boostingType": "dart", "dropRate": 0.5, "maxDrop": 2, "skipDrop": 0.1, "dropSeed": 1},
+            {"boosting": "dart", "drop_rate": 0.5, "max_drop": 2, "skip_drop": 0.1, "drop_seed": 1},
+        ),
+        (
+            {"boostingType": "dart", "uniformDrop": True, "xGBoostDartMode": True},
+            {"boosting": "dart", "uniform_drop": True, "xgboost_dart_mode": True},
+        ),
+        (
+            {"monotoneConstraints": MONOTONE, "monotoneConstraintsMethod": "advanced"},
+            {"monotone_constraints": MONOTONE, "monotone_constraints_method": "advanced"},
+        ),
+        (
+            {"monotoneConstraints": MONOTONE, "monotonePenalty": 2},
+            {"monotone_constraints": MONOTONE, "monotone_penalty": 2},
+        ),
+        (
+            {"catSmooth": 30, "catl2": 1, "minDataPerGroup": 20, "maxCatThreshold": 4},
+            {"cat_smooth": 30, "cat_l2": 1, "min_data_per_group": 20, "max_cat_threshold": 4},
+        ),
+        ({"maxCatToOnehot": 64}, {"max_cat_to_onehot": 64}),
+        ({"maxBin": 1000, "minDataPerBin": 1}, {"max_bin": 1000, "min_data_in_bin": 1}),
+        (
+            {"maxBinByFeature": [3, 9, 4, 5, 9, 50, 7]},
+            {"max_bin_by_feature": [3, 9, 4, 5, 9, 50, 7]},
+        ),
+        ({"useMissing": False}, {"use_missing": False}),
+        ({"zeroAsMissing": True}, {"zero_as_missing": True}),
+        (
+            {"passThroughArgs": " Extra_Trees = TRUE\n\tsigmoid=0.5  eta=0.2", "extraSeed": 2},
+            {"extra_trees": True, "sigmoid": 0.5, "learning_rate": 0.2, "extra_seed": 2},
+        ),
+        (
+            {"passThroughArgs": "interaction_constraints=[0, 1],[2,3,4,5,6] path_smooth=3"},
+            {"interaction_constraints": [[0, 1], [2, 3, 4, 5, 6]], "path_smooth": 3},
+        ),
+    ],
+    ids=lambda params: "-".join(params),
+)
+def test_a_param_acts_as_its_lightgbm_parameter(binary, ours, theirs):
+    data, frame = binary
+    expected = plain_model(data, ROUNDS, objective="binary", **theirs).predict(data.x)
+    without = plain_model(data, ROUNDS, objective="binary").predict(data.x)
+    assert np.abs(expected - without).max() > 1e-3
+
+    assert_same(outputs(LightGBMClassifier(**COMMON, **ours).fit(frame), frame), expected)
+
+
+def test_rounds_can_be_given_in_pass_through_args(binary):
+    model = LightGBMClassifier(passThroughArgs="n_estimators=3").fit(binary[1])
+    assert lightgbm.Booster(model_str=model.getNativeModel()).num_trees() == 3
+
+
+def test_binary_outputs_are_laid_out_as_mllib_expects(binary):
+    data, frame = binary
+    model = LightGBMClassifier(**COMMON).fit(frame)
+    plain = plain_model(data, ROUNDS, objective="binary")
+    raw, p = plain.predict(data.x, raw_score=True), plain.predict(data.x)
+
+    scored = model.transform(frame)
+    assert scored.columns == [*frame.columns, "rawPrediction", "probability", "prediction"]
+    assert_same(column(scored, "rawPrediction"), np.c_[-raw, raw])
+    assert_same(column(scored, "probability"), np.c_[1 - p, p])
+    assert_same(column(scored, "prediction"), p > 0.5)
+    assert_same(column(model.setThresholds([0.8, 0.2]).transform(frame), "prediction"), p > 0.2)
+    assert_same(model.predictProbability(Vectors.dense(data.x[0]))[1], p[0])
+    assert (model.numClasses, model.numFeatures) == (2, 7)
+
+
+def test_dense_sparse_and_mixed_vectors_give_the_same_trees(spark):
+    data = table("regression", 1500)
+    rng = np.random.default_rng(2)
+    data.x = np.c_[data.x, rng.normal(size=(1500, 80)) * (rng.random((1500, 80)) < 0.03)]
+    data.y += 3 * data.x[:, 10]
+    frames = [
+        data.frame(spark, Vectors.dense, partitions=1),
+        data.frame(spark, sparse, partitions=4),
+        data.frame(spark, lambda row: sparse(row) if row[1] > 0 else Vectors.dense(row)),
+    ]
+    models = [LightGBMRegressor(**COMMON).fit(frame) for frame in frames]
+
+    assert trees(models[0]) == trees(models[1]) == trees(models[2])
+    assert_same(outputs(models[1], frames[1]), plain_model(data, ROUNDS).predict(data.x))
+
+
+def test_a_categorical_feature_of_600_levels(spark):
+    rng = np.random.default_rng(0)
+    level = rng.integers(0, 600, 12_000)
+    data = Table(np.c_[level, rng.normal(size=12_000)], rng.normal(size=600)[level])
+    frame = data.frame(spark)
+    model = LightGBMRegressor(numIterations=5, categoricalSlotIndexes=[0]).fit(frame)
+    assert_same(outputs(model, frame), plain_model(data, 5, categorical=[0]).predict(data.x))
+
+
+def test_partitions_of_several_blocks_and_empty_ones(spark):
+    rows = 150_000
+    x = np.c_[np.arange(rows) % 1013, np.arange(rows) * 7 % 11].astype(float)
+    y = np.sqrt(x[:, 0]) + x[:, 1]
+    columns = ["id % 1013 AS a", "id * 7 % 11 AS b", "sqrt(id % 1013) + id * 7 % 11 AS label"]
+    frame = spark.range(0, 4 * rows, 1, 4).where(f"id < {rows}").selectExpr(*columns)
+    frame = VectorAssembler(inputCols=["a", "b"], outputCol="features").transform(frame)
+    model = LightGBMRegressor(numIterations=5).fit(frame)
+
+    expected = plain_model(Table(x, y), 5, categorical=[]).predict(x[:2000])
+    assert_same(outputs(model, frame.where("id < 2000")), expected)
+    assert model.getTrainingReport().workers[0].rows == rows
+
+
+def test_string_query_ids_in_any_order_rank_like_gathered_integer_ids(spark):
+    data = table("ranking")
+    mixed = data.take(np.random.default_rng(0).permutation(len(data.y)))
+    _, first, inverse = np.unique(mixed.columns["query"], return_index=True, return_inverse=True)
+    gathered = mixed.take(np.argsort(first[inverse], kind="stable"))
+    gathered.columns["query"] = np.sort(first[inverse])
+    mixed.columns["query"] = np.char.add("q", mixed.columns["query"].astype(str))
+    frame = mixed.frame(spark)
+
+    model = LightGBMRanker(groupCol="query", maxPosition=30, **COMMON, **BAGGING).fit(frame)
+    plain = plain_model(gathered, ROUNDS, objective="lambdarank", **PLAIN_BAGGING)
+    assert_same(outputs(model, frame), plain.predict(mixed.x))
+
+
+def test_boosting_starts_from_the_initial_scores_of_each_class(spark):
+    data = table("multiclass")
+    scores = np.random.default_rng(3).normal(size=(len(data.y), 4))
+    data.columns["start"] = np.empty(len(scores), dtype=object)
+    data.columns["start"][:] = [Vectors.dense(row) for row in scores]
+    frame = data.frame(spark)
+
+    model = LightGBMClassifier(objective="multiclass", initScoreCol="start", **COMMON).fit(frame)
+    dataset = plain_dataset(data, categorical_feature=CATEGORICAL, init_score=scores)
+    params = {"objective": "multiclass", "num_class": 4, "verbosity": -1}
+    assert_same(outputs(model, frame), lightgbm.train(params, dataset, ROUNDS).predict(data.x))

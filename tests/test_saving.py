@@ -1,0 +1,100 @@
+"""Estimators and models are saved and loaded whole."""
+
+import json
+import shutil
+
+import lightgbm
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pyspark.errors import IllegalArgumentException
+
+import lightgbm_spark
+from lightgbm_spark import (
+    LightGBMClassificationModel,
+    LightGBMClassifier,
+    LightGBMRanker,
+    LightGBMRegressionModel,
+    LightGBMRegressor,
+)
+from support import CATEGORICAL, CHECKOUT, outputs, table
+
+FORMAT_1 = CHECKOUT / "tests" / "saved" / "format-1"
+
+
+def values(stage):
+    return {p.name: (value, stage.isSet(p)) for p, value in stage.extractParamMap().items()}
+
+
+@pytest.mark.parametrize(
+    ("task", "estimator", "params"),
+    [
+        ("binary", LightGBMClassifier, {"thresholds": [0.3, 0.7], "metric": "auc,l2"}),
+        (
+            "regression",
+            LightGBMRegressor,
+            {"predictionCol": "prediction", "slotNames": list('é "c,de')},
+        ),
+        ("ranking", LightGBMRanker, {"groupCol": "query", "labelGain": [0, 1, 2.5, 7]}),
+    ],
+)
+def test_a_round_trip_changes_nothing(spark, tmp_path, task, estimator, params):
+    frame = table(task, 600).frame(spark)
+    stage = estimator(
+        numIterations=4,
+        categoricalSlotIndexes=CATEGORICAL,
+        validationIndicatorCol="held_out",
+        **params,
+    )
+    model = stage.fit(frame)
+    stage.save(str(tmp_path / "estimator"))
+    model.save(str(tmp_path / "model"))
+    loaded_stage = estimator.load(str(tmp_path / "estimator"))
+    loaded = type(model).load(str(tmp_path / "model"))
+
+    assert (loaded_stage.uid, values(loaded_stage)) == (stage.uid, values(stage))
+    assert (loaded.uid, values(loaded)) == (model.uid, values(model))
+    assert loaded.getTrainingReport() == model.getTrainingReport()
+    assert loaded.getNativeModel() == model.getNativeModel()
+    assert_array_equal(outputs(loaded, frame), outputs(model, frame))
+
+
+@pytest.mark.parametrize("name", ["ClassificationModel", "RegressionModel", "RankerModel"])
+def test_models_of_format_1_still_open(spark, name):
+    model = getattr(lightgbm_spark, f"LightGBM{name}").load(str(FORMAT_1 / name))
+    data = table("binary", 50, seed=7)
+    plain = lightgbm.Booster(model_file=FORMAT_1 / name / "model" / "lightgbm.txt")
+    assert_allclose(outputs(model, data.frame(spark)), plain.predict(data.x), rtol=0, atol=1e-12)
+    report = model.getTrainingReport()
+    assert (report.device, report.workers[0].rows, len(report.history[0].values)) == ("cpu", 450, 2)
+
+
+def test_an_estimator_of_format_1_still_opens(spark):
+    stage = LightGBMClassifier.load(str(FORMAT_1 / "Classifier"))
+    assert (stage.getNumLeaves(), stage.getCategoricalSlotIndexes()) == (4, CATEGORICAL)
+    assert not stage.isSet(stage.learningRate)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return shutil.copytree(FORMAT_1 / "RegressionModel", tmp_path / "model")
+
+
+def test_another_class_is_refused(spark, saved):
+    with pytest.raises(
+        IllegalArgumentException, match=r"holds a lightgbm_spark\.LightGBMRegressionModel"
+    ):
+        LightGBMClassificationModel.load(str(saved))
+
+
+def test_a_newer_format_is_refused(spark, saved):
+    metadata = saved / "metadata" / "part-00000"
+    metadata.write_text(json.dumps({**json.loads(metadata.read_text()), "formatVersion": 99}))
+    with pytest.raises(IllegalArgumentException, match="newer format"):
+        LightGBMRegressionModel.load(str(saved))
+
+
+def test_a_cut_off_model_is_refused(spark, saved):
+    text = saved / "model" / "lightgbm.txt"
+    text.write_text(text.read_text().split("Tree=1")[0])
+    with pytest.raises(IllegalArgumentException, match="cut off"):
+        LightGBMRegressionModel.load(str(saved))

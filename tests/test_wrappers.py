@@ -1,0 +1,76 @@
+"""The Python classes say what the Scala classes say."""
+
+import inspect
+
+import pytest
+from pyspark.ml.common import _java2py
+
+from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
+from support import table
+
+ESTIMATORS = [LightGBMClassifier, LightGBMRegressor, LightGBMRanker]
+
+
+def jvm_params(stage):
+    return {param.name(): param for param in stage._java_obj.params()}
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_params_defaults_and_docs_have_not_drifted(spark, estimator):
+    stage = estimator()
+    theirs = jvm_params(stage)
+    assert {param.name for param in stage.params} == set(theirs)
+
+    keywords = inspect.signature(estimator.__init__).parameters
+    assert list(keywords) == list(inspect.signature(estimator.setParams).parameters)
+    assert set(keywords) == {"self", *theirs}
+    for name, param in theirs.items():
+        default = stage._java_obj.getDefault(param)
+        expected = _java2py(spark.sparkContext, default.get()) if default.isDefined() else None
+        expected = (
+            list(expected)
+            if hasattr(expected, "__iter__") and not isinstance(expected, str)
+            else expected
+        )
+        assert (stage.getOrDefault(name) if stage.hasDefault(name) else None) == expected, name
+        assert keywords[name].default == expected, name
+        assert param.doc() in estimator.__doc__
+        if name in vars(estimator):
+            assert stage.getParam(name).doc == param.doc()
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_every_setter_reaches_the_jvm_and_its_getter(spark, estimator):
+    stage = estimator()
+    examples = {"featureFractionByNode": 0.5, "seed": 3, "thresholds": [0.4, 0.6]}
+    for name in jvm_params(stage):
+        value = stage.getOrDefault(name) if stage.hasDefault(name) else examples.get(name, "text")
+        suffix = name[0].upper() + name[1:]
+        assert getattr(stage, f"set{suffix}")(value) is stage
+        assert getattr(stage, f"get{suffix}")() == value
+        stage._transfer_params_to_java()
+        in_jvm = getattr(stage._java_obj, f"get{suffix}")()
+        assert (list(in_jvm) if isinstance(value, list) else in_jvm) == value
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_a_model_has_the_params_of_its_scala_twin(spark, estimator):
+    query = {"groupCol": "query"} if estimator is LightGBMRanker else {}
+    frame = (
+        table("ranking", 100).frame(spark).selectExpr("features", "sign(label) AS label", "query")
+    )
+    model = estimator(numIterations=1, predictionCol="guess", **query).fit(frame)
+    assert {param.name for param in model.params} == set(jvm_params(model))
+    assert (
+        f"{type(model).__module__}.{type(model).__name__}" == model._java_obj.getClass().getName()
+    )
+    assert model.copy().transform(frame).columns[-1] == "guess"
+
+
+def test_only_named_params_count_as_set(spark):
+    stage = LightGBMRegressor(numLeaves=31, weightCol=None).setParams(lambdaL1=1)
+    assert {param.name for param in stage.params if stage.isSet(param)} == {"numLeaves", "lambdaL1"}
+    with pytest.raises(TypeError, match="numLeafs"):
+        LightGBMRegressor(numLeafs=3)
+    with pytest.raises(TypeError, match="numLeaves"):
+        LightGBMRegressor(numLeaves="many")
