@@ -4,10 +4,10 @@ IMPORT = "import lightgbm_spark"
 
 
 def session(master="local[2]", **settings):
+    settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", **settings}
     return f"""
         from pyspark.sql import SparkSession
-        settings = {{"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", **{settings!r}}}
-        spark = SparkSession.builder.master({master!r}).config(map=settings).getOrCreate()
+        spark = SparkSession.builder.master({master!r}).config(map={settings!r}).getOrCreate()
     """
 
 

@@ -15,7 +15,7 @@ from pyspark.ml.wrapper import JavaPredictionModel
 from lightgbm_spark import _class_path
 from lightgbm_spark._report import TrainingReport, parse_report
 
-S = TypeVar("S")
+S = TypeVar("S", bound="JavaMLReadable[Any]")
 
 
 class Saveable(JavaMLWritable, JavaMLReadable[S], Generic[S]):
