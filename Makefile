@@ -10,7 +10,7 @@ VENV := .venv/installed
 WRAPPERS := python/lightgbm_spark/_generated.py
 JVM_SOURCES := $(shell find native-loader/src/main scala/src/main -type f) \
 	build.sbt $(wildcard project/*.scala project/*.py) native/lightgbm.lock LICENSE NOTICE
-CPP_SOURCES := $(shell find native -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+CPP_SOURCES := $(shell find native tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 
 .PHONY: build demo test test-gpu lint format wheel
 
@@ -29,7 +29,7 @@ test: build
 test-gpu: build
 	$(BIN)/lightgbm-spark build-native --architectures native
 	$(SBT) examples/package
-	$(BIN)/pytest tests/gpu
+	$(BIN)/pytest --gpu tests/native tests/gpu
 
 lint: build
 	$(BIN)/ruff check

@@ -1,27 +1,86 @@
-# lib_lightgbm with the CUDA Tree Learner, from an unmodified LightGBM source tree.
-# `lightgbm-spark build-native` fetches that tree and drives this file.
+# lib_lightgbm with our CUDA Tree Learner: an unmodified LightGBM source tree, built without
+# USE_CUDA, with seams/ in place of its two factories. `lightgbm-spark build-native` drives this.
 cmake_minimum_required(VERSION 3.28)
-project(lightgbm_spark_native LANGUAGES C CXX)
+project(lightgbm_spark_native LANGUAGES C CXX CUDA)
 
 set(LIGHTGBM_SOURCE_DIR "" CACHE PATH "The unpacked LightGBM sdist")
+set(LIGHTGBM_SPARK_VERSION "" CACHE STRING "The version of the jars that may load the library")
+set(LIGHTGBM_SPARK_ARCHITECTURES "" CACHE STRING "Compute capabilities; empty takes all")
+set(LIGHTGBM_SPARK_HOST_KERNELS "" CACHE FILEPATH "For tests: the kernels of target host_lightgbm")
 if(NOT EXISTS "${LIGHTGBM_SOURCE_DIR}/include/LightGBM/c_api.h")
   message(FATAL_ERROR "LIGHTGBM_SOURCE_DIR='${LIGHTGBM_SOURCE_DIR}' is not a LightGBM source tree")
 endif()
 
-set(USE_CUDA ON CACHE BOOL "" FORCE)
-set(BUILD_CLI OFF CACHE BOOL "" FORCE)
-
-# LightGBM's FindNCCL accepts a target that exists already. See single_gpu/nccl.h.
-set(NCCL_INCLUDE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/single_gpu" CACHE PATH "" FORCE)
-set(NCCL_LIBRARY "none")
-add_library(NCCL::NCCL INTERFACE IMPORTED GLOBAL)
-include_directories("${NCCL_INCLUDE_DIR}")
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # A JVM may hold this library beside the bundled one, so neither may bind the other's symbols.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>")
+add_link_options("LINKER:-Bsymbolic" "LINKER:--strip-all" "LINKER:--no-undefined")
 
+set(BUILD_CLI OFF CACHE BOOL "" FORCE)
 add_subdirectory("${LIGHTGBM_SOURCE_DIR}" lightgbm EXCLUDE_FROM_ALL)
-target_link_options(_lightgbm PRIVATE "LINKER:-Bsymbolic" "LINKER:--strip-all")
-set_target_properties(_lightgbm PROPERTIES
-  EXCLUDE_FROM_ALL OFF
-  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+get_target_property(upstream_sources lightgbm_objs SOURCES)
+list(REMOVE_ITEM upstream_sources src/boosting/boosting.cpp src/treelearner/tree_learner.cpp)
+set_target_properties(lightgbm_objs PROPERTIES SOURCES "${upstream_sources}")
+get_directory_property(upstream_includes DIRECTORY "${LIGHTGBM_SOURCE_DIR}" INCLUDE_DIRECTORIES)
+get_directory_property(upstream_definitions DIRECTORY "${LIGHTGBM_SOURCE_DIR}" COMPILE_DEFINITIONS)
+
+# With no fused multiply-add, the GPU and the host round alike.
+include_directories("${CMAKE_CURRENT_SOURCE_DIR}")
+add_compile_options(-O3
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-Wall;-Wextra>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-lineinfo>")
+
+add_library(learner OBJECT
+  boosting/gradients.cpp
+  boosting/row_sampler.cpp
+  boosting/scores.cpp
+  boosting/settings.cpp
+  boosting/trainer.cpp
+  boosting/trees.cpp
+  boosting/upload.cpp
+  core/layout.cpp
+  seams/boosting.cpp
+  seams/exports.cpp
+  seams/tree_learner.cpp
+  tree/feature_sampler.cpp
+  tree/grower.cpp
+  tree/split_finder.cpp)
+target_include_directories(learner SYSTEM PRIVATE ${upstream_includes} "${LIGHTGBM_SOURCE_DIR}/src")
+target_compile_definitions(learner PRIVATE ${upstream_definitions})
+target_link_libraries(learner PUBLIC OpenMP::OpenMP_CXX)
+set_source_files_properties(seams/exports.cpp PROPERTIES
+  COMPILE_DEFINITIONS "LIGHTGBM_SPARK_VERSION=\"${LIGHTGBM_SPARK_VERSION}\"")
+set(linked learner lightgbm_objs lightgbm_capi_objs nanoarrow_static)
+
+# Machine code for each capability, and for the newest also PTX, which later GPUs compile.
+set(architectures ${LIGHTGBM_SPARK_ARCHITECTURES})
+if(NOT architectures)
+  set(architectures 75 80 86 89 90)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13.0)
+    list(PREPEND architectures 70)
+  endif()
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 100 120)
+  endif()
+endif()
+list(SORT architectures COMPARE NATURAL)
+list(POP_BACK architectures newest)
+list(TRANSFORM architectures APPEND -real)
+
+add_library(cuda_lightgbm SHARED cuda/cuda_kernels.cu)
+target_link_libraries(cuda_lightgbm PRIVATE ${linked})
+list(APPEND architectures ${newest})
+set_target_properties(cuda_lightgbm PROPERTIES
+  OUTPUT_NAME _lightgbm
+  CUDA_ARCHITECTURES "${architectures}"
+  CUDA_RUNTIME_LIBRARY Static)
+
+if(LIGHTGBM_SPARK_HOST_KERNELS)
+  add_library(host_lightgbm SHARED EXCLUDE_FROM_ALL "${LIGHTGBM_SPARK_HOST_KERNELS}")
+  target_link_libraries(host_lightgbm PRIVATE ${linked})
+  set_target_properties(host_lightgbm PROPERTIES OUTPUT_NAME _lightgbm LIBRARY_OUTPUT_DIRECTORY host)
+endif()

@@ -11,24 +11,45 @@ os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
 # OpenMP reads this when it is loaded.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
-from support import table
+from support import run, table
+
+pytest_plugins = ["libraries"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="use the GPU and build-native's library")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def environment(tmp_path_factory):
-    """Keep out whatever library this machine's user has built or pointed at."""
+def environment(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("LIGHTGBM_SPARK_HOME", str(tmp_path_factory.mktemp("home")))
         patch.delenv("LIGHTGBM_NATIVE_LIB_PATH", raising=False)
+        if request.config.getoption("--gpu"):
+            request.getfixturevalue("card")
+            # Containers have NVIDIA's OpenCL driver, but seldom the file that lists it.
+            (folder / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
+            patch.setenv("OCL_ICD_VENDORS", str(folder))
+            patch.setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
+        else:
+            # Keep out whatever library this machine's user has built.
+            patch.setenv("LIGHTGBM_SPARK_HOME", str(folder))
         yield
 
 
 @pytest.fixture(scope="session")
-def spark(environment):
+def card():
+    """The name of the first GPU. Where there is none, every test under --gpu fails."""
+    return run(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).splitlines()[0]
+
+
+@pytest.fixture(scope="session")
+def spark(request, environment):
     session = (
         SparkSession.builder.master("local[*,4]")
         .config("spark.ui.enabled", "false")
         .config("spark.ui.showConsoleProgress", "false")
+        .config("spark.driver.memory", "16g" if request.config.getoption("--gpu") else "1g")
         .config("spark.sql.shuffle.partitions", "3")
         .getOrCreate()
     )

@@ -12,6 +12,8 @@ import numpy as np
 from pyspark.ml.linalg import SparseVector, Vectors
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+# In the checkout, so that a later run of the tests finds the compiled objects.
+NATIVE_HOME = CHECKOUT / "target" / "native-home"
 WHEEL_LIBRARY = next(Path(lightgbm.__file__).parent.glob("lib/lib_lightgbm.*"))
 CATEGORICAL = [4, 5]
 

@@ -9,11 +9,10 @@ import pytest
 
 import lightgbm_spark
 from programs import FIT, IMPORT, ROWS, session
-from support import CHECKOUT, printed, run, run_python
+from support import NATIVE_HOME, printed, run, run_python
 
 COMMAND = Path(sys.executable).with_name("lightgbm-spark")
-# In the checkout, so that a later run of the tests finds the compiled objects.
-BUILT = {"LIGHTGBM_SPARK_HOME": CHECKOUT / "target" / "native-home", "CUDA_VISIBLE_DEVICES": ""}
+BUILT = {"LIGHTGBM_SPARK_HOME": NATIVE_HOME, "CUDA_VISIBLE_DEVICES": ""}
 
 
 def test_doctor_gives_a_cure_for_each_device_that_does_not_work(tmp_path):
@@ -45,7 +44,7 @@ def test_build_native_refuses_a_malformed_list_of_architectures():
 
 @pytest.fixture(scope="module")
 def built():
-    output = run([COMMAND, "build-native", "--architectures", "90"], **BUILT)
+    output = run([COMMAND, "build-native"], **BUILT)
     return Path(printed(output, "CUDA library")), Path(printed(output, "CUDA jar"))
 
 

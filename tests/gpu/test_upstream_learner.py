@@ -1,13 +1,39 @@
 """LightGBM's own CUDA learner behind its guards: a good model or a refusal, and a live JVM."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 from pyspark.errors import IllegalArgumentException
 
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
-from support import CATEGORICAL, Table, outputs, sparse, table
+from lightgbm_spark._native_build import tools, upstream_sources
+from support import CATEGORICAL, NATIVE_HOME, Table, outputs, sparse, table
 
 BAGGING = {"baggingFraction": 0.7, "baggingFreq": 1}
+
+
+@pytest.fixture(scope="module")
+def upstream_library():
+    """Built here, unless UPSTREAM_CUDA_LIBRARY names one."""
+    if prebuilt := os.environ.get("UPSTREAM_CUDA_LIBRARY"):
+        return prebuilt
+    work, objects = NATIVE_HOME / "build", NATIVE_HOME / "upstream"
+    options = [
+        f"-DLIGHTGBM_SOURCE_DIR={upstream_sources(work)}",
+        f"-DCMAKE_CUDA_COMPILER={tools.nvcc(work)}",
+        "-DCMAKE_CUDA_ARCHITECTURES=native",
+    ]
+    cmake, sources = tools.cmake(work), Path(__file__).with_name("upstream")
+    tools.run("Configuring", [cmake, "-S", sources, "-B", objects, *options])
+    tools.run("Compiling", [cmake, "--build", objects, "-j", str(os.cpu_count())])
+    return objects / "lib_lightgbm.so"
+
+
+@pytest.fixture(autouse=True)
+def on_the_path(library_path, upstream_library):
+    library_path(upstream_library)
 
 
 @pytest.mark.parametrize(
@@ -35,6 +61,7 @@ def test_it_predicts_much_as_the_cpu_does(spark, task, estimator, params):
     on_cpu = outputs(stage.fit(frame), frame)
     model = stage.setDeviceType("cuda").fit(frame)
 
+    assert model.getTrainingReport().workers[0].learner == "upstream CUDA Tree Learner"
     assert "verify" in model.getTrainingReport().seconds
     assert np.corrcoef(outputs(model, frame).ravel(), on_cpu.ravel())[0, 1] > 0.98
 

@@ -15,52 +15,61 @@ from lightgbm_spark._native_build.tools import BuildError
 
 __all__ = ["BuildError", "build"]
 
+_IN_WHEEL = Path(__file__).resolve().parent / "source"
+_SOURCES = _IN_WHEEL if _IN_WHEEL.exists() else _IN_WHEEL.parents[3] / "native"
+
 
 def build(architectures: str | None, jobs: int) -> tuple[Path, Path]:
     """Build the library and the jar, and return their paths. A second run reuses the objects."""
+    option = f"-DLIGHTGBM_SPARK_ARCHITECTURES={_cmake_architectures(architectures)}"
+    return _publish(compile_target("cuda_lightgbm", [option], jobs) / "lib_lightgbm.so")
+
+
+def compile_target(target: str, options: list[str], jobs: int) -> Path:
+    """Build one target of native/CMakeLists.txt, and return the folder of the objects."""
     if sys.platform != "linux":
         raise BuildError(f"The CUDA library is built on Linux, and this is {sys.platform}.")
     if jobs < 1:
         raise BuildError(f"--jobs must be at least 1, not {jobs}.")
-    targets = _cmake_architectures(architectures)
     tools.require_host_compiler()
     work = _installation.home() / "build"
     sources = _our_sources(work)
-    upstream = _upstream_sources(sources / "lightgbm.lock", work)
+    upstream = upstream_sources(work)
     cmake, nvcc = tools.cmake(work), tools.nvcc(work)
 
-    # CMake cannot change a folder's compiler, so each configuration gets its own.
-    options = [f"-DLIGHTGBM_SOURCE_DIR={upstream}", f"-DCMAKE_CUDA_COMPILER={nvcc}", *targets]
-    objects = work / f"objects-{hashlib.sha256(repr(options).encode()).hexdigest()[:12]}"
-    tools.run("Configuring", [cmake, "-S", sources, "-B", objects, *options])
-    tools.run("Compiling", [cmake, "--build", objects, "--parallel", str(jobs)])
-    return _publish(objects / "lib_lightgbm.so", upstream.name.removeprefix("lightgbm-"))
+    # CMake cannot change a folder's compiler, so each gets its own.
+    fixed = [f"-DLIGHTGBM_SOURCE_DIR={upstream}", f"-DCMAKE_CUDA_COMPILER={nvcc}"]
+    objects = work / f"objects-{hashlib.sha256(repr(fixed).encode()).hexdigest()[:12]}"
+    version = f"-DLIGHTGBM_SPARK_VERSION={_installation.VERSION}"
+    tools.run("Configuring", [cmake, "-S", sources, "-B", objects, *fixed, version, *options])
+    tools.run("Compiling", [cmake, "--build", objects, "--target", target, "-j", str(jobs)])
+    return objects
 
 
-def _cmake_architectures(architectures: str | None) -> list[str]:
+def _cmake_architectures(architectures: str | None) -> str:
     if architectures is None:
-        return []
+        return ""
     if architectures == "native":
         architectures = tools.local_architectures()
     if not re.fullmatch(r"\d+\.?\d(,\d+\.?\d)*", architectures):
         raise BuildError(f"--architectures takes a list like 80,90 or `native`: {architectures!r}")
-    return [f"-DCMAKE_CUDA_ARCHITECTURES={architectures.replace('.', '').replace(',', ';')}"]
+    return architectures.replace(".", "").replace(",", ";")
 
 
 def _our_sources(work: Path) -> Path:
     """A copy at a fixed place, so that the objects serve every installation of these sources."""
-    in_wheel = Path(__file__).resolve().parent / "source"
-    original = in_wheel if in_wheel.exists() else in_wheel.parents[3] / "native"
     copy = work / "native"
-    for source in (path for path in original.rglob("*") if path.is_file()):
-        target = copy / source.relative_to(original)
+    for source in (path for path in _SOURCES.rglob("*") if path.is_file()):
+        target = copy / source.relative_to(_SOURCES)
         if not target.exists() or target.read_bytes() != source.read_bytes():
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
     return copy
 
 
-def _upstream_sources(lock: Path, work: Path) -> Path:
+def upstream_sources(work: Path) -> Path:
+    """The pinned LightGBM sdist, unpacked."""
+    lock = _SOURCES / "lightgbm.lock"
     (version,) = re.findall(r"^lightgbm==(\S+)", lock.read_text(), re.MULTILINE)
     name = f"lightgbm-{version}"
 
@@ -76,7 +85,7 @@ def _upstream_sources(lock: Path, work: Path) -> Path:
     return tools.once(work / f"sdist-{version}", fetch) / name
 
 
-def _publish(built: Path, lightgbm_version: str) -> tuple[Path, Path]:
+def _publish(built: Path) -> tuple[Path, Path]:
     """Replace both files by renaming: a running JVM may have the old ones open."""
     jar = _installation.cuda_jar()
     library = jar.with_name(built.name)
@@ -85,7 +94,7 @@ def _publish(built: Path, lightgbm_version: str) -> tuple[Path, Path]:
     shutil.copyfile(built, partial)
     partial.replace(library)
     with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-        properties = f"version={_installation.VERSION}\nlightgbm={lightgbm_version}\n"
+        properties = f"version={_installation.VERSION}\n"
         archive.writestr("lightgbm_spark/cuda/build.properties", properties)
         archive.write(built, f"lightgbm_spark/cuda/linux-{platform.machine()}/{built.name}")
         with zipfile.ZipFile(_installation.main_jar("2.13")) as main_jar:

@@ -3,18 +3,23 @@ package lightgbm_spark.loader
 import java.net.URL
 import java.util.Properties
 
-private[lightgbm_spark] final class StaleJar(message: String) extends IllegalStateException(message)
+private[lightgbm_spark] final class StaleFile(message: String)
+    extends IllegalStateException(message)
+
+private[loader] object StaleFile {
+  def check(file: String, version: String, owner: String, expected: String)(cure: String): Unit =
+    if (version != expected) {
+      throw new StaleFile(s"$file is of lightgbm-spark $version, but $owner is of $expected. $cure")
+    }
+}
 
 /** The versions that a jar records about itself. */
 private[lightgbm_spark] final case class BuildInfo(version: String, lightgbm: String, jar: String) {
 
   /** Refuses a jar of another version, which would otherwise run in silence. */
   def requireVersion(expected: String, owner: String): Unit =
-    if (version != expected) {
-      throw new StaleJar(
-        s"$jar is of lightgbm-spark $version, but $owner is of $expected. Remove the stale jar " +
-          "from the class path (spark.jars, extraClassPath, cluster libraries) and restart Spark.")
-    }
+    StaleFile.check(jar, version, owner, expected)(
+      "Remove the stale jar from the class path (spark.jars, extraClassPath, cluster libraries) " + "and restart Spark.")
 }
 
 private[lightgbm_spark] object BuildInfo {

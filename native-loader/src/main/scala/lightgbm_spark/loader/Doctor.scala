@@ -13,8 +13,8 @@ private[lightgbm_spark] object Doctor {
       val failed = Device.all.filterNot(report(_, sources))
       if (failed.exists(device => required.contains(device.name))) sys.exit(1)
     } catch {
-      case staleJar: StaleJar =>
-        println(staleJar.getMessage)
+      case stale: StaleFile =>
+        println(stale.getMessage)
         sys.exit(1)
     }
   }

@@ -5,11 +5,16 @@ import java.nio.charset.StandardCharsets.ISO_8859_1
 import java.nio.file.{Files, Path}
 import java.security.MessageDigest
 
-/** What the bytes of a `lib_lightgbm` say about it. Finding that out runs none of its code. */
+/**
+ * What the bytes of a `lib_lightgbm` say about it. Finding that out runs none of its code.
+ *
+ * @param builtFor the version of lightgbm-spark whose CUDA learner it has, if it is one of ours
+ */
 private[lightgbm_spark] final case class LibraryFile(
     path: Path,
     sha256: String,
-    devices: Seq[Device]) {
+    devices: Seq[Device],
+    builtFor: Option[String]) {
   def abilities: String = devices.map(_.technology) match {
     case Seq(only) => only
     case several => s"${several.init.mkString(", ")} and ${several.last}"
@@ -22,6 +27,8 @@ private[loader] object LibraryFile {
   private val AnyLightGBM = "LGBM_BoosterCreate"
   private val SinceVersion4 = "LGBM_DatasetSerializeReferenceToBinary"
   private def stubOf(device: Device) = s"${device.learner} was not enabled"
+
+  private val Ours = """lightgbm-spark library ([\w.+-]{1,32});""".r
 
   private val Replace = s"Point ${LibrarySource.PathVariable} at a whole lib_lightgbm, or unset it."
 
@@ -39,7 +46,12 @@ private[loader] object LibraryFile {
         case _ if !scan.found(SinceVersion4) =>
           Left(Problem("older than LightGBM 4.0", "Upgrade that library to LightGBM 4.0 or newer."))
         case _ =>
-          Right(LibraryFile(path, scan.sha256, Device.all.filterNot(d => scan.found(stubOf(d)))))
+          Right(
+            LibraryFile(
+              path,
+              scan.sha256,
+              Device.all.filterNot(d => scan.found(stubOf(d))),
+              scan.builtFor))
       }
     } catch {
       case error: IOException =>
@@ -50,17 +62,19 @@ private[loader] object LibraryFile {
   private final class Scan(path: Path, texts: Seq[String]) {
     var header: Array[Byte] = Array.empty
     var found: Set[String] = Set.empty
+    var builtFor: Option[String] = None
 
     val sha256: String = closing(Files.newInputStream(path)) { in =>
       val digest = MessageDigest.getInstance("SHA-256")
       val buffer = new Array[Byte](1 << 20)
-      val overlap = texts.map(_.length).max
+      val overlap = 128 // Longer than anything that is looked for.
       var tail = ""
       Iterator.continually(in.read(buffer)).takeWhile(_ > 0).foreach { count =>
         if (header.isEmpty) header = buffer.take(math.min(count, 64))
         digest.update(buffer, 0, count)
         val window = tail + new String(buffer, 0, count, ISO_8859_1)
         found ++= texts.filter(window.contains(_))
+        builtFor = builtFor.orElse(Ours.findFirstMatchIn(window).map(_.group(1)))
         tail = window.takeRight(overlap)
       }
       digest.digest().map(byte => f"$byte%02x").mkString

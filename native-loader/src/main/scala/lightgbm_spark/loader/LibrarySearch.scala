@@ -87,6 +87,13 @@ private[lightgbm_spark] object LibrarySearch {
 
   private def attempt(source: LibrarySource, request: DeviceRequest): Either[Rejection, Selection] =
     inspect(source).left.map(Rejection(source, _, hasLearner = false)).flatMap { file =>
+      file.builtFor.foreach { version =>
+        StaleFile.check(
+          source.describe(file.path),
+          version,
+          BuildInfo.main.jar,
+          BuildInfo.main.version)("Run `lightgbm-spark build-native` again.")
+      }
       val hasLearner = file.devices.contains(request.device)
       val selection = for {
         _ <- Either.cond(hasLearner, (), Problem(s"${file.abilities} only"))

@@ -3,6 +3,8 @@ package lightgbm_spark.loader
 import java.io.ObjectOutputStream
 import java.nio.file.{Files, Paths}
 
+import com.sun.jna.Native
+
 /** The process that [[Probe]] starts: loads a library, finds the hardware and grows one tree. */
 private[loader] object ProbeMain {
 
@@ -25,13 +27,22 @@ private[loader] object ProbeMain {
       // A trial would compile OpenCL kernels for many seconds, and other ones than the fit needs.
       case Device.OpenCl => OpenClDevices.find(library, request)
       case Device.Cuda =>
-        CudaDriver.find(request).flatMap { gpu =>
+        findGpu(library, request).flatMap { gpu =>
           val cure =
             s"Check that the ${gpu.name} has free memory, that the library was built for " +
               "it, and that the driver is new enough for the library's CUDA version."
           trial(library, s"device_type=cuda gpu_device_id=${gpu.deviceId}", cure).map(_ => gpu)
         }
     }
+
+  /** Our library names its GPU itself. When it cannot, the driver has the better explanation. */
+  private def findGpu(library: LightGBM, request: DeviceRequest): Either[Problem, Hardware] = {
+    val (ordinal, name) = (request.deviceId.getOrElse(0), new Array[Byte](256))
+    val arguments = Array[AnyRef](Int.box(ordinal), Int.box(name.length), name)
+    if (!library.function("LGBM_SparkDeviceName").exists(_.invokeInt(arguments) == 0))
+      CudaDriver.find(request)
+    else Right(Hardware(Native.toString(name), isGpu = true, platformId = -1, deviceId = ordinal))
+  }
 
   private def trial(library: LightGBM, device: String, cure: String): Either[Problem, Unit] = {
     val rows = 100

@@ -103,7 +103,7 @@ class LibrarySearchSuite extends AnyFunSuite {
   }
 
   test("a CUDA jar of another version is an error, not a fallback") {
-    val error = intercept[StaleJar](forCpu(cudaJar(good, version = "0.0.1")))
+    val error = intercept[StaleFile](forCpu(cudaJar(good, version = "0.0.1")))
     assert(error.getMessage.contains("is of lightgbm-spark 0.0.1"))
   }
 

@@ -29,7 +29,7 @@ private[lightgbm_spark] trait ExecutionParams extends ExecutionParamsAccessors {
     "deterministic",
     "deterministic",
     default = false,
-    "Whether results on the CPU must not depend on the number of threads.")
+    "Whether results on the CPU must not depend on the number of threads. On cuda they never do.")
 
   final val verbosity = native.int(
     "verbosity",

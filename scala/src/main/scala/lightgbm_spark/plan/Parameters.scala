@@ -5,11 +5,15 @@ import scala.io.Source
 import lightgbm_spark.loader.closing
 import org.apache.commons.text.similarity.LevenshteinDistance
 
-/** @param refusal why a fit cannot honour it, if it cannot */
+/**
+ * @param refusal why no fit can honour it, if none can
+ * @param onlyValueOnCuda its default, if our CUDA learner takes nothing else
+ */
 private[lightgbm_spark] final case class Parameter(
     key: String,
     form: String,
     refusal: Option[String],
+    onlyValueOnCuda: Option[String],
     aliases: Seq[String])
 
 /** LightGBM's parameters, known without the library: the driver never loads one. */
@@ -42,7 +46,9 @@ private[lightgbm_spark] object Parameters {
         fields(0),
         fields(1),
         Some(fields(2)).filter(_ != "used").map(Refusals),
-        fields.drop(3))
+        Some(fields(3)).filter(_.startsWith("only=")).map(_.stripPrefix("only=")),
+        fields.drop(4)
+      )
     }
   }
 

@@ -34,7 +34,7 @@ private[lightgbm_spark] final case class Cluster(
                 s"LightGBM failed on ${Executor.place}: ${error.getMessage}",
                 error))
           case error: IllegalArgumentException => Left(error)
-          case error: StaleJar =>
+          case error: StaleFile =>
             Left(new IllegalStateException(s"On ${Executor.place}: ${error.getMessage}"))
         }
       Iterator(outcome)

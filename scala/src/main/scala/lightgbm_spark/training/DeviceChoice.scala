@@ -12,8 +12,8 @@ import org.slf4j.LoggerFactory
  *
  * @param declined why `auto` passed over the devices that it prefers
  */
-private[lightgbm_spark] final case class DeviceChoice(device: Device, declined: Seq[String]) {
-  def reason: String = (declined :+ s"${device.name}: chosen").mkString("; ")
+private[lightgbm_spark] final case class DeviceChoice(learner: Learner, declined: Seq[String]) {
+  def reason: String = (declined :+ s"${learner.device.name}: chosen").mkString("; ")
 }
 
 /** Finds the first of a plan's devices that will do. With only one, a fit fails and says why. */
@@ -25,25 +25,25 @@ private[lightgbm_spark] final class DeviceChooser(
 
   /** The next device, after the data turned out to be beyond this one's learner. */
   def after(choice: DeviceChoice, limit: String): DeviceChoice = {
-    val later = plan.devices.candidates.dropWhile(_ != choice.device).tail
-    choose(later, choice.declined :+ decline(choice.device, limit))
+    val later = plan.devices.candidates.dropWhile(_ != choice.learner.device).tail
+    choose(later, choice.declined :+ decline(choice.learner, limit))
   }
 
   private def choose(candidates: List[Device], declined: Seq[String]): DeviceChoice = {
     val device = candidates.head
-    val obstacle = DeviceChooser.probe(plan, device, cluster, context) match {
-      case Left(reason) => Some(s"${device.name}: $reason")
-      case Right(warnings) =>
-        val limit = DeviceLimits.of(device).againstSettings(plan).map(decline(device, _))
-        if (limit.isEmpty) DeviceChooser.warn(device, warnings)
-        limit
+    def next(reason: String) = choose(candidates.tail, declined :+ reason)
+    DeviceChooser.probe(plan, device, cluster, context) match {
+      case Left(reason) => next(s"${device.name}: $reason")
+      case Right((learner, warnings)) =>
+        learner.againstSettings(plan).map(limit => next(decline(learner, limit))).getOrElse {
+          DeviceChooser.warn(learner, warnings)
+          DeviceChoice(learner, declined)
+        }
     }
-    obstacle.fold(DeviceChoice(device, declined))(reason =>
-      choose(candidates.tail, declined :+ reason))
   }
 
-  private def decline(device: Device, limit: String): String = {
-    val sentence = s"LightGBM's ${device.learner} $limit"
+  private def decline(learner: Learner, limit: String): String = {
+    val (device, sentence) = (learner.device, s"the ${learner.name} $limit")
     if (plan.devices.isAuto) s"${device.name}: $sentence"
     else
       refuse(
@@ -55,12 +55,12 @@ private object DeviceChooser {
   private val log = LoggerFactory.getLogger("lightgbm_spark")
   private val warnedOfCuda = new AtomicBoolean
 
-  /** Asks an executor, since the driver needs no GPU. Gives a reason for `auto`, or warnings. */
+  /** Asks an executor, since the driver needs no GPU. Gives a reason for `auto`, or else the learner and warnings. */
   private def probe(
       plan: TrainingPlan,
       device: Device,
       cluster: Cluster,
-      context: SparkContext): Either[String, Seq[String]] = {
+      context: SparkContext): Either[String, (Learner, Seq[String])] = {
     val mayFallBack = plan.devices.isAuto && device != Device.Cpu
     cluster.run(context.parallelize(Seq.empty[Int], 1)) { (executor, _) =>
       executor.select(device, plan.settings) match {
@@ -70,7 +70,8 @@ private object DeviceChooser {
           Left(s"${found.hardware.name} is not a GPU")
         case Right(found) =>
           checkParameters(plan, found)
-          Right(found.warnings.map(warning => s"On ${Executor.place}: $warning"))
+          Right(
+            Learner.of(device, found.file) -> found.warnings.map(w => s"On ${Executor.place}: $w"))
       }
     }
   }
@@ -86,10 +87,10 @@ private object DeviceChooser {
         "verbosity" -> "-1"))
   }
 
-  private def warn(device: Device, warnings: Seq[String]): Unit = {
+  private def warn(learner: Learner, warnings: Seq[String]): Unit = {
     val varies =
-      "LightGBM's CUDA Tree Learner can grow other trees on every run, even with one seed."
+      "The upstream CUDA Tree Learner can grow other trees on every run, even with one " + "seed. The library of `lightgbm-spark build-native` does not."
     warnings.foreach(log.warn)
-    if (device == Device.Cuda && !warnedOfCuda.getAndSet(true)) log.warn(varies)
+    if (learner == UpstreamCudaLearner && !warnedOfCuda.getAndSet(true)) log.warn(varies)
   }
 }

@@ -4,12 +4,11 @@ import scala.annotation.tailrec
 
 import lightgbm_spark.TrainingReport
 import lightgbm_spark.data.{Bins, RowBlocks, RowsChanged, SampledRows}
-import lightgbm_spark.loader.{Device, closing}
+import lightgbm_spark.loader.closing
 import lightgbm_spark.params.EstimatorParams
 import lightgbm_spark.plan.{TrainingPlan, refuse}
 import lightgbm_spark.scoring.TrainedModel
 import org.apache.commons.lang3.exception.ExceptionUtils
-import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.Dataset
 import org.apache.spark.{HashPartitioner, SparkException}
 
@@ -24,22 +23,20 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Da
     val choice = stopwatch.time("plan")(chooser.first())
     Fit.startingOver {
       closing(stopwatch.time("read")(RowBlocks.read(dataset, plan))) { rows =>
-        train(rows, Job(plan, rows.shape, choice.device).binSample.of(rows.blocks), choice)
+        train(rows, choice)
       }
     }
   }
 
   @tailrec
-  private def train(
-      rows: RowBlocks,
-      sample: RDD[SampledRows],
-      choice: DeviceChoice): TrainedModel = {
-    val job = Job(plan, rows.shape, choice.device)
-    val bins = stopwatch.time("findBins")(BinFinder.fit(sample, job, cluster))
-    DeviceLimits.of(job.device).againstData(plan, job.shape, bins.features.toSeq) match {
-      case Some(limit) => train(rows, sample, chooser.after(choice, limit))
+  private def train(rows: RowBlocks, choice: DeviceChoice): TrainedModel = {
+    val job = Job(plan, rows.shape, choice.learner)
+    val bins =
+      stopwatch.time("findBins")(BinFinder.fit(job.binSample.of(rows.blocks), job, cluster))
+    job.learner.againstData(plan, job.shape, bins.features.toSeq) match {
+      case Some(limit) => train(rows, chooser.after(choice, limit))
       case None =>
-        val result = boost(rows, sample, bins, job)
+        val result = boost(rows, bins, job)
         val report = new TrainingReport(
           job.device.name,
           parallelism = "serial",
@@ -53,11 +50,7 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Da
     }
   }
 
-  private def boost(
-      rows: RowBlocks,
-      sample: RDD[SampledRows],
-      bins: Bins,
-      job: Job): WorkerResult = {
+  private def boost(rows: RowBlocks, bins: Bins, job: Job): WorkerResult = {
     val start = System.nanoTime
     val shared = context.broadcast(bins)
     val binned = rows.blocks
@@ -65,7 +58,7 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Da
       .partitionBy(new HashPartitioner(1))
       .values
     val rawRows =
-      if (job.device == Device.Cuda) sample else context.parallelize(Seq.empty[SampledRows], 1)
+      job.workerSample.fold(context.parallelize(Seq.empty[SampledRows], 1))(_.of(rows.blocks))
     val input = rawRows.zipPartitions(binned)((raw, blocks) => Iterator(raw -> blocks))
     val result =
       try

@@ -9,7 +9,7 @@ import lightgbm_spark.scoring.{Forest, ModelText}
  * A learner that routes a row wrongly fits its later trees to wrong gradients, with no other sign.
  */
 private[lightgbm_spark] object ScoreCheck {
-  private val MostRows = 2000
+  val MostRows = 2000
   private val Tolerance = 1e-6
 
   /** Describes the first mismatch, if there is one. */

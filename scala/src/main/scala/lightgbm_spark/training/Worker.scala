@@ -15,9 +15,8 @@ private[training] final case class WorkerResult(
 private[training] final class Worker(job: Job, bins: Bins, executor: Executor) {
   private val session = job.open(executor)
   private val stopwatch = new Stopwatch
-  private val isCuda = job.device == Device.Cuda
 
-  /** @param sample the bin sample, which only `cuda` needs */
+  /** @param sample the rows of [[Job.workerSample]] */
   def train(sample: Seq[SampledRows], blocks: Iterator[Block]): WorkerResult =
     closing(stopwatch.time("load")(emptyDataset(sample))) { training =>
       val validation = Some(job.shape.validationRows.toInt).filter(_ > 0).map(training.sibling)
@@ -27,7 +26,7 @@ private[training] final class Worker(job: Job, bins: Bins, executor: Executor) {
           validation.foreach(booster.addValidation)
           val rounds = stopwatch.time("boost")(Rounds.run(booster, job))
           val text = booster.modelText(rounds.bestIteration.getOrElse(0))
-          if (isCuda) stopwatch.time("verify")(verify(booster, sample))
+          if (job.device == Device.Cuda) stopwatch.time("verify")(verify(booster, sample))
           WorkerResult(text, rounds, report, stopwatch.seconds.toList)
         }
       } finally validation.foreach(_.close())
@@ -35,9 +34,9 @@ private[training] final class Worker(job: Job, bins: Bins, executor: Executor) {
 
   private def emptyDataset(sample: Seq[SampledRows]): NativeDataset = {
     val rows = job.shape.trainingRows.toInt
-    // A serialized reference forgets its device, and LightGBM's CUDA learner then follows a null
+    // A serialized reference forgets its device, and the upstream CUDA learner then follows a null
     // pointer. The same library finds the same bins in the same sample.
-    if (isCuda) BinFinder.emptyDataset(sample, rows, job, session)
+    if (job.learner == UpstreamCudaLearner) BinFinder.emptyDataset(sample, rows, job, session)
     else
       NativeDataset.fromReference(session.selection.library, bins.reference, rows, session.params)
   }
@@ -55,7 +54,7 @@ private[training] final class Worker(job: Job, bins: Bins, executor: Executor) {
   private def verify(booster: NativeBooster, sample: Seq[SampledRows]): Unit =
     ScoreCheck.run(booster, sample, job).foreach { mismatch =>
       refuse(
-        s"The ${job.device.learner} on ${Executor.place} trained on wrong scores: $mismatch. " + """The model was discarded. Set deviceType="cpu".""")
+        s"The ${job.learner.name} on ${Executor.place} trained on wrong scores: $mismatch. " + """The model was discarded. Set deviceType="cpu".""")
     }
 
   private def report: WorkerReport = {
@@ -63,7 +62,7 @@ private[training] final class Worker(job: Job, bins: Bins, executor: Executor) {
     new WorkerReport(
       Executor.host,
       hardware.name,
-      job.device.learner,
+      job.learner.name,
       source.describe(file.path),
       file.sha256,
       job.shape.trainingRows)

@@ -5,7 +5,7 @@ import scala.util.Random
 import lightgbm_spark.LightGBMRegressor
 import lightgbm_spark.TestSpark.{bundled, planOf}
 import lightgbm_spark.data.{CellsBuilder, SampledRows}
-import lightgbm_spark.loader.{Device, NativeBooster, closing}
+import lightgbm_spark.loader.{NativeBooster, closing}
 import lightgbm_spark.plan.DataShape
 import org.apache.spark.ml.linalg.Vectors
 import org.scalatest.funsuite.AnyFunSuite
@@ -29,7 +29,7 @@ class ScoreCheckSuite extends AnyFunSuite {
 
   private def check(arguments: String, walked: Array[Double], initScore: Option[Double] = None) = {
     val plan = planOf(new LightGBMRegressor().setPassThroughArgs(arguments))
-    val job = Job(plan, DataShape(rows.toLong, 0, 1, 1), Device.Cpu)
+    val job = Job(plan, DataShape(rows.toLong, 0, 1, 1), Learner.Cpu)
     val session = Session(bundled, plan.settings.render())
     closing(BinFinder.emptyDataset(sampleOf(values, None), rows, job, session)) { dataset =>
       dataset.pushDense(0, rows, 1, values)

@@ -1,10 +1,13 @@
 package lightgbm_spark.training
 
 import lightgbm_spark.data.FeatureBins
+import lightgbm_spark.loader.Device
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 
 /** The guards around LightGBM's own CUDA learner, as of 4.7.0. Several of its faults kill the JVM. */
-private[lightgbm_spark] object UpstreamCudaLimits extends DeviceLimits {
+private[lightgbm_spark] case object UpstreamCudaLearner extends Learner(Device.Cuda) {
+  override def name: String = s"upstream ${device.learner}"
+
   // The histogram kernel divides 504 threads by the columns of a partition of at most 6144 bins.
   private val KernelThreads = 504
   private val PartitionBins = 6144
@@ -32,21 +35,21 @@ private[lightgbm_spark] object UpstreamCudaLimits extends DeviceLimits {
       (interacts && samplesFeatures) -> "ignores featureFraction beside interaction_constraints",
       (interacts && plan.slots.categorical.nonEmpty) -> "gets interaction_constraints wrong beside categorical features"
     )
-    ignored(settings, neutral: _*).orElse(faults.collectFirst { case (true, fault) => fault })
+    changed(settings, neutral: _*)
+      .map("ignores " + _)
+      .orElse(faults.collectFirst { case (true, fault) => fault })
   }
 
   override def againstData(
       plan: TrainingPlan,
       shape: DataShape,
       bins: Seq[FeatureBins]): Option[String] =
-    over256Bins(plan, bins)
+    tooManyBins(256, plan, bins)
       .orElse(manyNarrowFeatures(bins))
       .orElse(categoryPastBitset(plan, bins))
       .orElse(misroutedNaNs(plan, shape, bins))
 
-  // Bundles overwrite conflicting cells, which the check of the scores would rightly fail.
-  override def layout: Seq[(String, String)] =
-    Seq("enable_bundle" -> "false", "is_enable_sparse" -> "false")
+  override def layout: Seq[(String, String)] = Learner.Cuda.layout
 
   private def manyNarrowFeatures(bins: Seq[FeatureBins]): Option[String] = {
     val narrowest = bins.map(_.count - 1).filter(_ > 0).sorted.take(KernelThreads + 1)

@@ -1,7 +1,7 @@
 // What LightGBM's CUDA sources need of NCCL in order to compile.
 //
-// They call NCCL only with num_gpu > 1, which a fit refuses: Spark gives a worker one GPU. Linking
-// the real library would make every executor install some 400 MB that it never runs.
+// They call NCCL only with num_gpu > 1, which a fit refuses: Spark gives a worker one GPU. So the
+// tests need not install it.
 #pragma once
 
 #include <cuda_runtime.h>

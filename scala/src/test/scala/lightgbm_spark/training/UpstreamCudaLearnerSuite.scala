@@ -6,7 +6,7 @@ import lightgbm_spark.data.FeatureBins
 import lightgbm_spark.plan.DataShape
 import org.scalatest.funsuite.AnyFunSuite
 
-class UpstreamCudaLimitsSuite extends AnyFunSuite {
+class UpstreamCudaLearnerSuite extends AnyFunSuite {
   private def plan(arguments: String) = planOf(
     new LightGBMRegressor().setPassThroughArgs(arguments))
 
@@ -17,7 +17,7 @@ class UpstreamCudaLimitsSuite extends AnyFunSuite {
     new FeatureBins.Categorical(Array.range(-1, levels), hasNaNs = false, 0)
 
   private def limit(bins: Seq[FeatureBins], arguments: String = "", validationRows: Long = 0) =
-    UpstreamCudaLimits.againstData(
+    UpstreamCudaLearner.againstData(
       plan(arguments),
       DataShape(1000, validationRows, bins.size, 1),
       bins)
@@ -32,7 +32,7 @@ class UpstreamCudaLimitsSuite extends AnyFunSuite {
         "min_data_per_group=5",
         "deterministic=true")) {
       assert(
-        UpstreamCudaLimits
+        UpstreamCudaLearner
           .againstSettings(plan(setting))
           .contains(s"ignores $setting in passThroughArgs"))
     }
@@ -43,10 +43,10 @@ class UpstreamCudaLimitsSuite extends AnyFunSuite {
         "interaction_constraints=[0] feature_fraction=0.5",
         "interaction_constraints=[0] cat_feature=0"
       )) {
-      assert(UpstreamCudaLimits.againstSettings(plan(setting)).nonEmpty, setting)
+      assert(UpstreamCudaLearner.againstSettings(plan(setting)).nonEmpty, setting)
     }
     assert(
-      UpstreamCudaLimits
+      UpstreamCudaLearner
         .againstSettings(plan("max_depth=-1 mc=0,0 path_smooth=2 extra_trees=true"))
         .isEmpty)
   }

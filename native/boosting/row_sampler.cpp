@@ -1,0 +1,55 @@
+#include "boosting/row_sampler.h"
+
+#include <algorithm>
+
+namespace lightgbm_spark {
+namespace {
+
+// The highest importance that `count` rows reach, found two bits at a time.
+uint32_t ImportanceOfTop(Kernels& kernels, GradientView view, int64_t count) {
+  uint32_t level = 0;
+  for (int shift = 30; shift >= 0; shift -= 2) {
+    const uint32_t step = 1u << shift;
+    const Totals reached = kernels.Reduce(
+        view.rows, CountImportantRows{view, {level + step, level + 2 * step, level + 3 * step}});
+    for (const int64_t rows : reached.sums) level += rows >= count ? step : 0;
+  }
+  return level;
+}
+
+}  // namespace
+
+Bag RowSampler::Draw(const LightGBM::Config& config, int round, bool has_positives,
+                     const Gradients& gradients) {
+  const GradientView view = gradients.view();
+  const Key key = KeyFor(Stream::kRows, config.bagging_seed);
+  if (config.data_sample_strategy == "goss") {
+    // The first rounds see all rows, since the gradients do not yet tell them apart.
+    if (round < std::floor(1 / config.learning_rate)) return {};
+    return DrawImportant(config, key.With(round), view);
+  }
+  const bool is_balanced =
+      has_positives && std::min(config.pos_bagging_fraction, config.neg_bagging_fraction) < 1;
+  if (config.bagging_freq <= 0 || (!is_balanced && config.bagging_fraction >= 1)) return {};
+
+  left_out_.Reserve(view.rows);
+  device_->kernels->ForEach(
+      view.rows, DrawBag{key.With(round / config.bagging_freq), gradients.labels(),
+                         is_balanced ? config.pos_bagging_fraction : config.bagging_fraction,
+                         is_balanced ? config.neg_bagging_fraction : config.bagging_fraction,
+                         left_out_.data()});
+  return {left_out_.data()};
+}
+
+Bag RowSampler::DrawImportant(const LightGBM::Config& config, Key key, GradientView view) {
+  const int64_t top = std::max<int64_t>(1, view.rows * config.top_rate);
+  const double others = std::max(1.0, std::floor(view.rows * config.other_rate));
+  const double other_share = others / std::max<double>(others, view.rows - top);
+  Kernels& kernels = *device_->kernels;
+  left_out_.Reserve(view.rows);
+  kernels.ForEach(view.rows, DrawImportantBag{view, key, ImportanceOfTop(kernels, view, top),
+                                              other_share, left_out_.data()});
+  return {left_out_.data()};
+}
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,51 @@
+// The scores of a data set on the device, behind the interface by which LightGBM updates them.
+#pragma once
+
+#include <LightGBM/dataset.h>
+
+#include <memory>
+#include <mutex>
+
+#include "boosting/score_updater.hpp"
+#include "boosting/trees.h"
+#include "boosting/upload.h"
+
+namespace lightgbm_spark {
+
+class DeviceScores final : public LightGBM::ScoreUpdater {
+ public:
+  // Starts from the scores that `host` has reached.
+  DeviceScores(const DevicePtr& device, std::shared_ptr<const Layout> layout,
+               const LightGBM::Dataset& dataset, int classes, const LightGBM::ScoreUpdater& host);
+
+  BinView bins() const { return rows_.view(); }
+  const double* on_device() const { return scores_.data(); }
+
+  void AddScore(double value, int k) override { Rescale(k, 1, value); }
+  void MultiplyScore(double factor, int k) override { Rescale(k, factor, 0); }
+  void AddScore(const LightGBM::Tree* tree, int k) override;
+  void AddScore(const LightGBM::TreeLearner*, const LightGBM::Tree* tree, int k) override {
+    AddScore(tree, k);
+  }
+  void AddScore(const LightGBM::Tree*, const int*, int, int) override;
+
+  // Within a round LightGBM asks for the scores of every tree, and only passes the pointer on. So
+  // then it gets the host's copy as it is, and whoever does read it calls Fetch first.
+  const double* score() const override { return is_in_round ? score_.data() : Fetch(); }
+  const double* Fetch() const;
+  bool is_in_round = false;
+
+ private:
+  double* Changing(int k);
+  void Rescale(int k, double factor, double offset);
+
+  DevicePtr device_;
+  std::shared_ptr<const Layout> layout_;
+  DeviceRows rows_;
+  Buffer<double> scores_;
+  DeviceTree tree_;
+  mutable std::mutex fetching_;
+  mutable bool is_fetched_ = false;
+};
+
+}  // namespace lightgbm_spark

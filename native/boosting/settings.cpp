@@ -1,0 +1,85 @@
+#include "boosting/settings.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "kernels/wave.h"
+
+namespace lightgbm_spark {
+namespace {
+
+thread_local int wave_width = kMostWaveWidth;
+
+}  // namespace
+
+void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& dataset) {
+  const LightGBM::Config usual;
+#define CHANGED(parameter)                          \
+  {                                                 \
+    #parameter, config.parameter != usual.parameter \
+  }
+  const std::pair<const char*, bool> refusals[] = {
+      CHANGED(tree_learner),
+      CHANGED(num_gpu),
+      CHANGED(gpu_device_id_list),
+      CHANGED(gpu_platform_id),
+      CHANGED(bagging_by_query),
+      CHANGED(monotone_constraints_method),
+      CHANGED(forcedsplits_filename),
+      CHANGED(cegb_tradeoff),
+      CHANGED(cegb_penalty_split),
+      CHANGED(cegb_penalty_feature_lazy),
+      CHANGED(cegb_penalty_feature_coupled),
+      CHANGED(use_quantized_grad),
+      CHANGED(num_grad_quant_bins),
+      CHANGED(quant_train_renew_leaf),
+      CHANGED(stochastic_rounding),
+      CHANGED(lambdarank_position_bias_regularization),
+      {"position", dataset.metadata().positions() != nullptr},
+  };
+#undef CHANGED
+  for (const auto& [name, is_used] : refusals) {
+    if (!is_used) continue;
+    throw std::invalid_argument(std::string("The CUDA Tree Learner does not support ") + name +
+                                ". Leave it at its default, or set device_type=cpu.");
+  }
+}
+
+TreeSettings TreeSettingsOf(const LightGBM::Config& config) {
+  TreeSettings settings;
+  SplitSettings& split = settings.split;
+  split.l1 = config.lambda_l1;
+  split.l2 = config.lambda_l2;
+  split.max_delta_step = config.max_delta_step;
+  split.path_smooth = config.path_smooth;
+  split.min_gain = config.min_gain_to_split;
+  split.min_hessian = config.min_sum_hessian_in_leaf;
+  split.cat_l2 = config.cat_l2;
+  split.cat_smooth = config.cat_smooth;
+  split.min_rows = config.min_data_in_leaf;
+  split.min_group_rows = config.min_data_per_group;
+  split.most_categories = config.max_cat_threshold;
+  split.most_onehot_bins = config.max_cat_to_onehot;
+  split.has_monotone = !config.monotone_constraints.empty();
+  split.extra_trees = config.extra_trees;
+
+  settings.most_leaves = config.num_leaves;
+  settings.most_depth = config.max_depth;
+  settings.monotone_penalty = config.monotone_penalty;
+  settings.directions = config.monotone_constraints;
+  settings.gain_factors = config.feature_contri;
+  settings.interactions = config.interaction_constraints_vector;
+  settings.tree_feature_share = config.feature_fraction;
+  settings.node_feature_share = config.feature_fraction_bynode;
+  settings.feature_seed = config.feature_fraction_seed;
+  settings.threshold_seed = config.extra_seed;
+  settings.pool_bytes = config.histogram_pool_size * (1 << 20);
+  settings.wave_width = wave_width;
+  return settings;
+}
+
+void SetWaveWidth(int width) { wave_width = std::clamp(width, 1, kMostWaveWidth); }
+
+}  // namespace lightgbm_spark

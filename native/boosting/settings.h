@@ -1,0 +1,19 @@
+// From LightGBM's parameters to the learner's.
+#pragma once
+
+#include <LightGBM/config.h>
+#include <LightGBM/dataset.h>
+
+#include "tree/tree_settings.h"
+
+namespace lightgbm_spark {
+
+// Throws, naming the first parameter that the learner would otherwise ignore.
+void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& dataset);
+
+TreeSettings TreeSettingsOf(const LightGBM::Config& config);
+
+// For the boosters that this thread creates from now on. No width changes a tree.
+void SetWaveWidth(int width);
+
+}  // namespace lightgbm_spark

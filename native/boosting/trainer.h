@@ -1,0 +1,76 @@
+// The CUDA Tree Learner as LightGBM sees it.
+#pragma once
+
+#include <LightGBM/objective_function.h>
+#include <LightGBM/tree_learner.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "boosting/gradients.h"
+#include "boosting/row_sampler.h"
+#include "boosting/scores.h"
+#include "tree/grower.h"
+
+namespace lightgbm_spark {
+
+class Trainer final : public LightGBM::TreeLearner {
+ public:
+  using Residual = std::function<double(const LightGBM::label_t*, int)>;
+
+  explicit Trainer(const LightGBM::Config& config) : config_(config) {}
+
+  // Called by the boosting in device_boosting.h.
+  std::unique_ptr<DeviceScores> MoveToDevice(const LightGBM::Dataset& dataset,
+                                             const LightGBM::ScoreUpdater& host) const;
+  void Attach(const DeviceScores& training_scores);
+  Gradients& gradients() { return *gradients_; }
+  // `host_gradients` is the array into which Train will be given pointers.
+  void StartRound(int round, bool has_positives, const float* host_gradients);
+
+  // Called by LightGBM.
+  void Init(const LightGBM::Dataset* dataset, bool) override;
+  void ResetConfig(const LightGBM::Config* config) override;
+  LightGBM::Tree* Train(const float* host_gradients, const float*, bool) override;
+  void RenewTreeOutput(LightGBM::Tree* tree, const LightGBM::ObjectiveFunction* objective,
+                       Residual residual, int, const int*, int, const double*) const override;
+  void ResetIsConstantHessian(bool) override {}
+  void SetForcedSplit(const LightGBM::Json*) override {}
+
+  // LightGBM's bags, scores and refits, none of which reach this learner.
+  void ResetTrainingData(const LightGBM::Dataset*, bool) override { Unreachable(); }
+  void SetBaggingData(const LightGBM::Dataset*, const int*, int) override { Unreachable(); }
+  void AddPredictionToScore(const LightGBM::Tree*, double*) const override { Unreachable(); }
+  LightGBM::Tree* FitByExistingTree(const LightGBM::Tree*, const float*,
+                                    const float*) const override {
+    Unreachable();
+  }
+  LightGBM::Tree* FitByExistingTree(const LightGBM::Tree*, const std::vector<int>&, const float*,
+                                    const float*) const override {
+    Unreachable();
+  }
+
+ private:
+  [[noreturn]] static void Unreachable() {
+    throw std::logic_error("The CUDA Tree Learner was called as a host learner.");
+  }
+  void Configure();
+
+  LightGBM::Config config_;
+  const LightGBM::Dataset* dataset_ = nullptr;
+  const DeviceScores* scores_ = nullptr;
+  DevicePtr device_;
+  std::shared_ptr<const Layout> layout_;
+  std::optional<Gradients> gradients_;
+  std::optional<RowSampler> sampler_;
+  std::optional<Grower> grower_;
+  mutable std::optional<DeviceTree> renewed_tree_;
+  mutable std::optional<Buffer<int>> leaves_;
+
+  int round_ = 0;
+  Bag bag_{};
+  const float* host_gradients_ = nullptr;
+};
+
+}  // namespace lightgbm_spark

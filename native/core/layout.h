@@ -1,0 +1,101 @@
+// Where each feature lies among the rows' bytes, in a histogram, and in the search for splits.
+#pragma once
+
+#include <vector>
+
+#include "core/portable.h"
+
+namespace lightgbm_spark {
+
+constexpr int kGroupFeatures = 32;
+constexpr int kByteBins = 256;
+constexpr int kMostBins = 65536;
+
+// A feature's place in the rows. The groups lie one after the other, each row after row.
+struct Column {
+  int64_t before;  // Bytes that one row has in the groups before this one.
+  int stride;      // Bytes that one row has in this group.
+  int16_t lane;
+  bool wide;  // Two bytes a bin, in a group of its own.
+};
+
+// The bins of a data set, on the device.
+struct BinView {
+  const uint8_t* bytes;
+  int64_t rows;
+
+  PORTABLE const uint8_t* Start(const Column& column) const { return bytes + column.before * rows; }
+  PORTABLE int Get(const Column& column, int64_t row) const {
+    const uint8_t* at = Start(column) + row * column.stride + column.lane;
+    return column.wide ? *reinterpret_cast<const uint16_t*>(at) : *at;
+  }
+};
+
+// Which side of a split a bin is on.
+struct Rule {
+  Column column;
+  int threshold;    // The highest bin on the left; for categories, their first word in a bitset.
+  int words;        // Of that bitset, and 0 for a numeric split.
+  int missing_bin;  // Or -1.
+  bool missing_left;
+
+  PORTABLE bool GoesLeft(int bin, const uint32_t* bitsets) const {
+    if (words > 0) return bin / 32 < words && (bitsets[threshold + bin / 32] >> bin % 32 & 1);
+    return bin == missing_bin ? missing_left : bin <= threshold;
+  }
+};
+
+enum class Missing : int8_t { kNone, kZero, kNaN };
+
+struct Feature {
+  // From LightGBM's Dataset.
+  int index;  // Among the user's columns. It breaks ties and keys random draws.
+  int inner;
+  int bins;
+  int zero_bin;
+  Missing missing;
+  bool categorical;
+  bool first_bin_is_commonest;
+
+  // From Layout.
+  Column column;
+  int first_cell, cell_stride;
+  int first_segment, segment_stride, segments, segment_bins;
+  int category_index;  // Among the categorical features.
+  int first_category;  // Among the bins of all categorical features.
+
+  PORTABLE int Cell(int bin) const { return first_cell + bin * cell_stride; }
+  PORTABLE int Segment(int n) const { return first_segment + n * segment_stride; }
+  PORTABLE int MissingBin() const {
+    return missing == Missing::kNaN ? bins - 1 : missing == Missing::kZero ? zero_bin : -1;
+  }
+};
+
+// Features whose bins are stored side by side. A histogram holds them likewise, bin after bin, so
+// that neighbouring threads touch neighbouring cells.
+struct Group {
+  Column column;  // Of its first feature.
+  int first_feature, features;
+  int bins;  // Of the feature that has most.
+  int first_cell, cell_stride;
+};
+
+struct Layout {
+  // Takes the features with their Dataset's fields set, and orders and places them.
+  explicit Layout(std::vector<Feature> described);
+
+  std::vector<Feature> features;
+  std::vector<Group> groups;  // Those of one byte a bin come first.
+  std::vector<int> feature_of_inner;
+  std::vector<int> feature_of_segment;   // A segment is a run of bins that one thread searches.
+  std::vector<int> feature_of_category;  // For each bin of each categorical feature.
+  int byte_groups = 0;
+  int categorical_features = 0;
+  int cells = 0;
+  int64_t row_bytes = 0;
+
+ private:
+  void AddGroup(int first, int count, bool wide);
+};
+
+}  // namespace lightgbm_spark

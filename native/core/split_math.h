@@ -1,0 +1,124 @@
+// The value of a leaf and the gain of a split, by the rules of LightGBM's CPU learner.
+#pragma once
+
+#include <cfloat>
+
+#include "core/portable.h"
+
+namespace lightgbm_spark {
+
+// LightGBM adds this to the Hessian of each side.
+constexpr double kEpsilon = 1e-15f;
+constexpr double kNoGain = -DBL_MAX;
+
+struct SplitSettings {
+  double l1, l2, max_delta_step, path_smooth, min_gain, min_hessian;
+  double cat_l2, cat_smooth;
+  int min_rows, min_group_rows, most_categories, most_onehot_bins;
+  bool has_monotone, extra_trees;
+};
+
+// What monotone splits above a node allow its leaves to be.
+struct Bounds {
+  double least = -DBL_MAX, most = DBL_MAX;
+};
+
+// Some rows. Within a histogram their count is estimated from their Hessian, as on the CPU.
+struct Part {
+  Sums sums;
+  int rows;
+};
+
+PORTABLE Part operator+(Part a, Part b) { return {a.sums + b.sums, a.rows + b.rows}; }
+PORTABLE Part operator-(Part a, Part b) { return {a.sums - b.sums, a.rows - b.rows}; }
+
+// The arithmetic of one node.
+class NodeMath {
+ public:
+  PORTABLE NodeMath(const SplitSettings& settings, Scale scale, Part all, double output,
+                    Bounds bounds)
+      : s_(settings),
+        g_unit_(1.0 / scale.g),
+        h_unit_(1.0 / scale.h),
+        all_(all),
+        output_(output),
+        bounds_(bounds),
+        rows_per_hessian_(all.rows / (H(all.sums) + 2 * kEpsilon)) {}
+
+  PORTABLE double G(Sums sums) const { return static_cast<double>(sums.g) * g_unit_; }
+  PORTABLE double H(Sums sums) const { return static_cast<double>(sums.h) * h_unit_; }
+  PORTABLE Part Rest(Part part) const { return all_ - part; }
+
+  PORTABLE Part Estimate(Sums bin) const {
+    // Hessians of both signs, which only custom gradients have, could overflow an int.
+    const double most = all_.rows;
+    return {bin, static_cast<int>(Max(0.0, Min(most, H(bin) * rows_per_hessian_)) + 0.5)};
+  }
+
+  // An estimated count can be positive for a side with no rows; an exact sum cannot.
+  PORTABLE bool IsLargeEnough(Part side) const {
+    return side.rows >= s_.min_rows && side.sums.h > 0 && H(side.sums) + kEpsilon >= s_.min_hessian;
+  }
+
+  // The value of the root, which is not smoothed.
+  PORTABLE double RootOutput() const { return Capped(G(all_.sums), H(all_.sums), s_.l2); }
+
+  PORTABLE double Output(Part side, double l2) const {
+    const double free = Smoothed(G(side.sums), H(side.sums) + kEpsilon, l2, side.rows);
+    return Max(bounds_.least, Min(bounds_.most, free));
+  }
+
+  // What the two sides of a split must gain together in order to be better than none.
+  PORTABLE double Hurdle(bool categorical) const {
+    const double g = G(all_.sums), h = H(all_.sums) + 2 * kEpsilon;
+    const bool keeps_output = categorical && s_.path_smooth > kEpsilon;
+    return (keeps_output ? GainAt(g, h, s_.l2, output_) : FreeGain(g, h, s_.l2, all_.rows)) +
+           s_.min_gain;
+  }
+
+  // `direction` is the feature's monotone constraint.
+  PORTABLE double Gain(Part left, double l2, int direction) const {
+    const Part right = Rest(left);
+    const double left_g = G(left.sums), left_h = H(left.sums) + kEpsilon;
+    const double right_g = G(right.sums), right_h = H(right.sums) + kEpsilon;
+    if (!s_.has_monotone) {
+      return FreeGain(left_g, left_h, l2, left.rows) + FreeGain(right_g, right_h, l2, right.rows);
+    }
+    const double left_output = Output(left, l2), right_output = Output(right, l2);
+    if (direction * (left_output - right_output) > 0) return 0;
+    return GainAt(left_g, left_h, l2, left_output) + GainAt(right_g, right_h, l2, right_output);
+  }
+
+ private:
+  PORTABLE double Shrunk(double g) const { return copysign(Max(0.0, fabs(g) - s_.l1), g); }
+
+  PORTABLE double Capped(double g, double h, double l2) const {
+    const double best = -Shrunk(g) / (h + l2), cap = s_.max_delta_step;
+    return cap > 0 && fabs(best) > cap ? copysign(cap, best) : best;
+  }
+
+  PORTABLE double Smoothed(double g, double h, double l2, int rows) const {
+    if (s_.path_smooth <= kEpsilon) return Capped(g, h, l2);
+    const double weight = rows / s_.path_smooth;
+    return Capped(g, h, l2) * weight / (weight + 1) + output_ / (weight + 1);
+  }
+
+  PORTABLE double GainAt(double g, double h, double l2, double output) const {
+    return -(2 * Shrunk(g) * output + (h + l2) * output * output);
+  }
+
+  PORTABLE double FreeGain(double g, double h, double l2, int rows) const {
+    if (s_.max_delta_step <= 0 && s_.path_smooth <= kEpsilon)
+      return Shrunk(g) * Shrunk(g) / (h + l2);
+    return GainAt(g, h, l2, Smoothed(g, h, l2, rows));
+  }
+
+  const SplitSettings& s_;
+  double g_unit_, h_unit_;
+  Part all_;
+  double output_;
+  Bounds bounds_;
+  double rows_per_hessian_;
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,207 @@
+// The kernels on an NVIDIA GPU, in one stream of their own.
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "cuda/histogram.cuh"
+#include "cuda/partition.cuh"
+#include "kernels/kernels.h"
+
+namespace lightgbm_spark {
+namespace {
+
+constexpr int kThreads = 128;
+
+template <class Op>
+__global__ void __launch_bounds__(kThreads)
+    MapKernel(int64_t count, const __grid_constant__ Op op) {
+  const int64_t index = int64_t{kThreads} * blockIdx.x + threadIdx.x;
+  if (index < count) op(index);
+}
+
+template <class Op>
+__global__ void __launch_bounds__(kThreads)
+    ReduceKernel(int64_t count, const __grid_constant__ Op op, Totals* result) {
+  Totals own{};
+#pragma unroll 4
+  for (int64_t index = int64_t{kThreads} * blockIdx.x + threadIdx.x; index < count;
+       index += int64_t{kThreads} * gridDim.x) {
+    own.Add(op(index));
+  }
+  for (int distance = 16; distance > 0; distance /= 2) {
+    Totals other;
+    for (int n = 0; n < 3; ++n) other.sums[n] = __shfl_down_sync(kWholeWarp, own.sums[n], distance);
+    for (int n = 0; n < 2; ++n)
+      other.maxima[n] = __shfl_down_sync(kWholeWarp, own.maxima[n], distance);
+    own.Add(other);
+  }
+  if (threadIdx.x % 32 != 0) return;
+  for (int n = 0; n < 3; ++n) AddGlobal(&result->sums[n], own.sums[n]);
+  for (int n = 0; n < 2; ++n) {
+    if (own.maxima[n] != 0) atomicMax(&result->maxima[n], own.maxima[n]);
+  }
+}
+
+void Check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next fit in this thread would be told of it.
+  throw std::runtime_error(std::string("The CUDA Tree Learner failed to ") + doing + ": " +
+                           cudaGetErrorString(status) + ".");
+}
+
+class CudaKernels final : public Kernels {
+ public:
+  explicit CudaKernels(int device) : device_(device) {
+    Check(cudaSetDevice(device), ("open GPU " + std::to_string(device)).c_str());
+    Check(cudaGetDeviceProperties(&properties_, device), "query the GPU");
+    for (const auto kernel : {ByteHistogramKernel, WideHistogramKernel}) {
+      Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 kSharedCells * kBytesPerSharedCell),
+            "load its kernels");
+    }
+    cudaStream_t stream;
+    Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    stream_.reset(stream);
+    void* totals;
+    Check(cudaMalloc(&totals, sizeof(Totals)), "allocate memory");
+    totals_.reset(static_cast<Totals*>(totals));
+  }
+
+  std::string DeviceName() override { return properties_.name; }
+
+  size_t FreeBytes() override {
+    size_t free, total;
+    Stream();
+    Check(cudaMemGetInfo(&free, &total), "query the GPU's memory");
+    return free;
+  }
+
+  void* Allocate(size_t bytes) override {
+    Stream();
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status != cudaErrorMemoryAllocation) Check(status, "allocate memory");
+    cudaGetLastError();
+    return memory;
+  }
+
+  // It waits for the work that may still use the memory.
+  void Free(void* memory) noexcept override {
+    cudaSetDevice(device_);
+    cudaStreamSynchronize(stream_.get());
+    cudaFree(memory);
+    cudaGetLastError();
+  }
+
+  // From pageable memory, the call returns once the source has been read.
+  void Upload(void* to, const void* from, size_t bytes) override {
+    Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, Stream()), "copy to the GPU");
+  }
+
+  void Download(void* to, const void* from, size_t bytes) override {
+    Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, Stream()), "copy from the GPU");
+    Check(cudaStreamSynchronize(stream_.get()), "run its kernels");
+  }
+
+  void Copy(void* to, const void* from, size_t bytes) override {
+    Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, Stream()), "copy on the GPU");
+  }
+
+  void Zero(void* memory, size_t bytes) override {
+    Check(cudaMemsetAsync(memory, 0, bytes, Stream()), "clear memory");
+  }
+
+  void ForEach(int64_t count, const Map& map) override {
+    if (count == 0) return;
+    const unsigned blocks = static_cast<unsigned>(DivideUp(count, kThreads));
+    std::visit([&](const auto& op) { MapKernel<<<blocks, kThreads, 0, Stream()>>>(count, op); },
+               map);
+    CheckLaunch();
+  }
+
+  Totals Reduce(int64_t count, const Reduction& reduction) override {
+    const int blocks = static_cast<int>(
+        std::clamp<int64_t>(DivideUp(count, 8 * kThreads), 1, 8 * properties_.multiProcessorCount));
+    Zero(totals_.get(), sizeof(Totals));
+    std::visit(
+        [&](const auto& op) {
+          ReduceKernel<<<blocks, kThreads, 0, Stream()>>>(count, op, totals_.get());
+        },
+        reduction);
+    CheckLaunch();
+    Totals totals;
+    Download(&totals, totals_.get(), sizeof totals);
+    return totals;
+  }
+
+  void Partition(const PartitionWave& wave) override {
+    BlockStarts starts{};
+    for (int job = 0; job < wave.count; ++job) {
+      starts.of[job + 1] =
+          starts.of[job] + static_cast<int>(DivideUp(wave.jobs[job].rows.count, kTileRows));
+    }
+    PartitionKernel<<<starts.of[wave.count], kPartitionThreads, 0, Stream()>>>(wave, starts);
+    CheckLaunch();
+  }
+
+  void BuildHistograms(const HistogramWave& wave, const Layout& layout) override {
+    const int all = static_cast<int>(layout.groups.size());
+    Launch(ByteHistogramKernel, wave, layout, 0, layout.byte_groups, kGroupFeatures);
+    Launch(WideHistogramKernel, wave, layout, layout.byte_groups, all, 1);
+  }
+
+ private:
+  // The C API may be called from any thread, and each thread has a current device of its own.
+  cudaStream_t Stream() {
+    Check(cudaSetDevice(device_), "select the GPU");
+    return stream_.get();
+  }
+
+  static void CheckLaunch() { Check(cudaGetLastError(), "start a kernel"); }
+
+  template <class Kernel>
+  void Launch(Kernel kernel, const HistogramWave& wave, const Layout& layout, int begin, int end,
+              int lanes) {
+    constexpr int kMostGridHeight = 65535;
+    for (int first = begin; first < end; first += kMostGridHeight) {
+      const int groups = std::min(kMostGridHeight, end - first);
+      const int cells = std::min(layout.groups[first + groups - 1].bins * lanes, kSharedCells);
+      const BlockStarts starts = ShareOut(wave, groups);
+      kernel<<<dim3(starts.of[wave.count], groups), kHistogramThreads, cells * kBytesPerSharedCell,
+               Stream()>>>(wave, starts, first);
+      CheckLaunch();
+    }
+  }
+
+  // Enough blocks to fill the GPU, but with enough rows each to be worth the flush of their cells.
+  BlockStarts ShareOut(const HistogramWave& wave, int groups) const {
+    constexpr int kLeastRows = 2048;
+    const double wanted = std::max(2.0 * properties_.multiProcessorCount / groups, 8.0);
+    const auto rows = [&](int job) {
+      // With uneven Hessians the lighter child can have far more rows than they suggest.
+      return std::max({wave.jobs[job].expected_rows, wave.jobs[job].parent.count / 16, 1});
+    };
+    double all_rows = 0;
+    for (int job = 0; job < wave.count; ++job) all_rows += rows(job);
+    BlockStarts starts{};
+    for (int job = 0; job < wave.count; ++job) {
+      const int share =
+          std::min(static_cast<int>(wanted * rows(job) / all_rows), rows(job) / kLeastRows);
+      starts.of[job + 1] = starts.of[job] + std::max(share, 1);
+    }
+    return starts;
+  }
+
+  int device_;
+  cudaDeviceProp properties_;
+  std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> stream_{nullptr, cudaStreamDestroy};
+  std::unique_ptr<Totals, decltype(&cudaFree)> totals_{nullptr, cudaFree};
+};
+
+}  // namespace
+
+std::unique_ptr<Kernels> OpenKernels(int device) { return std::make_unique<CudaKernels>(device); }
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,70 @@
+// Splits the rows of up to 32 nodes in one launch, a tile of rows to a block.
+#pragma once
+
+#include "kernels/wave.h"
+
+namespace lightgbm_spark {
+
+constexpr int kPartitionThreads = 256;
+constexpr int kRowsPerThread = 8;
+constexpr int kTileRows = kPartitionThreads * kRowsPerThread;
+constexpr unsigned kWholeWarp = ~0u;
+
+// The first block of each job, and then the number of all.
+struct BlockStarts {
+  int of[2 * kMostWaveWidth + 1];
+
+  __device__ int JobOf(int block) const {
+    int job = 0;
+    while (block >= of[job + 1]) ++job;
+    return job;
+  }
+};
+
+// Left rows fill the range from its start and right rows from its end, so one pass is enough.
+__global__ void __launch_bounds__(kPartitionThreads)
+    PartitionKernel(const __grid_constant__ PartitionWave wave,
+                    const __grid_constant__ BlockStarts starts) {
+  __shared__ int in_tile[2], before_tile[2];
+  const int index = starts.JobOf(blockIdx.x), lane = threadIdx.x % 32;
+  const PartitionWave::Job& job = wave.jobs[index];
+  const int* from = wave.orders[job.rows.order] + job.rows.begin;
+  int* to = wave.orders[job.rows.order ^ 1] + job.rows.begin;
+  if (threadIdx.x < 2) in_tile[threadIdx.x] = 0;
+  __syncthreads();
+
+  int rows[kRowsPerThread], sides[kRowsPerThread], places[kRowsPerThread];
+  const int64_t first = int64_t{kTileRows} * (blockIdx.x - starts.of[index]) + threadIdx.x;
+#pragma unroll
+  for (int n = 0; n < kRowsPerThread; ++n) {
+    const int64_t at = first + n * kPartitionThreads;
+    rows[n] = at < job.rows.count ? from[at] : -1;
+  }
+#pragma unroll
+  for (int n = 0; n < kRowsPerThread; ++n) {
+    sides[n] = rows[n] < 0 ? -1 : wave.bins.Get(job.rule.column, rows[n]);
+  }
+#pragma unroll
+  for (int n = 0; n < kRowsPerThread; ++n) {
+    if (rows[n] >= 0) sides[n] = !job.rule.GoesLeft(sides[n], wave.bitsets);
+    const unsigned left = __ballot_sync(kWholeWarp, sides[n] == 0);
+    const unsigned right = __ballot_sync(kWholeWarp, sides[n] == 1);
+    // Lanes 0 and 1 claim places for the warp's two sides.
+    const int claimed = lane < 2 ? atomicAdd(&in_tile[lane], __popc(lane ? right : left)) : 0;
+    const unsigned earlier = (sides[n] == 1 ? right : left) & ((1u << lane) - 1);
+    places[n] = __shfl_sync(kWholeWarp, claimed, sides[n] == 1) + __popc(earlier);
+  }
+  __syncthreads();
+  if (threadIdx.x < 2) {
+    before_tile[threadIdx.x] =
+        atomicAdd(&wave.moved[2 * index + threadIdx.x], in_tile[threadIdx.x]);
+  }
+  __syncthreads();
+#pragma unroll
+  for (int n = 0; n < kRowsPerThread; ++n) {
+    if (sides[n] == 0) to[before_tile[0] + places[n]] = rows[n];
+    if (sides[n] == 1) to[job.rows.count - 1 - before_tile[1] - places[n]] = rows[n];
+  }
+}
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,51 @@
+// All that the learner asks of a device. cuda/ implements it, and so do the tests, on the host.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "kernels/gradient_ops.h"
+#include "kernels/row_ops.h"
+#include "kernels/search_ops.h"
+#include "kernels/wave.h"
+
+namespace lightgbm_spark {
+
+// Each is called with every index below a count, in any order or all at once.
+using Map = std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag,
+                         DrawImportantBag, SquaredErrorGradients, LogisticGradients,
+                         SoftmaxGradients, RankRows, SumPairs, WeighQueries, WeighRankedRows,
+                         ClearHistograms, TotalSegments, KeyCategories, RankCategories,
+                         SearchSegments, SearchFeatures, PickAmongFeatures, PickAmongShares>;
+using Reduction =
+    std::variant<CountImportantRows, FindLargestGradients, SumMagnitudes, SumGradients>;
+
+// Work runs in the order of the calls; only Download and Reduce wait for it. A failure throws.
+class Kernels {
+ public:
+  virtual ~Kernels() = default;
+
+  virtual std::string DeviceName() = 0;
+  virtual size_t FreeBytes() = 0;
+
+  // Null if the device has no room.
+  virtual void* Allocate(size_t bytes) = 0;
+  virtual void Free(void* memory) noexcept = 0;
+  // The source may be changed as soon as this returns.
+  virtual void Upload(void* to, const void* from, size_t bytes) = 0;
+  virtual void Download(void* to, const void* from, size_t bytes) = 0;
+  virtual void Copy(void* to, const void* from, size_t bytes) = 0;
+  virtual void Zero(void* memory, size_t bytes) = 0;
+
+  virtual void ForEach(int64_t count, const Map& map) = 0;
+  virtual Totals Reduce(int64_t count, const Reduction& reduction) = 0;
+  virtual void Partition(const PartitionWave& wave) = 0;
+  virtual void BuildHistograms(const HistogramWave& wave, const Layout& layout) = 0;
+};
+
+// Defined by whichever implementation the library links.
+std::unique_ptr<Kernels> OpenKernels(int device);
+
+}  // namespace lightgbm_spark

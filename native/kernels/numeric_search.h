@@ -1,0 +1,71 @@
+// The best threshold within one segment of a numeric feature.
+#pragma once
+
+#include "kernels/search_state.h"
+
+namespace lightgbm_spark {
+
+// The CPU learner scans down with missing values on the left and then up with them on the right,
+// and keeps the first of equal gains. This is that order.
+PORTABLE bool IsBetterThreshold(const Candidate& a, const Candidate& b) {
+  if (a.gain != b.gain) return a.gain > b.gain;
+  if (a.reversed != b.reversed) return a.reversed;
+  return a.reversed ? a.threshold > b.threshold : a.threshold < b.threshold;
+}
+
+PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
+  const Feature& feature = segment.feature;
+  const NodeMath math = search.Math(segment.node);
+  const Sums* histogram = search.Histogram(search.nodes[segment.node].slot);
+  const int direction = search.feature_settings[segment.at].direction;
+  const double hurdle = math.Hurdle(false);
+  const int drawn =
+      search.settings.extra_trees ? search.Drawn(segment.node, feature, feature.bins - 2) : -1;
+
+  // With two bins there is one split, and no side to choose for missing values.
+  const int missing_bin = feature.bins > 2 ? feature.MissingBin() : -1;
+  const Part missing =
+      missing_bin < 0 ? Part{} : math.Estimate(histogram[feature.Cell(missing_bin)]);
+
+  // Both leave the missing bin out. Their counts are rounded bin by bin, so they need not add up
+  // to the node's, and the side that the CPU adds up decides.
+  Part below{}, above{};
+  for (int other = 0; other < feature.segments; ++other) {
+    const Part total = search.segment_totals[search.SegmentAt(segment.node, feature, other)];
+    if (other < segment.number) {
+      below = below + total;
+    } else {
+      above = above + total;
+    }
+  }
+  if (missing_bin < segment.begin) {
+    below = below - missing;
+  } else {
+    above = above - missing;
+  }
+  const bool is_nan = feature.missing == Missing::kNaN;
+  const bool counts_from_above = is_nan && feature.first_bin_is_commonest;
+
+  Candidate best{};
+  for (int bin = segment.begin; bin < Min(segment.end, feature.bins - 1); ++bin) {
+    if (bin != missing_bin) {
+      const Part part = math.Estimate(histogram[feature.Cell(bin)]);
+      below = below + part;
+      above = above - part;
+    }
+    if (drawn >= 0 && bin != drawn) continue;
+    for (int reversed = missing_bin < 0; reversed < 2; ++reversed) {
+      if (bin + reversed == missing_bin) continue;
+      const Part left = reversed            ? math.Rest(above)
+                        : counts_from_above ? math.Rest(above + missing)
+                                            : below;
+      if (!math.IsLargeEnough(left) || !math.IsLargeEnough(math.Rest(left))) continue;
+      const double gain = math.Gain(left, search.settings.l2, direction);
+      const Candidate candidate{left, gain, segment.at, bin, reversed == 1};
+      if (gain > hurdle && IsBetterThreshold(candidate, best)) best = candidate;
+    }
+  }
+  return best;
+}
+
+}  // namespace lightgbm_spark

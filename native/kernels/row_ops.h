@@ -1,0 +1,175 @@
+// Work on each row by itself: scores, bags, and the sums that set a tree's fixed point.
+#pragma once
+
+#include "core/layout.h"
+
+namespace lightgbm_spark {
+
+struct NumberRows {
+  int* order;
+
+  PORTABLE void operator()(int64_t row) const { order[row] = static_cast<int>(row); }
+};
+
+struct RescaleScores {
+  double* scores;
+  double factor, offset;
+
+  PORTABLE void operator()(int64_t row) const { scores[row] = scores[row] * factor + offset; }
+};
+
+// As in LightGBM, a child below 0 is the leaf ~child.
+struct TreeNode {
+  Rule rule;
+  int left, right;
+};
+
+// Rows in the bag, out of it and of validation all take this one way through a tree.
+struct TreeWalk {
+  BinView bins;
+  const TreeNode* nodes;
+  const uint32_t* bitsets;
+
+  PORTABLE int Leaf(int64_t row) const {
+    int at = 0;
+    while (at >= 0) {
+      const TreeNode& node = nodes[at];
+      at = node.rule.GoesLeft(bins.Get(node.rule.column, row), bitsets) ? node.left : node.right;
+    }
+    return ~at;
+  }
+};
+
+struct AddTreeToScores {
+  TreeWalk walk;
+  const double* leaf_values;
+  double* scores;
+
+  PORTABLE void operator()(int64_t row) const { scores[row] += leaf_values[walk.Leaf(row)]; }
+};
+
+// One byte a row, which is 0 for the rows that a tree is grown on. Null takes them all.
+struct Bag {
+  const uint8_t* left_out;
+
+  PORTABLE bool Has(int64_t row) const { return !left_out || !left_out[row]; }
+};
+
+// The leaf of each row in the bag, and -1 for the others.
+struct FindLeaves {
+  TreeWalk walk;
+  Bag bag;
+  int* leaves;
+
+  PORTABLE void operator()(int64_t row) const { leaves[row] = bag.Has(row) ? walk.Leaf(row) : -1; }
+};
+
+struct DrawBag {
+  Key key;
+  const float* labels;
+  double positive_share, negative_share;
+  uint8_t* left_out;
+
+  PORTABLE void operator()(int64_t row) const {
+    left_out[row] = key.With(row).Uniform() >= (labels[row] > 0 ? positive_share : negative_share);
+  }
+};
+
+// The gradients of all classes, class after class.
+struct GradientView {
+  Gradient* gradients;
+  int64_t rows;
+  int classes;
+
+  // What GOSS ranks a row by.
+  PORTABLE uint32_t Importance(int64_t row) const {
+    float sum = 0;
+    for (int k = 0; k < classes; ++k) {
+      const Gradient gradient = gradients[k * rows + row];
+      sum += fabsf(gradient.g * gradient.h);
+    }
+    return MagnitudeBits(sum);
+  }
+};
+
+// GOSS: keeps the important rows, and a share of the others with their gradients scaled up.
+struct DrawImportantBag {
+  GradientView view;
+  Key key;
+  uint32_t least_importance;
+  double other_share;
+  uint8_t* left_out;
+
+  PORTABLE void operator()(int64_t row) const {
+    const bool is_important = view.Importance(row) >= least_importance;
+    const bool is_drawn = !is_important && key.With(row).Uniform() < other_share;
+    left_out[row] = !is_important && !is_drawn;
+    for (int k = 0; is_drawn && k < view.classes; ++k) {
+      Gradient& gradient = view.gradients[k * view.rows + row];
+      const float factor = static_cast<float>(1 / other_share);
+      gradient = {gradient.g * factor, gradient.h * factor};
+    }
+  }
+};
+
+// What a reduction over the rows gives: sums and maxima, which no order can change.
+struct Totals {
+  int64_t sums[3];
+  uint32_t maxima[2];
+
+  PORTABLE void Add(const Totals& other) {
+    for (int n = 0; n < 3; ++n) sums[n] += other.sums[n];
+    for (int n = 0; n < 2; ++n) maxima[n] = Max(maxima[n], other.maxima[n]);
+  }
+};
+
+// How many rows reach each of three levels of importance.
+struct CountImportantRows {
+  GradientView view;
+  uint32_t levels[3];
+
+  PORTABLE Totals operator()(int64_t row) const {
+    const uint32_t importance = view.Importance(row);
+    return {{importance >= levels[0], importance >= levels[1], importance >= levels[2]}, {}};
+  }
+};
+
+// The largest gradient and Hessian in the bag, and its number of rows.
+struct FindLargestGradients {
+  const Gradient* gradients;
+  Bag bag;
+
+  PORTABLE Totals operator()(int64_t row) const {
+    if (!bag.Has(row)) return {};
+    return {{1, 0, 0}, {MagnitudeBits(gradients[row].g), MagnitudeBits(gradients[row].h)}};
+  }
+};
+
+// Upper bounds of the sums of their magnitudes, in a fixed point that the largest fit.
+struct SumMagnitudes {
+  const Gradient* gradients;
+  Bag bag;
+  Scale scale;
+
+  PORTABLE Totals operator()(int64_t row) const {
+    if (!bag.Has(row)) return {};
+    const Gradient gradient = gradients[row];
+    return {{llrintf(ceilf(fabsf(gradient.g) * scale.g)),
+             llrintf(ceilf(fabsf(gradient.h) * scale.h)), 0},
+            {}};
+  }
+};
+
+struct SumGradients {
+  const Gradient* gradients;
+  Bag bag;
+  Scale scale;
+
+  PORTABLE Totals operator()(int64_t row) const {
+    if (!bag.Has(row)) return {};
+    const Sums fixed = scale.Fix(gradients[row]);
+    return {{fixed.g, fixed.h, 0}, {}};
+  }
+};
+
+}  // namespace lightgbm_spark

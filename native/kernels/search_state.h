@@ -1,0 +1,105 @@
+// What the steps of the search for splits share. tree/split_finder.cpp runs them in order.
+#pragma once
+
+#include "core/layout.h"
+#include "core/split_math.h"
+
+namespace lightgbm_spark {
+
+// A node whose best split is wanted.
+struct SearchNode {
+  Sums sums;
+  double output;
+  Bounds bounds;
+  double monotone_factor;  // What a split on a monotone feature keeps of its gain at this depth.
+  Key thresholds;
+  int id, parent;    // Rows of Search::splittable.
+  int slot;          // Of its histogram.
+  int sibling_slot;  // If not -1, `slot` still holds the parent, from which this is to be taken.
+  int job, parent_rows;  // Of the partition that made it.
+  bool is_left;
+};
+
+struct Candidate {
+  Part left;
+  double gain = kNoGain;
+  int feature;
+  int threshold;  // For categories, how many are on the left.
+  // Numeric: missing values go left. Categorical: the left ones are taken from the high end.
+  bool reversed;
+};
+
+struct FeatureSettings {
+  double gain_factor;
+  int direction;
+};
+
+struct Search {
+  SplitSettings settings;
+  Scale scale;
+  const Feature* features;
+  const FeatureSettings* feature_settings;
+  const int* feature_of_segment;
+  const int* feature_of_category;
+  int feature_count, segment_count, category_count, categorical_features, cells;
+
+  const SearchNode* nodes;
+  const int* moved;        // Rows that each job of the partition sent left, and right.
+  const uint8_t* allowed;  // By node and feature, or null for all.
+  Sums* histograms;
+  // By node id and feature. As on the CPU, a feature that cannot split a node is not tried below
+  // it.
+  uint8_t* splittable;
+
+  // By node, and then by segment, category or feature.
+  Part* segment_totals;
+  Candidate* segment_bests;
+  double* category_keys;
+  int* category_ends;  // The `most_categories` lowest bins of a feature by key, then the highest.
+  Candidate* feature_bests;
+
+  PORTABLE int Rows(int node) const {
+    const SearchNode& n = nodes[node];
+    return n.is_left ? moved[2 * n.job] : n.parent_rows - moved[2 * n.job];
+  }
+  PORTABLE NodeMath Math(int node) const {
+    const SearchNode& n = nodes[node];
+    return NodeMath(settings, scale, {n.sums, Rows(node)}, n.output, n.bounds);
+  }
+  PORTABLE Sums* Histogram(int slot) const { return histograms + int64_t{slot} * cells; }
+  PORTABLE bool IsTried(int node, int feature) const {
+    return splittable[int64_t{nodes[node].parent} * feature_count + feature];
+  }
+  PORTABLE int64_t SegmentAt(int node, const Feature& feature, int segment) const {
+    return int64_t{node} * segment_count + feature.Segment(segment);
+  }
+  PORTABLE bool IsOneHot(const Feature& feature) const {
+    return feature.bins <= settings.most_onehot_bins;
+  }
+  PORTABLE int* Ends(int node, const Feature& feature, bool high) const {
+    const int64_t list = (int64_t{node} * categorical_features + feature.category_index) * 2 + high;
+    return category_ends + list * settings.most_categories;
+  }
+  // The only threshold that extra_trees tries, of `count`.
+  PORTABLE int Drawn(int node, const Feature& feature, int count) const {
+    return nodes[node].thresholds.With(feature.index).Below(count);
+  }
+};
+
+// The bins of one feature in one node that the thread of this index works on.
+struct Segment {
+  PORTABLE Segment(const Search& search, int64_t index)
+      : node(static_cast<int>(index / search.segment_count)),
+        at(search.feature_of_segment[index % search.segment_count]),
+        feature(search.features[at]),
+        number(static_cast<int>(index % search.segment_count - feature.first_segment) /
+               feature.segment_stride),
+        begin(number * feature.segment_bins),
+        end(Min(feature.bins, begin + feature.segment_bins)) {}
+
+  int node, at;
+  Feature feature;
+  int number, begin, end;
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,27 @@
+// In place of LightGBM's src/treelearner/tree_learner.cpp.
+#include <LightGBM/tree_learner.h>
+
+#include <stdexcept>
+#include <string>
+
+#include "boosting/trainer.h"
+#include "treelearner/linear_tree_learner.h"
+#include "treelearner/parallel_tree_learner.h"
+
+namespace LightGBM {
+
+TreeLearner* TreeLearner::CreateTreeLearner(const std::string& split, const std::string& device,
+                                            const Config* config, const bool) {
+  if (device == "cuda") return new lightgbm_spark::Trainer(*config);
+  // The loader looks for these words in order to tell that a library has no OpenCL.
+  if (device != "cpu")
+    throw std::invalid_argument("GPU Tree Learner was not enabled in this build.");
+
+  if (split == "data") return new DataParallelTreeLearner<SerialTreeLearner>(config);
+  if (split == "voting") return new VotingParallelTreeLearner<SerialTreeLearner>(config);
+  if (split == "feature") return new FeatureParallelTreeLearner<SerialTreeLearner>(config);
+  if (config->linear_tree) return new LinearTreeLearner<SerialTreeLearner>(config);
+  return new SerialTreeLearner(config);
+}
+
+}  // namespace LightGBM

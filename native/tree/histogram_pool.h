@@ -1,0 +1,66 @@
+// Histograms of the nodes that may yet be opened. One that is evicted is built again from the rows,
+// to the same integers, so the pool's size changes the time and never the tree.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "kernels/buffer.h"
+#include "tree/node.h"
+#include "tree/tree_settings.h"
+
+namespace lightgbm_spark {
+
+class HistogramPool {
+ public:
+  HistogramPool(const DevicePtr& device, int cells, const TreeSettings& settings)
+      : slots_(CountSlots(*device, cells, settings)),
+        memory_(device, "histograms", static_cast<size_t>(slots_) * cells) {}
+
+  Sums* data() const { return memory_.data(); }
+  int slots() const { return slots_; }
+
+  void Reset() {
+    free_.resize(slots_);
+    std::iota(free_.rbegin(), free_.rend(), 0);
+  }
+
+  // If none is free, takes that of the least promising node which is not in this wave.
+  int Acquire(std::vector<Node>* nodes, const std::vector<int>& wave, int first_new_node) {
+    if (free_.empty()) {
+      Node* victim = nullptr;
+      for (int id = 0; id < first_new_node; ++id) {
+        Node& node = (*nodes)[id];
+        if (node.slot < 0 || (victim && node.best.gain >= victim->best.gain)) continue;
+        if (std::find(wave.begin(), wave.end(), id) == wave.end()) victim = &node;
+      }
+      Release(victim);
+    }
+    const int slot = free_.back();
+    free_.pop_back();
+    return slot;
+  }
+
+  void Release(Node* node) {
+    if (node->slot >= 0) free_.push_back(node->slot);
+    node->slot = -1;
+  }
+
+ private:
+  static int CountSlots(const Device& device, int cells, const TreeSettings& settings) {
+    constexpr double kMostBytes = 4.0 * (1 << 30);
+    const double free_bytes = static_cast<double>(device.kernels->FreeBytes());
+    const double bytes =
+        settings.pool_bytes > 0 ? settings.pool_bytes : std::min(kMostBytes, free_bytes / 2);
+    // Nodes that are opened and then dropped have children too.
+    const double wanted = 2.0 * settings.most_leaves;
+    return static_cast<int>(std::clamp(bytes / sizeof(Sums) / std::max(cells, 1), 2.0, wanted));
+  }
+
+  int slots_;
+  Buffer<Sums> memory_;
+  std::vector<int> free_;
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/search_state.h"
+#include "kernels/wave.h"
+
+namespace lightgbm_spark {
+
+// A node that has been made, whether or not the tree comes to keep it.
+struct Node {
+  Sums sums{};
+  RowRange rows{};
+  double output = 0;
+  Bounds bounds;
+  int depth = 0;
+  Key path{};  // Names its place in this tree, whichever wave makes it.
+  int parent = -1;
+  int left = -1;  // Its right child is the next node. -1 until it is opened.
+  int slot = -1;  // Of its histogram, while the pool keeps one.
+
+  Candidate best{};
+  std::vector<int> categories;  // The bins on the left of a categorical best split.
+
+  bool CanSplit() const { return best.gain > 0; }
+  bool IsOpened() const { return left >= 0; }
+};
+
+// LightGBM numbers leaves so that the left child keeps its parent's number.
+struct Pick {
+  int node, leaf;
+};
+
+struct GrownTree {
+  std::vector<Node> nodes;   // The root is the first.
+  std::vector<Pick> splits;  // In best-first order.
+  Scale scale{1, 1};
+};
+
+// Sets these bits in words that it appends to `words`, and returns how many it appended.
+inline int AppendBitset(const std::vector<int>& bits, std::vector<uint32_t>* words) {
+  const size_t first = words->size();
+  for (const int bit : bits) {
+    words->resize(Max(words->size(), first + bit / 32 + 1));
+    (*words)[first + bit / 32] |= 1u << bit % 32;
+  }
+  return static_cast<int>(words->size() - first);
+}
+
+// With two bins the CPU learner only scans down, and NaN is the upper bin.
+inline bool MissingGoesLeft(const Feature& feature, const Candidate& split) {
+  return split.reversed && !(feature.bins <= 2 && feature.missing == Missing::kNaN);
+}
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,132 @@
+#include "tree/split_finder.h"
+
+#include <algorithm>
+
+namespace lightgbm_spark {
+namespace {
+
+constexpr char kPurpose[] = "the search for splits";
+
+std::vector<FeatureSettings> SettingsByFeature(const Layout& layout, const TreeSettings& settings) {
+  std::vector<FeatureSettings> result;
+  for (const Feature& feature : layout.features) {
+    const double factor = settings.gain_factors.empty() ? 1 : settings.gain_factors[feature.index];
+    result.push_back({factor, settings.Direction(feature.index)});
+  }
+  return result;
+}
+
+// No split takes more than half of a feature's categories, so no list needs room for more.
+SplitSettings WithUsefulCategoryLimit(SplitSettings split, const Layout& layout) {
+  int most_bins = 0;
+  for (const Feature& feature : layout.features) {
+    if (feature.categorical) most_bins = std::max(most_bins, feature.bins);
+  }
+  split.most_categories = std::min(split.most_categories, (most_bins + 1) / 2);
+  return split;
+}
+
+}  // namespace
+
+SplitFinder::SplitFinder(const DevicePtr& device, const Layout& layout,
+                         const TreeSettings& settings, int most_requests)
+    : device_(device),
+      layout_(layout),
+      settings_(settings),
+      split_(WithUsefulCategoryLimit(settings.split, layout)),
+      sampler_(layout, settings),
+      features_(device, kPurpose, layout.features),
+      feature_settings_(device, kPurpose, SettingsByFeature(layout, settings)),
+      feature_of_segment_(device, kPurpose, layout.feature_of_segment),
+      feature_of_category_(device, kPurpose, layout.feature_of_category),
+      nodes_(device, kPurpose, most_requests),
+      allowed_(device, kPurpose),
+      splittable_(device, kPurpose),
+      segment_totals_(device, kPurpose, most_requests * layout.feature_of_segment.size()),
+      category_keys_(device, kPurpose, most_requests * layout.feature_of_category.size()),
+      category_ends_(
+          device, kPurpose,
+          size_t{2} * most_requests * layout.categorical_features * split_.most_categories),
+      categories_(device, kPurpose, static_cast<size_t>(most_requests) * split_.most_categories),
+      segment_bests_(device, kPurpose, most_requests * layout.feature_of_segment.size()),
+      feature_bests_(device, kPurpose, most_requests * layout.features.size()),
+      bests_(device, kPurpose, most_requests) {}
+
+// Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
+void SplitFinder::StartTree(Key root) { splittable_.Assign(sampler_.StartTree(root)); }
+
+void SplitFinder::Find(const std::vector<Request>& requests, const int* moved, Sums* histograms,
+                       GrownTree* tree) {
+  Describe(requests, tree->nodes);
+  const int64_t count = static_cast<int64_t>(requests.size());
+  const int features = static_cast<int>(layout_.features.size());
+  const int segments = static_cast<int>(layout_.feature_of_segment.size());
+  const int categories = static_cast<int>(layout_.feature_of_category.size());
+  const Search search{split_,
+                      tree->scale,
+                      features_.data(),
+                      feature_settings_.data(),
+                      feature_of_segment_.data(),
+                      feature_of_category_.data(),
+                      features,
+                      segments,
+                      categories,
+                      layout_.categorical_features,
+                      layout_.cells,
+                      nodes_.data(),
+                      moved,
+                      allowed_.data(),
+                      histograms,
+                      splittable_.data(),
+                      segment_totals_.data(),
+                      segment_bests_.data(),
+                      category_keys_.data(),
+                      category_ends_.data(),
+                      feature_bests_.data()};
+  const int shares = static_cast<int>(std::sqrt(features));
+
+  Kernels& kernels = *device_->kernels;
+  kernels.ForEach(count * segments, TotalSegments{search});
+  kernels.ForEach(count * segments, SearchSegments{search});
+  kernels.ForEach(count * categories, KeyCategories{search});
+  kernels.ForEach(count * categories, RankCategories{search});
+  kernels.ForEach(count * features, SearchFeatures{search});
+  kernels.ForEach(count * shares, PickAmongFeatures{search, shares});
+  kernels.ForEach(count, PickAmongShares{search, shares, bests_.data(), categories_.data()});
+
+  const std::vector<Candidate> bests = bests_.Read(count);
+  const std::vector<int> bins = categories_.Read(count * split_.most_categories);
+  for (int64_t n = 0; n < count; ++n) {
+    Node& node = tree->nodes[requests[n].node];
+    node.best = bests[n];
+    if (!node.CanSplit() || !layout_.features[node.best.feature].categorical) continue;
+    const auto first = bins.begin() + n * split_.most_categories;
+    node.categories.assign(first, first + node.best.threshold);
+  }
+}
+
+void SplitFinder::Describe(const std::vector<Request>& requests, const std::vector<Node>& nodes) {
+  const Key thresholds = KeyFor(Stream::kThresholds, settings_.threshold_seed);
+  std::vector<SearchNode> described;
+  std::vector<uint8_t> masks;
+  for (const Request& request : requests) {
+    const Node& node = nodes[request.node];
+    described.push_back({node.sums, node.output, node.bounds, MonotoneFactor(node.depth),
+                         thresholds.With(node.path.bits), request.node + 1, node.parent + 1,
+                         node.slot, request.sibling_slot, request.job, request.parent_rows,
+                         request.is_left});
+    if (sampler_.VariesByNode()) sampler_.AppendNodeMask(nodes, request.node, &masks);
+  }
+  nodes_.Assign(described);
+  allowed_.Assign(masks);
+  splittable_.Grow((nodes.size() + 1) * layout_.features.size());
+}
+
+double SplitFinder::MonotoneFactor(int depth) const {
+  const double penalty = settings_.monotone_penalty;
+  if (penalty >= depth + 1) return kEpsilon;
+  const double lost = penalty <= 1 ? std::ldexp(penalty, -depth) : std::exp2(penalty - 1 - depth);
+  return 1 - lost + kEpsilon;
+}
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,49 @@
+"""Small fits that reach every kernel. As a program, it runs them with the library it is given."""
+
+import ctypes
+import sys
+
+import lightgbm
+import numpy as np
+
+from learning import train, tree_text
+from support import CATEGORICAL, table
+
+BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 1}
+# Their gradients need no exp, which the GPU and the host may round differently.
+EXACT = [
+    ("regression", {"num_leaves": 150, "min_data_in_leaf": 3}),
+    ("regression", {**BAGGING, "extra_trees": True, "feature_fraction_bynode": 0.5}),
+    ("regression", {"data_sample_strategy": "goss", "learning_rate": 0.9, "max_depth": 5}),
+    ("regression", {"objective": "l1", "max_bin": 20_000, "min_data_in_bin": 1, **BAGGING}),
+    (
+        "regression",
+        {"boosting": "dart", "skip_drop": 0, "drop_rate": 0.7, "histogram_pool_size": 1},
+    ),
+    ("regression", {"monotone_constraints": [1] + [0] * 40, "path_smooth": 3, "lambda_l1": 1}),
+    ("multiclass", {"objective": "multiclassova", "num_class": 4, "zero_as_missing": True}),
+]
+WITH_EXP = [
+    ("binary", {"objective": "binary"}),
+    ("multiclass", {"objective": "multiclass", "num_class": 4}),
+    ("ranking", {"objective": "lambdarank"}),
+]
+
+
+def fit(task, params, rows, rounds):
+    data = table(task, rows)
+    rng = np.random.default_rng(1)
+    levels = rng.integers(0, 900, rows)
+    data.x = np.c_[data.x, levels, rng.integers(0, 9, (rows, 33))]
+    if task == "regression":
+        data.y += levels % 3
+        data.y[::997] *= 1000  # These carry out of the 32-bit cells.
+    return tree_text(train(data, rounds, categorical=[*CATEGORICAL, 7], cat_smooth=1, **params))
+
+
+if __name__ == "__main__":
+    lightgbm.basic._LIB = ctypes.CDLL(sys.argv[1])
+    lightgbm.basic._LIB.LGBM_GetLastError.restype = ctypes.c_char_p
+    print(
+        "trees:", sum(fit(*case, rows=10_000, rounds=2).count("Tree=") for case in EXACT + WITH_EXP)
+    )

@@ -1,0 +1,31 @@
+"""The CUDA kernels against the host's, and under NVIDIA's checkers."""
+
+import shutil
+import sys
+
+import pytest
+import small_cases
+
+from support import CHECKOUT, printed, run
+
+
+@pytest.mark.parametrize(("task", "params"), small_cases.EXACT, ids=str)
+def test_the_gpu_grows_the_hosts_bits_at_every_wave_width(
+    use_library, host_library, cuda_library, task, params
+):
+    use_library(host_library)
+    expected = small_cases.fit(task, params, rows=30_000, rounds=3)
+    library = use_library(cuda_library)
+    for width in range(1, 33):
+        library.LGBM_SparkSetWaveWidth(width)
+        assert small_cases.fit(task, params, rows=30_000, rounds=3) == expected, width
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_compute_sanitizer_finds_nothing(cuda_library, tool):
+    assert shutil.which("compute-sanitizer"), "This test needs the CUDA Toolkit's bin on the PATH."
+    checker = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
+    program = [sys.executable, small_cases.__file__, cuda_library]
+    output = run([*checker, *program], PYTHONPATH=":".join([str(CHECKOUT / "tests"), *sys.path]))
+    assert printed(output, "trees") == "32"
+    assert "SUMMARY: 0 " in output

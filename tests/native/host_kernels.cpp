@@ -1,0 +1,95 @@
+// The kernels as plain loops on the host, so that the learner can be tested without a GPU.
+// HOST_KERNELS_BYTES limits the memory of this "device".
+#include <cstdlib>
+#include <cstring>
+#include <unordered_map>
+
+#include "kernels/kernels.h"
+
+namespace lightgbm_spark {
+namespace {
+
+class HostKernels final : public Kernels {
+ public:
+  HostKernels() {
+    if (const char* limit = std::getenv("HOST_KERNELS_BYTES")) free_ = std::stoull(limit);
+  }
+
+  std::string DeviceName() override { return "host kernels"; }
+  size_t FreeBytes() override { return free_; }
+
+  void* Allocate(size_t bytes) override {
+    if (bytes > free_) return nullptr;
+    // A GPU's new memory is not zero either.
+    void* memory = std::memset(std::malloc(bytes), 0xa5, bytes);
+    free_ -= sizes_[memory] = bytes;
+    return memory;
+  }
+
+  void Free(void* memory) noexcept override {
+    free_ += sizes_.extract(memory).mapped();
+    std::free(memory);
+  }
+
+  void Upload(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+  void Download(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+  void Copy(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+  void Zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
+
+  // Backwards, so that an op which counts on the order of its indices is found out.
+  void ForEach(int64_t count, const Map& map) override {
+    std::visit(
+        [&](const auto& op) {
+          while (count > 0) op(--count);
+        },
+        map);
+  }
+
+  Totals Reduce(int64_t count, const Reduction& reduction) override {
+    Totals totals{};
+    std::visit(
+        [&](const auto& op) {
+          while (count > 0) totals.Add(op(--count));
+        },
+        reduction);
+    return totals;
+  }
+
+  void Partition(const PartitionWave& wave) override {
+    for (int index = 0; index < wave.count; ++index) {
+      const auto& [rows, rule] = wave.jobs[index];
+      int* to = wave.orders[rows.order ^ 1] + rows.begin;
+      int &left = wave.moved[2 * index], &right = wave.moved[2 * index + 1];
+      for (int at = 0; at < rows.count; ++at) {
+        const int row = wave.orders[rows.order][rows.begin + at];
+        const bool is_left = rule.GoesLeft(wave.bins.Get(rule.column, row), wave.bitsets);
+        to[is_left ? left++ : rows.count - ++right] = row;
+      }
+    }
+  }
+
+  void BuildHistograms(const HistogramWave& wave, const Layout& layout) override {
+    for (int index = 0; index < wave.count; ++index) {
+      const RowRange rows = wave.Rows(wave.jobs[index]);
+      Sums* histogram = wave.Histogram(wave.jobs[index]);
+      for (int at = 0; at < rows.count; ++at) {
+        const int row = wave.orders[rows.order][rows.begin + at];
+        const Sums value = wave.scale.Fix(wave.gradients[row]);
+        for (const Feature& feature : layout.features) {
+          Sums& cell = histogram[feature.Cell(wave.bins.Get(feature.column, row))];
+          cell = cell + value;
+        }
+      }
+    }
+  }
+
+ private:
+  size_t free_ = size_t{8} << 30;
+  std::unordered_map<void*, size_t> sizes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernels> OpenKernels(int) { return std::make_unique<HostKernels>(); }
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,53 @@
+"""Data that is too large for the device is an ordinary error."""
+
+import ctypes
+import re
+from contextlib import contextmanager
+
+import lightgbm
+import numpy as np
+import pytest
+
+from learning import train, tree_text
+from support import Table
+
+MIB = 1 << 20
+
+
+@contextmanager
+def gpu_filled_but_for(spare):
+    driver = ctypes.CDLL("libcuda.so.1")
+    context, memory = ctypes.c_void_p(), ctypes.c_void_p()
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+    assert driver.cuCtxSetCurrent(context) == 0
+    assert driver.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total)) == 0
+    assert driver.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(free.value - spare)) == 0
+    try:
+        yield
+    finally:
+        driver.cuMemFree_v2(memory)
+
+
+@contextmanager
+def host_kernels_with(spare):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOST_KERNELS_BYTES", str(spare))
+        yield
+
+
+def test_the_error_says_what_was_needed_and_what_was_free_and_the_next_fit_works(request):
+    only = gpu_filled_but_for if request.config.getoption("--gpu") else host_kernels_with
+    x = np.random.default_rng(0).integers(0, 9, (1 << 19, 128), dtype=np.int8).astype(np.float32)
+    large, small = Table(x, x[:, 0]), Table(x[:5000], x[:5000, 0])
+    expected = tree_text(train(small, 2, categorical=[]))
+
+    with only(40 * MIB):
+        with pytest.raises(lightgbm.basic.LightGBMError) as failure:
+            train(large, 1, categorical=[], bin_construct_sample_cnt=1000)
+        assert tree_text(train(small, 2, categorical=[])) == expected
+    found = re.search(
+        r"needs 64 MiB for the bins of the rows, .* has (\d+) MiB free", str(failure.value)
+    )
+    assert found, failure.value
+    assert int(found[1]) <= 40
