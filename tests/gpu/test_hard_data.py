@@ -56,9 +56,7 @@ def assert_as_good_as_the_cpu(fit_on_spark, data, rows, tested, categorical, **p
             fit_on_spark(regressor, training),
         )
     )
-    print(
-        f"loss: cpu {on_cpu:.6f}, lightgbm {direct:.6f}, Spark {on_spark:.6f}, control {control:.4f}"
-    )
+    print(f"loss: cpu {on_cpu:.6f}, ours {direct:.6f}, Spark {on_spark:.6f}, control {control:.4f}")
     assert control > 1.1 * on_cpu
     assert [direct, on_spark] == pytest.approx([on_cpu] * 2, rel=0.005)
 
@@ -85,7 +83,7 @@ def test_a_categorical_column_of_many_levels(fit_on_spark, levels, params):
 
 
 def drifting_columns(rows=1_000_000, columns=380):
-    """Market-like: columns that hold a level for up to 2,048 rows, in time order, some with gaps."""
+    """Columns that hold a level for up to 2,048 rows, in time order, some with gaps."""
     rng = np.random.default_rng(0)
     by_column = np.empty((columns, rows), dtype=np.float32)
     for index, values in enumerate(by_column):
@@ -133,9 +131,8 @@ def test_time_ordered_rows_give_one_shallow_unsaturated_model(fit_on_spark):
     ):
         models = [fit() for _ in range(5)]
         top, loss = measure(models[0])
-        print(
-            f"top p {top:.4f} (cpu {cpu_top:.4f}), loss {loss:.6f} (cpu {cpu_loss:.6f}, control {control_loss:.6f})"
-        )
+        print(f"top p: cpu {cpu_top:.4f}, ours {top:.4f}")
+        print(f"loss: cpu {cpu_loss:.6f}, ours {loss:.6f}, control {control_loss:.6f}")
         assert len({tree_text(model) for model in models}) == 1
         assert max(map(depth, structures(models[0]))) == 7
         assert top == pytest.approx(cpu_top, abs=0.05)

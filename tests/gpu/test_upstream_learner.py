@@ -57,7 +57,10 @@ def on_the_path(library_path, upstream_library):
 )
 def test_it_predicts_much_as_the_cpu_does(spark, task, estimator, params):
     frame = table(task, 20_000, nans=False).frame(spark, sparse)
-    stage = estimator(numIterations=30, categoricalSlotIndexes=CATEGORICAL, **params)
+    # One against the rest: between sets of categories it ignores min_data_per_group.
+    stage = estimator(
+        numIterations=30, categoricalSlotIndexes=CATEGORICAL, maxCatToOnehot=64, **params
+    )
     on_cpu = outputs(stage.fit(frame), frame)
     model = stage.setDeviceType("cuda").fit(frame)
 

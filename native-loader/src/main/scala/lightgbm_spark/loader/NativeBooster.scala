@@ -8,7 +8,11 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
   private val library = training.library
   import library.{api, check}
 
-  private val handle = library.create(api.LGBM_BoosterCreate(training.handle, params, _))
+  private val handle = {
+    def create() = library.create(api.LGBM_BoosterCreate(training.handle, params, _))
+    val compilesKernels = params.split(' ').contains(s"device_type=${Device.OpenCl.name}")
+    if (compilesKernels) SignalHandlers.keptAround(create()) else create()
+  }
 
   def addValidation(dataset: NativeDataset): Unit =
     check(api.LGBM_BoosterAddValidData(handle, dataset.handle))

@@ -44,7 +44,7 @@ private[loader] object ProbeMain {
     else Right(Hardware(Native.toString(name), isGpu = true, platformId = -1, deviceId = ordinal))
   }
 
-  private def trial(library: LightGBM, device: String, cure: String): Either[Problem, Unit] = {
+  def trial(library: LightGBM, device: String, cure: String): Either[Problem, Unit] = {
     val rows = 100
     val values = Array.tabulate(rows)(_ + 1.0)
     val params = s"$device objective=regression num_threads=1 verbosity=-1"

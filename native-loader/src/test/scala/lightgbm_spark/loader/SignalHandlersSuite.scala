@@ -1,0 +1,15 @@
+package lightgbm_spark.loader
+
+import org.scalatest.funsuite.AnyFunSuite
+
+class SignalHandlersSuite extends AnyFunSuite {
+  private def handlers = Seq(4, 8, 11).map(SignalHandlers.current(_)(0)) // SIGILL, SIGFPE, SIGSEGV
+
+  test("the JVM keeps its signal handlers through a fit with a real OpenCL driver") {
+    val before = handlers
+    val found =
+      LibrarySearch.select(DeviceRequest(Device.OpenCl), Seq(LibrarySource.Bundled)).toOption.get
+    assert(ProbeMain.trial(found.library, "device_type=gpu", cure = "").isRight)
+    assert(handlers == before)
+  }
+}
