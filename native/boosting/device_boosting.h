@@ -32,19 +32,6 @@ class BagHook final : public LightGBM::SampleStrategy {
   std::function<void()> draw_;
 };
 
-// Gives a variable another value until the end of the scope.
-template <class T>
-class Exchanged {
- public:
-  Exchanged(T* variable, T value) : variable_(variable), before_(std::exchange(*variable, value)) {}
-  Exchanged(const Exchanged&) = delete;
-  ~Exchanged() { *variable_ = before_; }
-
- private:
-  T* variable_;
-  T before_;
-};
-
 template <class Base>
 class DeviceBoosting final : public Base {
   using Metrics = std::vector<const LightGBM::Metric*>;
@@ -54,7 +41,15 @@ class DeviceBoosting final : public Base {
  public:
   void Init(const LightGBM::Config* config, const LightGBM::Dataset* dataset,
             const LightGBM::ObjectiveFunction* objective, const Metrics& metrics) override {
-    Base::Init(config, dataset, objective, metrics);
+    // Unless an objective is made with `deterministic`, its mean depends on the number of threads.
+    if (objective) {
+      LightGBM::Config exact = *config;
+      exact.deterministic = true;
+      exact_objective_.reset(
+          LightGBM::ObjectiveFunction::CreateObjectiveFunction(exact.objective, exact));
+      exact_objective_->Init(dataset->metadata(), dataset->num_data());
+    }
+    Base::Init(config, dataset, exact_objective_.get(), metrics);
     this->train_score_updater_ = trainer().MoveToDevice(*dataset, *this->train_score_updater_);
     trainer().Attach(scores());
     this->data_sample_strategy_ = std::make_unique<BagHook>(this->num_data_, [this] {
@@ -71,6 +66,7 @@ class DeviceBoosting final : public Base {
   }
 
   bool TrainOneIter(const float* gradients, const float* hessians) override {
+    if (is_broken_) Refuse("training on with a booster after it has failed");
     const bool is_custom = gradients && hessians;
     host_gradients_ = is_custom ? gradients : this->gradients_.data();
     if (is_custom) {
@@ -78,11 +74,19 @@ class DeviceBoosting final : public Base {
     } else if (kIsForest) {
       trainer().gradients().Upload(this->gradients_.data(), this->hessians_.data());
     }
-    const Exchanged<bool> in_round(&scores().is_in_round, true);
-    const bool is_finished = Base::TrainOneIter(gradients, hessians);
+    scores().is_in_round = true;
+    bool is_finished;
+    try {
+      is_finished = Base::TrainOneIter(gradients, hessians);
+    } catch (...) {
+      // Part of the round is in the scores or among the trees.
+      is_broken_ = true;
+      scores().is_in_round = false;
+      throw;
+    }
+    scores().is_in_round = false;
     // Not LightGBM's iteration, which stands still after a draw of features that cannot split.
     ++rounds_;
-    exact_objective_.reset();
     return is_finished;
   }
 
@@ -94,7 +98,13 @@ class DeviceBoosting final : public Base {
   void ResetTrainingData(const LightGBM::Dataset* dataset,
                          const LightGBM::ObjectiveFunction* objective,
                          const Metrics& metrics) override {
-    if (dataset != this->train_data_) Refuse("a change of the training Dataset");
+    if (dataset != this->train_data_) {
+      // The caller has freed the old objective and metrics already.
+      this->objective_function_ = objective;
+      this->training_metrics_.clear();
+      is_broken_ = true;
+      Refuse("a change of the training Dataset");
+    }
     Base::ResetTrainingData(dataset, objective, metrics);
   }
 
@@ -113,21 +123,6 @@ class DeviceBoosting final : public Base {
     gradients.Upload(this->gradients_.data(), this->hessians_.data());
   }
 
-  // Unless an objective was made with `deterministic`, its mean depends on the number of threads.
-  double BoostFromAverage(int k, bool adds_to_scores) override {
-    if (!this->models_.empty() || !this->objective_function_) return 0;
-    if (!exact_objective_) {
-      LightGBM::Config config = *this->config_;
-      config.deterministic = true;
-      exact_objective_.reset(
-          LightGBM::ObjectiveFunction::CreateObjectiveFunction(config.objective, config));
-      exact_objective_->Init(this->train_data_->metadata(), this->num_data_);
-    }
-    const Exchanged<const LightGBM::ObjectiveFunction*> exact(&this->objective_function_,
-                                                              exact_objective_.get());
-    return Base::BoostFromAverage(k, adds_to_scores);
-  }
-
  private:
   [[noreturn]] static void Refuse(const std::string& what) {
     throw std::invalid_argument("The CUDA Tree Learner does not support " + what +
@@ -138,6 +133,7 @@ class DeviceBoosting final : public Base {
   DeviceScores& scores() { return static_cast<DeviceScores&>(*this->train_score_updater_); }
 
   int rounds_ = 0;
+  bool is_broken_ = false;
   const float* host_gradients_ = nullptr;
   std::unique_ptr<LightGBM::ObjectiveFunction> exact_objective_;
 };

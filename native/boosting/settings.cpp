@@ -45,6 +45,15 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
     throw std::invalid_argument(std::string("The CUDA Tree Learner does not support ") + name +
                                 ". Leave it at its default, or set device_type=cpu.");
   }
+  // LightGBM's own check of these is not there for parameters that are reset during training.
+  const bool has_shares =
+      config.top_rate > 0 && config.other_rate > 0 && config.top_rate + config.other_rate <= 1;
+  const bool has_bags = config.bagging_freq > 0 && config.bagging_fraction < 1;
+  if (config.data_sample_strategy == "goss" && (!has_shares || has_bags)) {
+    throw std::invalid_argument(
+        "GOSS needs a top_rate and an other_rate above 0 that add up to 1 at most, and no "
+        "bagging_fraction.");
+  }
 }
 
 TreeSettings TreeSettingsOf(const LightGBM::Config& config) {

@@ -3,6 +3,7 @@
 #include <LightGBM/utils/openmp_wrapper.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "boosting/settings.h"
 
@@ -10,6 +11,11 @@ namespace lightgbm_spark {
 
 void Trainer::Init(const LightGBM::Dataset* dataset, bool) {
   RefuseUnsupported(config_, *dataset);
+  if (dataset->num_feature_groups() < dataset->num_features()) {
+    LightGBM::Log::Warning(
+        "Features were bundled, which loses cells where they conflict. Set enable_bundle=false to "
+        "keep all.");
+  }
   dataset_ = dataset;
   layout_ = std::make_shared<Layout>(LayoutOf(*dataset));
   device_ = std::make_shared<Device>();
@@ -27,7 +33,7 @@ std::unique_ptr<DeviceScores> Trainer::MoveToDevice(const LightGBM::Dataset& dat
 
 void Trainer::Attach(const DeviceScores& training_scores) {
   scores_ = &training_scores;
-  Configure();
+  gradients_->Configure(config_);
 }
 
 void Trainer::ResetConfig(const LightGBM::Config* config) {
@@ -38,15 +44,10 @@ void Trainer::ResetConfig(const LightGBM::Config* config) {
   }
   // A schedule changes the learning rate in every round, and nothing here is built from it.
   config_.learning_rate = config->learning_rate;
-  const bool is_same = config_.ToString() == config->ToString();
+  if (config_.ToString() != config->ToString()) grower_.reset();
   config_ = *config;
-  if (!is_same) Configure();
-}
-
-// The pool is sized by the memory that is free, so it is made last: for the first tree.
-void Trainer::Configure() {
-  grower_.reset();
-  gradients_->Configure(config_);
+  // Only then: LightGBM's objective, which the model names, keeps the parameters that made it.
+  if (std::exchange(has_new_objective_, false)) gradients_->Configure(config_);
 }
 
 void Trainer::StartRound(int round, bool has_positives, const float* host_gradients) {
@@ -57,6 +58,7 @@ void Trainer::StartRound(int round, bool has_positives, const float* host_gradie
 
 LightGBM::Tree* Trainer::Train(const float* host_gradients, const float*, bool) {
   if (layout_->features.empty()) return new LightGBM::Tree(2, false, false);
+  // Its pool is sized by the memory that is free, so it is made last.
   if (!grower_) grower_.emplace(device_, *layout_, scores_->bins(), TreeSettingsOf(config_));
   const int64_t offset = host_gradients - host_gradients_;
   const Key key = Key{}.With(round_).With(offset / dataset_->num_data());

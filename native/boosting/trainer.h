@@ -35,7 +35,8 @@ class Trainer final : public LightGBM::TreeLearner {
   LightGBM::Tree* Train(const float* host_gradients, const float*, bool) override;
   void RenewTreeOutput(LightGBM::Tree* tree, const LightGBM::ObjectiveFunction* objective,
                        Residual residual, int, const int*, int, const double*) const override;
-  void ResetIsConstantHessian(bool) override {}
+  // This call tells of a new objective, and ResetConfig follows it with the parameters.
+  void ResetIsConstantHessian(bool) override { has_new_objective_ = true; }
   void SetForcedSplit(const LightGBM::Json*) override {}
 
   // LightGBM's bags, scores and refits, none of which reach this learner.
@@ -55,7 +56,6 @@ class Trainer final : public LightGBM::TreeLearner {
   [[noreturn]] static void Unreachable() {
     throw std::logic_error("The CUDA Tree Learner was called as a host learner.");
   }
-  void Configure();
 
   LightGBM::Config config_;
   const LightGBM::Dataset* dataset_ = nullptr;
@@ -68,6 +68,7 @@ class Trainer final : public LightGBM::TreeLearner {
   mutable std::optional<DeviceTree> renewed_tree_;
   mutable std::optional<Buffer<int>> leaves_;
 
+  bool has_new_objective_ = false;
   int round_ = 0;
   Bag bag_{};
   const float* host_gradients_ = nullptr;

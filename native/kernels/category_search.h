@@ -8,15 +8,26 @@ namespace lightgbm_spark {
 // The key of a category with too few rows to be sorted.
 constexpr double kUnsorted = DBL_MAX;
 
+// The bin of one categorical feature in one node that the thread of this index works on.
+struct Category {
+  int node;
+  const Feature& feature;
+  int bin;
+};
+
+PORTABLE Category CategoryAt(const Search& search, int64_t index) {
+  const int category = static_cast<int>(index % search.category_count);
+  const Feature& feature = search.features[search.feature_of_category[category]];
+  return {static_cast<int>(index / search.category_count), feature,
+          category - feature.first_category};
+}
+
 // For each bin of each categorical feature of each node: the statistic by which it is sorted.
 struct KeyCategories {
   Search search;
 
   PORTABLE void operator()(int64_t index) const {
-    const int node = static_cast<int>(index / search.category_count);
-    const int category = static_cast<int>(index % search.category_count);
-    const Feature& feature = search.features[search.feature_of_category[category]];
-    const int bin = category - feature.first_category;
+    const auto [node, feature, bin] = CategoryAt(search, index);
     const NodeMath math = search.Math(node);
     const Sums sums = search.Histogram(search.nodes[node].slot)[feature.Cell(bin)];
     const double smooth = search.settings.cat_smooth;
@@ -33,10 +44,7 @@ struct RankCategories {
   Search search;
 
   PORTABLE void operator()(int64_t index) const {
-    const int node = static_cast<int>(index / search.category_count);
-    const int category = static_cast<int>(index % search.category_count);
-    const Feature& feature = search.features[search.feature_of_category[category]];
-    const int bin = category - feature.first_category;
+    const auto [node, feature, bin] = CategoryAt(search, index);
     const double* keys = search.category_keys + index - bin;
     const double key = keys[bin];
     if (key == kUnsorted || search.IsOneHot(feature)) return;

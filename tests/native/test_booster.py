@@ -144,6 +144,42 @@ def test_a_gradient_that_is_not_finite_is_an_error_and_the_next_fit_works():
     assert train(data, 2).num_trees() == 2
 
 
+def test_a_booster_whose_round_failed_halfway_trains_no_further():
+    data = table("multiclass", 500)
+    booster = lightgbm.Booster({**CUDA, "objective": "none", "num_class": 4}, plain_dataset(data))
+    gradients = np.random.default_rng(0).normal(size=(500, 4))
+    with pytest.raises(lightgbm.basic.LightGBMError, match="not finite"):
+        booster.update(fobj=lambda *_: (gradients * [1, np.nan, 1, 1], gradients**0))
+    with pytest.raises(lightgbm.basic.LightGBMError, match="after it has failed"):
+        booster.update(fobj=lambda *_: (gradients, gradients**0))
+
+
+def test_a_new_training_dataset_is_refused_and_the_model_still_predicts():
+    data = table("binary", 500)
+    booster = train(data, 2, objective="binary").reset_parameter({"objective": "binary"})
+    before = booster.predict(data.x)
+    with pytest.raises(lightgbm.basic.LightGBMError, match="change of the training Dataset"):
+        booster.update(plain_dataset(table("binary", 900, seed=1), reference=booster.train_set))
+    assert_allclose(booster.predict(data.x), before, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("reset", [{"sigmoid": 2}, {"sigmoid": 2, "objective": "binary"}], ids=str)
+def test_a_reset_reaches_the_objective_just_when_it_does_on_the_cpu(reset):
+    ours, theirs = (
+        train(table("binary"), 1, device, objective="binary", num_leaves=5)
+        for device in ("cuda", "cpu")
+    )
+    for booster in (ours, theirs):
+        booster.reset_parameter(reset).update()
+    assert count_equal_splits(ours, theirs) == 8
+
+
+def test_bagging_cannot_be_added_to_goss_during_training():
+    booster = train(table("regression", 500), 1, data_sample_strategy="goss")
+    with pytest.raises(lightgbm.basic.LightGBMError, match="no bagging_fraction"):
+        booster.reset_parameter(BAGGING)
+
+
 def test_it_replaces_the_file_in_lightgbms_package(cuda_library, tmp_path):
     package = shutil.copytree(Path(lightgbm.__file__).parent, tmp_path / "lightgbm")
     shutil.copy(cuda_library, package / "lib" / "lib_lightgbm.so")
