@@ -6,13 +6,13 @@ import lightgbm
 import numpy as np
 import pytest
 from pyspark.errors import IllegalArgumentException
-from pyspark.ml.feature import StringIndexer, VectorAssembler
+from pyspark.ml.feature import OneHotEncoder, StringIndexer, VectorAssembler
 from pyspark.ml.linalg import Vectors, VectorUDT
 from pyspark.sql.functions import col, udf
 from pyspark.sql.types import StructType
 
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
-from support import Table, table, trees
+from support import Table, plain_model, table, trees
 
 GOOD = {
     "features": Vectors.dense(1, 2),
@@ -83,6 +83,30 @@ def test_categorical_slots_come_from_metadata_names_or_indexes_alike(spark):
     assert by_metadata == by_name == by_index
     assert "cat_threshold" in by_metadata
     assert "cat_threshold" not in numeric
+
+
+def test_a_one_hot_slot_is_numeric(spark):
+    rows = spark.range(0, 300, 1, 2).selectExpr(
+        "double(id % 3) AS c", "double(id % 3 = 1) AS label"
+    )
+    frame = OneHotEncoder(inputCol="c", outputCol="features").fit(rows).transform(rows)
+    model = LightGBMRegressor(numIterations=1, monotoneConstraints=[0, 1]).fit(frame)
+    assert "split_feature=1\n" in trees(model)
+    assert "cat_threshold" not in trees(model)
+
+
+def test_dart_never_returns_a_model_with_its_dropped_trees_negated(spark):
+    data = table("regression")
+    params = {"drop_rate": 1, "skip_drop": 0, "feature_fraction": 0.1, "min_gain_to_split": 500}
+    assert (
+        "shrinkage=-"
+        in plain_model(data, 20, categorical=[], boosting="dart", **params).model_to_string()
+    )
+    arguments = " ".join(f"{key}={value}" for key, value in params.items())
+    with pytest.raises(
+        IllegalArgumentException, match="DART dropped trees and then found no split"
+    ):
+        LightGBMRegressor(boostingType="dart", passThroughArgs=arguments).fit(data.frame(spark))
 
 
 def test_any_feature_names_leave_the_model_text_valid(spark):

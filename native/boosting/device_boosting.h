@@ -85,6 +85,7 @@ class DeviceBoosting final : public Base {
       throw;
     }
     scores().is_in_round = false;
+    if constexpr (kIsForest) AverageInConstantTrees();
     // Not LightGBM's iteration, which stands still after a draw of features that cannot split.
     ++rounds_;
     return is_finished;
@@ -127,6 +128,16 @@ class DeviceBoosting final : public Base {
   [[noreturn]] static void Refuse(const std::string& what) {
     throw std::invalid_argument("The CUDA Tree Learner does not support " + what +
                                 ". Set device_type=cpu.");
+  }
+
+  // A later tree that cannot split counts in a forest's predictions, but LightGBM leaves it out of
+  // the running average of the scores.
+  void AverageInConstantTrees() {
+    const int classes = this->num_tree_per_iteration_, count = this->GetCurrentIteration();
+    for (int k = 0; count > 1 && k < classes; ++k) {
+      const bool is_constant = this->models_[(count - 1) * classes + k]->num_leaves() == 1;
+      if (is_constant) this->MultiplyScore(k, (count - 1.0) / count);
+    }
   }
 
   Trainer& trainer() { return static_cast<Trainer&>(*this->tree_learner_); }

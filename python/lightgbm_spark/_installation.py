@@ -34,7 +34,10 @@ def spark_scala_library() -> Path | None:
     """The Scala library of the Spark that PySpark would start."""
     from pyspark.find_spark_home import _find_spark_home
 
-    home: str = _find_spark_home()  # type: ignore[no-untyped-call]
+    try:
+        home: str = _find_spark_home()  # type: ignore[no-untyped-call]
+    except SystemExit:  # An executor's Python worker may have PySpark's zip and nothing else.
+        return None
     return next(Path(home, "jars").glob("scala-library-*.jar"), None)
 
 

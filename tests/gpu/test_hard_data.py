@@ -82,7 +82,7 @@ def test_a_categorical_column_of_many_levels(fit_on_spark, levels, params):
     assert_as_good_as_the_cpu(fit_on_spark, Table(x, y), rows, [1], [1], **params)
 
 
-def drifting_columns(rows=1_000_000, columns=380):
+def drifting_columns(signal, rows=1_000_000, columns=380):
     """Columns that hold a level for up to 2,048 rows, in time order, some with gaps."""
     rng = np.random.default_rng(0)
     by_column = np.empty((columns, rows), dtype=np.float32)
@@ -93,43 +93,53 @@ def drifting_columns(rows=1_000_000, columns=380):
         values[:] = shapes.get(index % 7, levels).repeat(held_for)[:rows]
         values[: 50 * index if index % 5 == 0 else 0] = np.nan
     x = by_column.T.copy()
-    score = 0.5 * x[:, 2] + 0.4 * x[:, 9] + 0.3 * x[:, 3] * x[:, 11] + 0.3 * x[:, 23] - 2.55
-    return Table(x, (rng.random(rows) < 1 / (1 + np.exp(-score))).astype(float))
+    score = 0.5 * x[:, 2] + 0.4 * x[:, 9] + 0.3 * x[:, 3] * x[:, 11] + 0.3 * x[:, 23]
+    return Table(x, (rng.random(rows) < 1 / (1 + np.exp(2.55 - signal * score))).astype(float))
 
 
-def test_time_ordered_rows_give_one_shallow_unsaturated_model(fit_on_spark):
-    params = {
-        "objective": "binary",
-        "learning_rate": 0.0095,
-        "num_leaves": 186,
-        "max_depth": 7,
-        "min_child_samples": 100,
-        "feature_fraction": 0.593,
-        "bagging_fraction": 0.518,
-        "bagging_freq": 4,
-        "lambda_l1": 0.592,
-        "lambda_l2": 0.127,
-        "min_gain_to_split": 0.001,
-        "seed": 42,
-    }
-    data = drifting_columns()
+# With these, LightGBM's own CUDA learner was reported to saturate its probabilities.
+REPORTED = {
+    "objective": "binary",
+    "learning_rate": 0.0095,
+    "num_leaves": 186,
+    "max_depth": 7,
+    "min_child_samples": 100,
+    "feature_fraction": 0.593,
+    "bagging_fraction": 0.518,
+    "bagging_freq": 4,
+    "lambda_l1": 0.592,
+    "lambda_l2": 0.127,
+    "min_gain_to_split": 0.001,
+    "seed": 42,
+}
+
+
+# The weak signal is that of a market. Only the strong one can be worth a tenth of the loss.
+@pytest.mark.parametrize(
+    ("signal", "runs", "control_factor"), [(1, 5, 1.0), (2, 1, 1.1)], ids=["weak", "strong"]
+)
+def test_time_ordered_rows_give_one_shallow_unsaturated_model(
+    fit_on_spark, signal, runs, control_factor
+):
+    data = drifting_columns(signal)
     training, late = data.take(slice(900_000)), data.take(slice(800_000, None))
-    arguments = " ".join(f"{key}={value}" for key, value in params.items())
+    arguments = " ".join(f"{key}={value}" for key, value in REPORTED.items())
     classifier = LightGBMClassifier(numIterations=200, passThroughArgs=arguments)
+
+    def fit(rows, device="cuda"):
+        return train(rows, 200, device, categorical=[], **REPORTED)
 
     def measure(model):
         p = model.predict(late.x)
         return p.max(), log_loss(late.y[100_000:], p[100_000:])
 
-    cpu_top, cpu_loss = measure(train(training, 200, "cpu", categorical=[], **params))
+    cpu_top, cpu_loss = measure(fit(training, "cpu"))
     blinded = Table(training.x.copy(), training.y)
     blinded.x[:, [2, 3, 9, 11, 23]] = 0
-    _, control_loss = measure(train(blinded, 200, categorical=[], **params))
-    for fit in (
-        lambda: train(training, 200, categorical=[], **params),
-        lambda: fit_on_spark(classifier, training),
-    ):
-        models = [fit() for _ in range(5)]
+    _, control_loss = measure(fit(blinded))
+    assert control_loss > control_factor * cpu_loss
+    for way in (lambda: fit(training), lambda: fit_on_spark(classifier, training)):
+        models = [way() for _ in range(runs)]
         top, loss = measure(models[0])
         print(f"top p: cpu {cpu_top:.4f}, ours {top:.4f}")
         print(f"loss: cpu {cpu_loss:.6f}, ours {loss:.6f}, control {control_loss:.6f}")

@@ -23,6 +23,7 @@ BAGGING = {"bagging_fraction": 0.5, "bagging_freq": 1}
         ("regression", BAGGING),
         ("regression", {"objective": "l1", "zero_as_missing": True, **BAGGING}),
         ("regression", {"boosting": "rf", **BAGGING}),
+        ("regression", {"boosting": "rf", "feature_fraction": 0.1, "min_gain_to_split": 500}),
         ("regression", {"boosting": "dart", "drop_rate": 0.5, **BAGGING}),
         ("binary", {"objective": "binary", "data_sample_strategy": "goss", "learning_rate": 0.5}),
         ("multiclass", {"objective": "multiclass", "num_class": 4, "max_bin": 700, **BAGGING}),

@@ -38,6 +38,11 @@ class EstimatorSuite extends AnyFunSuite {
     } finally FileUtils.deleteDirectory(folder)
   }
 
+  test("an estimator can be captured in a closure") {
+    val ranker = new LightGBMRanker().setNumLeaves(7)
+    assert(spark.sparkContext.parallelize(Seq(1), 1).map(_ * ranker.getNumLeaves).first() == 7)
+  }
+
   test("every Param has a getter and a setter") {
     for (stage <- Seq(new LightGBMClassifier, new LightGBMRegressor, new LightGBMRanker);
       param <- stage.params) {

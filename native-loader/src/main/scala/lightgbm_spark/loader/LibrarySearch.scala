@@ -60,6 +60,7 @@ private[lightgbm_spark] object LibrarySearch {
   private val inspected = mutable.Map.empty[(Path, Long, Long), LibraryFile]
   private val probed = mutable.Map.empty[(String, DeviceRequest), Hardware]
   private val loaded = mutable.Map.empty[String, LightGBM]
+  private val loadedPaths = mutable.Set.empty[Path]
 
   def select(
       request: DeviceRequest,
@@ -110,8 +111,19 @@ private[lightgbm_spark] object LibrarySearch {
     else remember(probed, (file.sha256, request))(Probe.run(file.path, request))
 
   private def load(path: Path): Either[Problem, LightGBM] =
-    try Right(new LightGBM(path))
-    catch { case error: UnsatisfiedLinkError => Left(LinkErrors.explain(error.getMessage)) }
+    // The system's loader would hand back the code that was there before.
+    if (loadedPaths(path)) {
+      Left(
+        Problem(
+          "was replaced after this JVM had loaded it",
+          "Restart Spark, or give the new file another name."))
+    } else {
+      try {
+        val library = new LightGBM(path)
+        loadedPaths += path
+        Right(library)
+      } catch { case error: UnsatisfiedLinkError => Left(LinkErrors.explain(error.getMessage)) }
+    }
 
   private def naming(source: LibrarySource, path: Path)(problem: Problem): Problem = source match {
     case _: LibrarySource.UserPath => problem.copy(reason = s"$path: ${problem.reason}")

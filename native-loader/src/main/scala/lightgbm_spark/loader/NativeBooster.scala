@@ -19,8 +19,8 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
 
   def reset(params: String): Unit = check(api.LGBM_BoosterResetParameter(handle, params))
 
-  /** Boosts one round. A round in which no leaf can be split adds no iteration to the model. */
-  def boost(): Unit = check(api.LGBM_BoosterUpdateOneIter(handle, new IntByReference))
+  /** Boosts one round. False if no leaf could be split, and so the model gained no iteration. */
+  def boost(): Boolean = readInt(api.LGBM_BoosterUpdateOneIter(handle, _)) == 0
 
   def iterations: Int = readInt(api.LGBM_BoosterGetCurrentIteration(handle, _))
 

@@ -90,7 +90,7 @@ private[lightgbm_spark] object NativeDataset {
       rows: Int,
       allRows: Long,
       params: String): NativeDataset = {
-    require(sample.isComplete, "The sample has fewer cells than announced.")
+
     import sample.{counts, rowIndices, values}
     // format: off
     val handle = library.create(library.api.LGBM_DatasetCreateFromSampledColumn(

@@ -49,13 +49,14 @@ private[loader] object ProbeMain {
     val values = Array.tabulate(rows)(_ + 1.0)
     val params = s"$device objective=regression num_threads=1 verbosity=-1"
     try
-      closing(new ColumnSample(rows, Array(rows))) { sample =>
+      closing(new ColumnSample(rows, columns = 1)) { sample =>
         sample.append(0, Array.range(0, rows), values, 0, rows)
         closing(NativeDataset.fromSample(library, sample, rows, rows.toLong, params)) { dataset =>
           dataset.pushDense(0, rows, 1, values)
           dataset.setLabels(values.map(_.toFloat))
           dataset.finish()
-          closing(new NativeBooster(dataset, params))(booster => Right(booster.boost()))
+          closing(new NativeBooster(dataset, params))(booster =>
+            Right(booster.boost()).map(_ => ()))
         }
       }
     catch {

@@ -2,6 +2,7 @@ package lightgbm_spark.loader
 
 import java.net.URLClassLoader
 import java.nio.charset.StandardCharsets.UTF_8
+import java.nio.file.StandardCopyOption.REPLACE_EXISTING
 import java.nio.file.{Files, Path}
 import java.util.zip.{ZipEntry, ZipOutputStream}
 
@@ -76,6 +77,13 @@ class LibrarySearchSuite extends AnyFunSuite {
     assert(found.warnings.size == 2)
     assert(found.warnings(0).contains("/no/such/file does not exist"))
     assert(found.warnings(1).contains("in place of CUDA jar: crashed the process that tried it"))
+  }
+
+  test("a library that is replaced under a running JVM is not taken for the new one") {
+    val inUse = file(good :+ 3.toByte)
+    assert(forCpu(UserPath(Some(inUse.toString))).warnings.isEmpty)
+    Files.move(file(good ++ Seq[Byte](4, 4)), inUse, REPLACE_EXISTING)
+    assert(forCpu(UserPath(Some(inUse.toString))).warnings.head.contains("Restart Spark"))
   }
 
   test("a library for another architecture gets its own cure") {

@@ -19,7 +19,7 @@ private[lightgbm_spark] trait Declarations extends Params {
     setDefault(param, value)
 
   /** Declares Params that set a LightGBM parameter. */
-  private[params] object native {
+  private[params] object native extends Serializable {
     def int(
         name: String,
         key: String,
@@ -85,7 +85,7 @@ private[lightgbm_spark] trait Declarations extends Params {
   }
 
   /** Declares Params that only this library reads. */
-  private[params] object own {
+  private[params] object own extends Serializable {
     def int(name: String, default: Int, allowed: Allowed[Int], doc: String): IntParam =
       declare(new IntParam(uid, name, docOf(doc, allowed), allowed.test), None, Some(default))
 

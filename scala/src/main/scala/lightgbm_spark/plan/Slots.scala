@@ -3,7 +3,7 @@ package lightgbm_spark.plan
 import scala.collection.mutable
 
 import lightgbm_spark.params.EstimatorParams
-import org.apache.spark.ml.attribute.AttributeGroup
+import org.apache.spark.ml.attribute.{AttributeGroup, NominalAttribute}
 import org.apache.spark.sql.types.StructField
 
 /**
@@ -38,7 +38,7 @@ private[lightgbm_spark] object Slots {
           .zipWithIndex
     val names = params.getSlotNames.toVector ++
       attributes.map { case (attribute, index) => attribute.name.getOrElse(index.toString) }
-    val byMetadata = attributes.collect { case (attribute, index) if attribute.isNominal => index }
+    val byMetadata = attributes.collect { case (_: NominalAttribute, index) => index }
     val byName = params.getCategoricalSlotNames.toSeq.flatMap { name =>
       Some(names.indices.filter(names(_) == name)).filter(_.nonEmpty).getOrElse {
         refuse(

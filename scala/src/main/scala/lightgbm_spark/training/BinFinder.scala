@@ -12,22 +12,21 @@ private[lightgbm_spark] object BinFinder {
     cluster.run(sample) { (executor, rows) =>
       // Only the layout is wanted, but LightGBM allocates as many rows as it is told, and orders its
       // bundles by that count. The sample's count keeps the first small and the second stable.
-      val found = emptyDataset(rows.toVector, job.binSample.size, job, job.open(executor))
+      val found = emptyDataset(rows, job.binSample.size, job, job.open(executor))
       new Bins(closing(found)(_.reference))
     }
 
   /** A Dataset of `rows` rows, with the bins of this sample. */
   def emptyDataset(
-      sample: Seq[SampledRows],
+      sample: Iterator[SampledRows],
       rows: Int,
       job: Job,
       session: Session): NativeDataset = {
-    val counts = new Array[Int](job.shape.width)
-    sample.foreach(part => foreachNonZero(part.cells)((_, column, _) => counts(column) += 1))
-    closing(new ColumnSample(job.binSample.size, counts)) { columns =>
-      val firstRows = sample.scanLeft(0)(_ + _.cells.rows)
-      sample.zip(firstRows).foreach { case (part, firstRow) =>
+    closing(new ColumnSample(job.binSample.size, job.shape.width)) { columns =>
+      var firstRow = 0
+      sample.foreach { part =>
         append(columns, part.cells, firstRow)
+        firstRow += part.cells.rows
       }
       NativeDataset.fromSample(
         session.selection.library,

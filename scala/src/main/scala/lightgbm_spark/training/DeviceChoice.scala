@@ -2,6 +2,8 @@ package lightgbm_spark.training
 
 import java.util.concurrent.atomic.AtomicBoolean
 
+import scala.collection.mutable
+
 import lightgbm_spark.loader.{Device, Selection}
 import lightgbm_spark.plan.{TrainingPlan, refuse}
 import org.apache.spark.SparkContext
@@ -21,6 +23,11 @@ private[lightgbm_spark] final class DeviceChooser(
     plan: TrainingPlan,
     cluster: Cluster,
     context: SparkContext) {
+  private val said = mutable.Set.empty[String]
+
+  /** Each once in a fit. The worker's executor need not be the one that was probed. */
+  def warn(warnings: Seq[String]): Unit = warnings.filter(said.add).foreach(DeviceChooser.log.warn)
+
   def first(): DeviceChoice = choose(plan.devices.candidates, Nil)
 
   /** The next device, after the data turned out to be beyond this one's learner. */
@@ -36,7 +43,8 @@ private[lightgbm_spark] final class DeviceChooser(
       case Left(reason) => next(s"${device.name}: $reason")
       case Right((learner, warnings)) =>
         learner.againstSettings(plan).map(limit => next(decline(learner, limit))).getOrElse {
-          DeviceChooser.warn(learner, warnings)
+          DeviceChooser.warnOfUpstream(learner)
+          warn(warnings)
           DeviceChoice(learner, declined)
         }
     }
@@ -70,8 +78,7 @@ private object DeviceChooser {
           Left(s"${found.hardware.name} is not a GPU")
         case Right(found) =>
           checkParameters(plan, found)
-          Right(
-            Learner.of(device, found.file) -> found.warnings.map(w => s"On ${Executor.place}: $w"))
+          Right(Learner.of(device, found.file) -> Executor.warningsOf(found))
       }
     }
   }
@@ -87,10 +94,10 @@ private object DeviceChooser {
         "verbosity" -> "-1"))
   }
 
-  private def warn(learner: Learner, warnings: Seq[String]): Unit = {
+  private def warnOfUpstream(learner: Learner): Unit = {
     val varies =
       "The upstream CUDA Tree Learner can grow other trees on every run, even with one " + "seed. The library of `lightgbm-spark build-native` does not."
-    warnings.foreach(log.warn)
+
     if (learner == UpstreamCudaLearner && !warnedOfCuda.getAndSet(true)) log.warn(varies)
   }
 }

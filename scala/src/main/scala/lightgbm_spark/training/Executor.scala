@@ -45,6 +45,9 @@ private[lightgbm_spark] final class Executor(cluster: Cluster) {
 private[lightgbm_spark] object Executor {
   def host: String = SparkEnv.get.blockManager.blockManagerId.host
 
+  def warningsOf(found: Selection): Seq[String] =
+    found.warnings.map(warning => s"On $place: $warning")
+
   def place: String = SparkEnv.get.executorId match {
     case "driver" => s"the local executor ($host)"
     case id => s"executor $id ($host)"

@@ -37,6 +37,7 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Da
       case Some(limit) => train(rows, chooser.after(choice, limit))
       case None =>
         val result = boost(rows, bins, job)
+        chooser.warn(result.warnings)
         val report = new TrainingReport(
           job.device.name,
           parallelism = "serial",

@@ -33,7 +33,7 @@ private[training] object Rounds {
     var round = 0
     while (round < plan.rounds && bestIteration.isEmpty) {
       if (TaskContext.get().isInterrupted()) throw new TaskKilledException("The fit was cancelled.")
-      booster.boost()
+      if (!booster.boost() && settings.isDart) refuseDroppedTrees(booster, round)
       if (settings.isTrue("is_provide_training_metric")) training += booster.trainingMetrics()
       if (job.shape.validationRows > 0) validation += booster.validationMetrics()
       bestIteration = stopping.flatMap(
@@ -51,4 +51,11 @@ private[training] object Rounds {
     } yield new MetricHistory(dataSet, metric, rounds.map(_(index)).toVector)
     Rounds(history, bestIteration)
   }
+
+  /** DART drops a tree by negating it, and LightGBM leaves it so when the round finds no split. */
+  private def refuseDroppedTrees(booster: NativeBooster, round: Int): Unit =
+    if (booster.modelText(0).contains("\nshrinkage=-")) {
+      refuse(
+        s"In round ${round + 1} DART dropped trees and then found no split, after which LightGBM " + "cannot put them back. Lower minGainToSplit or minDataInLeaf, or raise featureFraction.")
+    }
 }

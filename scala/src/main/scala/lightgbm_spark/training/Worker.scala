@@ -9,6 +9,7 @@ private[training] final case class WorkerResult(
     modelText: String,
     rounds: Rounds,
     report: WorkerReport,
+    warnings: Seq[String],
     seconds: Seq[(String, Double)])
 
 /** The task that holds the bins and boosts. All of its native calls are made by one thread. */
@@ -27,7 +28,12 @@ private[training] final class Worker(job: Job, bins: Bins, executor: Executor) {
           val rounds = stopwatch.time("boost")(Rounds.run(booster, job))
           val text = booster.modelText(rounds.bestIteration.getOrElse(0))
           if (job.device == Device.Cuda) stopwatch.time("verify")(verify(booster, sample))
-          WorkerResult(text, rounds, report, stopwatch.seconds.toList)
+          WorkerResult(
+            text,
+            rounds,
+            report,
+            Executor.warningsOf(session.selection),
+            stopwatch.seconds.toList)
         }
       } finally validation.foreach(_.close())
     }
@@ -36,7 +42,8 @@ private[training] final class Worker(job: Job, bins: Bins, executor: Executor) {
     val rows = job.shape.trainingRows.toInt
     // A serialized reference forgets its device, and the upstream CUDA learner then follows a null
     // pointer. The same library finds the same bins in the same sample.
-    if (job.learner == UpstreamCudaLearner) BinFinder.emptyDataset(sample, rows, job, session)
+    if (job.learner == UpstreamCudaLearner)
+      BinFinder.emptyDataset(sample.iterator, rows, job, session)
     else
       NativeDataset.fromReference(session.selection.library, bins.reference, rows, session.params)
   }

@@ -31,15 +31,16 @@ class ScoreCheckSuite extends AnyFunSuite {
     val plan = planOf(new LightGBMRegressor().setPassThroughArgs(arguments))
     val job = Job(plan, DataShape(rows.toLong, 0, 1, 1), Learner.Cpu)
     val session = Session(bundled, plan.settings.render())
-    closing(BinFinder.emptyDataset(sampleOf(values, None), rows, job, session)) { dataset =>
-      dataset.pushDense(0, rows, 1, values)
-      dataset.setLabels(values.map(value => if (value.isNaN) 9f else value.abs.toFloat))
-      initScore.foreach(score => dataset.setInitScores(Array.fill(rows)(score)))
-      dataset.finish()
-      closing(new NativeBooster(dataset, session.params)) { booster =>
-        (1 to 10).foreach(_ => booster.boost())
-        ScoreCheck.run(booster, sampleOf(walked, initScore), job)
-      }
+    closing(BinFinder.emptyDataset(sampleOf(values, None).iterator, rows, job, session)) {
+      dataset =>
+        dataset.pushDense(0, rows, 1, values)
+        dataset.setLabels(values.map(value => if (value.isNaN) 9f else value.abs.toFloat))
+        initScore.foreach(score => dataset.setInitScores(Array.fill(rows)(score)))
+        dataset.finish()
+        closing(new NativeBooster(dataset, session.params)) { booster =>
+          (1 to 10).foreach(_ => booster.boost())
+          ScoreCheck.run(booster, sampleOf(walked, initScore), job)
+        }
     }
   }
 
