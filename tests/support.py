@@ -12,8 +12,10 @@ import numpy as np
 from pyspark.ml.linalg import SparseVector, Vectors
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-# In the checkout, so that a later run of the tests finds the compiled objects.
-NATIVE_HOME = CHECKOUT / "target" / "native-home"
+# Outside the checkout, so that a fresh clone finds the objects that an earlier run compiled.
+NATIVE_HOME = Path(
+    os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lightgbm-spark-tests"
+)
 WHEEL_LIBRARY = next(Path(lightgbm.__file__).parent.glob("lib/lib_lightgbm.*"))
 CATEGORICAL = [4, 5]
 

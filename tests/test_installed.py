@@ -3,11 +3,12 @@
 import shutil
 import sys
 import venv
+from pathlib import Path
 
 import pytest
 
 from programs import IMPORT, LOAD_PIPELINES, ROWS, SAVE_PIPELINES, session
-from support import CHECKOUT, printed, run, run_python
+from support import CHECKOUT, NATIVE_HOME, printed, run, run_python
 
 SCALA_OF_SPARK = {"3.5.10": "2.12", "4.1.4": "2.13"}
 
@@ -81,6 +82,17 @@ def test_doctor_finds_this_spark(installed):
     output = run([binaries / "lightgbm-spark", "doctor"])
     assert f"{spark_version} on Scala {SCALA_OF_SPARK[spark_version]}" in output
     assert "cpu   ok: CPU, with bundled LightGBM 4.7.0" in output
+
+
+def test_the_wheel_holds_all_that_build_native_needs(installed):
+    binaries, _ = installed
+    copied_sources = NATIVE_HOME / "build" / "native"
+    shutil.rmtree(copied_sources / "cuda", ignore_errors=True)
+    output = run(
+        [binaries / "lightgbm-spark", "build-native", "--architectures", "80"],
+        LIGHTGBM_SPARK_HOME=NATIVE_HOME,
+    )
+    assert Path(printed(output, "CUDA jar")).is_file()
 
 
 def test_a_git_url_runs_the_flights_fit(installed, repository, tmp_path):

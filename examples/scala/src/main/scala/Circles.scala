@@ -29,7 +29,8 @@ object Circles {
     val report = model.getTrainingReport()
     val auc = new BinaryClassificationEvaluator().evaluate(model.transform(rows.where("test")))
     println(
-      s"device:       ${report.device} (${report.workers.head.deviceName}, ${report.workers.head.library})")
+      s"device:       ${report.device} (${report.workers.head.deviceName}, " +
+        s"${report.workers.head.library})")
     println(f"held-out AUC: $auc%.4f")
     spark.stop()
   }

@@ -34,7 +34,10 @@ object LightGBMClassifier extends MLReadable[LightGBMClassifier] {
   override def load(path: String): LightGBMClassifier = super.load(path)
 }
 
-/** With a binary objective, a score s is the raw prediction [-s, s] and the probabilities [1 - p, p]. */
+/**
+ * With a binary objective, a score s is the raw prediction [-s, s] and the probabilities [1 - p,
+ * p].
+ */
 class LightGBMClassificationModel private[lightgbm_spark] (
     override val uid: String,
     override private[lightgbm_spark] val trained: TrainedModel)

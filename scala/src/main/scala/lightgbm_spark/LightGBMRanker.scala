@@ -10,7 +10,10 @@ import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader, MLWritable, MLWriter}
 import org.apache.spark.sql.Dataset
 
-/** Gradient-boosted trees that order the rows of a query, grown on the device that `deviceType` names. */
+/**
+ * Gradient-boosted trees that order the rows of a query, grown on the device that `deviceType`
+ * names.
+ */
 class LightGBMRanker(override val uid: String)
     extends Predictor[Vector, LightGBMRanker, LightGBMRankerModel]
     with RankingParams

@@ -15,7 +15,8 @@ private[lightgbm_spark] final case class Selection(
   /** One for each library that the user provided, but that is not the one in use. */
   def warnings: Seq[String] = passedOver.filter(_.source.isProvided).map { rejection =>
     val cure = rejection.problem.cure.fold("")(" " + _)
-    s"Using ${source.label} in place of ${rejection.source.label}: ${rejection.problem.reason}.$cure"
+    s"Using ${source.label} in place of ${rejection.source.label}: " +
+      s"${rejection.problem.reason}.$cure"
   }
 }
 

@@ -85,7 +85,8 @@ private[lightgbm_spark] object GeneratePython {
     def keyword: String = s"$name: $annotation | None = ${default.getOrElse("None")}"
 
     def docEntry: String =
-      s"    $name : $annotation, ${default.fold("optional")("default " + _)}\n        ${param.doc}\n"
+      s"    $name : $annotation, ${default.fold("optional")("default " + _)}\n        " +
+        s"${param.doc}\n"
 
     def declaration: String =
       s"    $name: Param[$annotation] = Param(Params._dummy(), ${literal(name)}, " +

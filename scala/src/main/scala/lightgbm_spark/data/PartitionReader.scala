@@ -102,7 +102,8 @@ private[data] final class PartitionReader(
   private def start(size: Int): Unit = {
     if (size < 1 || size > DataShape.MostFeatures) {
       throw new BadRow(
-        s"""Column "${columns.features}" holds a vector of size $size; a fit takes 1 to ${DataShape.MostFeatures} features.""")
+        s"""Column "${columns.features}" holds a vector of size $size; a fit takes 1 to """ +
+          s"${DataShape.MostFeatures} features.")
     }
     width = size
     builders = Array(false, true).map(new BlockBuilder(_, width))

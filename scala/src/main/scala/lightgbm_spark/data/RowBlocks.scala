@@ -73,7 +73,8 @@ private[lightgbm_spark] object RowBlocks {
       val scores = oneSize(column, summaries.map(_.initScores))
       if (scores != shape.outputs) {
         refuse(
-          s"""Column "$column" holds $scores initial scores a row, but this fit needs ${shape.outputs}.""")
+          s"""Column "$column" holds $scores initial scores a row, but this fit needs """ +
+            s"${shape.outputs}.")
       }
     }
     shape

@@ -41,7 +41,8 @@ private[lightgbm_spark] trait BoostingParams extends BoostingParamsAccessors {
     "metric",
     default = "",
     any,
-    "Metrics for the validation rows, with commas between them; empty takes the objective's own. Without validation rows they are measured on the training rows, after the last round."
+    "Metrics for the validation rows, with commas between them; empty takes the objective's " +
+      "own. Without validation rows they are measured on the training rows, after the last round."
   )
 
   final val isProvideTrainingMetric = native.boolean(
@@ -55,7 +56,8 @@ private[lightgbm_spark] trait BoostingParams extends BoostingParamsAccessors {
     "early_stopping_round",
     default = 0,
     atLeast(0),
-    "Stop when a validation metric has not improved for this many rounds, and keep the best round's trees; 0 never stops."
+    "Stop when a validation metric has not improved for this many rounds, and keep the best " +
+      "round's trees; 0 never stops."
   )
 
   final val improvementTolerance = native.double(

@@ -15,12 +15,14 @@ private[lightgbm_spark] trait DataParams
   final val initScoreCol = own.string(
     "initScoreCol",
     None,
-    "Column of the raw scores from which boosting starts: a number, or a vector with one for each class. transform does not add them."
+    "Column of the raw scores from which boosting starts: a number, or a vector with one for " +
+      "each class. transform does not add them."
   )
 
   final val slotNames = own.strings(
     "slotNames",
-    "Names of the features, in place of the vector's metadata, which then marks none as categorical.")
+    "Names of the features, in place of the vector's metadata, which then marks none as " +
+      "categorical.")
 
   final val categoricalSlotIndexes = native.ints(
     "categoricalSlotIndexes",

@@ -41,6 +41,7 @@ private[lightgbm_spark] trait ExecutionParams extends ExecutionParamsAccessors {
   final val passThroughArgs = own.string(
     "passThroughArgs",
     Some(""),
-    "More LightGBM parameters, as key=value pairs with white space between them. One that contradicts a Param that was set, or that cannot take effect, is refused."
+    "More LightGBM parameters, as key=value pairs with white space between them. One that " +
+      "contradicts a Param that was set, or that cannot take effect, is refused."
   )
 }

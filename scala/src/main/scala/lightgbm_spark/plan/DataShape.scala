@@ -35,7 +35,8 @@ private[lightgbm_spark] final case class DataShape(
     val monotone = settings.list("monotone_constraints").toVector
     for (index <- slots.categorical.find(monotone.lift(_).exists(_ != "0"))) {
       refuse(
-        s"${settings.origin("monotone_constraints")} constrains ${slots.describe(index)}, which is categorical.")
+        s"${settings.origin("monotone_constraints")} constrains ${slots.describe(index)}, " +
+          "which is categorical.")
     }
   }
 

@@ -71,8 +71,8 @@ private[lightgbm_spark] object Settings {
           case Array(name, text) =>
             val lowerCase = name.toLowerCase(Locale.ROOT)
             val parameter = Parameters.named(lowerCase).getOrElse {
-              refuse(
-                s"$origin: LightGBM has no parameter $name. Did you mean ${Parameters.nearestName(lowerCase)}?")
+              refuse(s"$origin: LightGBM has no parameter $name. Did you mean " +
+                s"${Parameters.nearestName(lowerCase)}?")
             }
             checked(parameter, text, origin)
           case _ => refuse(s"$origin is not of the form key=value.")

@@ -60,8 +60,8 @@ private[lightgbm_spark] object TrainingPlan {
       case _ => Objectives.Regression
     }
     settings.text("objective").map(Objectives.mainName).filter(known.contains).getOrElse {
-      refuse(
-        s"${settings.origin("objective")}: ${params.getClass.getSimpleName} takes one of ${known.mkString(", ")}.")
+      refuse(s"${settings.origin("objective")}: ${params.getClass.getSimpleName} takes one of " +
+        s"${known.mkString(", ")}.")
     }
   }
 

@@ -3,8 +3,8 @@ package lightgbm_spark.plan
 import scala.util.Try
 
 /**
- * Checks a parameter's value and spells it in one way. LightGBM reads some malformed lists as zeros,
- * and white space inside a value would start another parameter.
+ * Checks a parameter's value and spells it in one way. LightGBM reads some malformed lists as
+ * zeros, and white space inside a value would start another parameter.
  */
 private[plan] object ValueForm {
   private val Decimal = """[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"""

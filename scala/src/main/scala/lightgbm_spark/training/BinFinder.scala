@@ -10,7 +10,8 @@ private[lightgbm_spark] object BinFinder {
 
   def fit(sample: RDD[SampledRows], job: Job, cluster: Cluster): Bins =
     cluster.run(sample) { (executor, rows) =>
-      // Only the layout is wanted, but LightGBM allocates as many rows as it is told, and orders its
+      /* Only the layout is wanted, but LightGBM allocates as many rows as it is told, and orders
+       * its */
       // bundles by that count. The sample's count keeps the first small and the second stable.
       val found = emptyDataset(rows, job.binSample.size, job, job.open(executor))
       new Bins(closing(found)(_.reference))

@@ -18,8 +18,8 @@ private[lightgbm_spark] final case class Cluster(
     cores: Option[Int]) {
 
   /**
-   * Runs `body` in a task, on the one partition of `input`. A failure that a retry would only repeat
-   * is thrown on the driver with its own message, not within a SparkException.
+   * Runs `body` in a task, on the one partition of `input`. A failure that a retry would only
+   * repeat is thrown on the driver with its own message, not within a SparkException.
    */
   def run[A: ClassTag, B: ClassTag](input: RDD[A])(body: (Executor, Iterator[A]) => B): B = {
     val outcomes = input.mapPartitions { items =>

@@ -20,7 +20,8 @@ private[training] final class DatasetFiller(
   private val rows = dataset.rows
   if (columns.initScore.nonEmpty && rows.toLong * outputs > DataShape.MostRows) {
     refuse(
-      s"$rows rows of $outputs initial scores are more than the ${DataShape.MostRows} that a worker holds.")
+      s"$rows rows of $outputs initial scores are more than the ${DataShape.MostRows} that a " +
+        "worker holds.")
   }
   private val labels = new Array[Float](rows)
   private val weights = columns.weight.map(_ => new Array[Float](rows))

@@ -55,7 +55,8 @@ private[lightgbm_spark] final class DeviceChooser(
     if (plan.devices.isAuto) s"${device.name}: $sentence"
     else
       refuse(
-        s"""deviceType="${device.name}" cannot run this fit: $sentence. Change that, or set deviceType="cpu".""")
+        s"""deviceType="${device.name}" cannot run this fit: $sentence. Change that, or set """ +
+          """deviceType="cpu".""")
   }
 }
 
@@ -63,7 +64,10 @@ private object DeviceChooser {
   private val log = LoggerFactory.getLogger("lightgbm_spark")
   private val warnedOfCuda = new AtomicBoolean
 
-  /** Asks an executor, since the driver needs no GPU. Gives a reason for `auto`, or else the learner and warnings. */
+  /**
+   * Asks an executor, since the driver needs no GPU. Gives a reason for `auto`, or else the learner
+   * and warnings.
+   */
   private def probe(
       plan: TrainingPlan,
       device: Device,

@@ -13,7 +13,8 @@ private[lightgbm_spark] final class Executor(cluster: Cluster) {
     val deviceId = (id("gpu_device_id"), assignedGpu(device)) match {
       case (Some(asked), Some(assigned)) if asked != assigned =>
         refuse(
-          s"${settings.origin("gpu_device_id")} contradicts Spark, which gave this task GPU $assigned.")
+          s"${settings.origin("gpu_device_id")} contradicts Spark, which gave this task GPU " +
+            s"$assigned.")
       case (asked, assigned) => asked.orElse(assigned)
     }
     LibrarySearch.select(

@@ -94,6 +94,7 @@ private[lightgbm_spark] object Fit {
       .collectFirst { case Some(model) => model }
       .getOrElse {
         refuse(
-          s"$Attempts times Spark lost cached rows of the input, and computing them again gave other rows. Write the input to storage, or checkpoint it, before the fit.")
+          s"$Attempts times Spark lost cached rows of the input, and computing them again " +
+            "gave other rows. Write the input to storage, or checkpoint it, before the fit.")
       }
 }

@@ -5,8 +5,8 @@ import lightgbm_spark.loader.{Device, LibraryFile}
 import lightgbm_spark.plan.{DataShape, Parameters, Settings, TrainingPlan}
 
 /**
- * A tree learner, with what it would ignore, get wrong or die of. Such a reason completes a sentence
- * that begins with the learner's name.
+ * A tree learner, with what it would ignore, get wrong or die of. Such a reason completes a
+ * sentence that begins with the learner's name.
  */
 private[lightgbm_spark] abstract class Learner(val device: Device) extends Serializable {
   def name: String = device.learner
@@ -30,7 +30,8 @@ private[lightgbm_spark] abstract class Learner(val device: Device) extends Seria
   protected def tooManyBins(most: Int, plan: TrainingPlan, bins: Seq[FeatureBins]): Option[String] =
     bins.zipWithIndex.collectFirst {
       case (feature, index) if feature.count > most =>
-        s"takes at most $most bins a feature, but ${plan.slots.describe(index)} has ${feature.count}"
+        s"takes at most $most bins a feature, but ${plan.slots.describe(index)} has " +
+          s"${feature.count}"
     }
 }
 

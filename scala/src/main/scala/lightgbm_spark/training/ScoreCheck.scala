@@ -40,7 +40,8 @@ private[lightgbm_spark] object ScoreCheck {
         forest.outputs(scores).zip(expected).collectFirst {
           case (walked, added)
               if !(math.abs(walked - added) <= Tolerance * math.max(1, math.abs(added))) =>
-            s"for training row ${part.indices(row)} the trees give $walked, but training reached $added"
+            s"for training row ${part.indices(row)} the trees give $walked, but training " +
+              s"reached $added"
         }
       }
       .find(_ => true)

@@ -64,7 +64,8 @@ private[lightgbm_spark] case object UpstreamCudaLearner extends Learner(Device.C
     }
     largest.sorted.lastOption.collect {
       case (category, index) if category > 0 && category % 32 == 0 =>
-        s"writes out of bounds when the largest category is a multiple of 32, as $category of ${plan.slots.describe(index)} is"
+        s"writes out of bounds when the largest category is a multiple of 32, as $category of " +
+          s"${plan.slots.describe(index)} is"
     }
   }
 
