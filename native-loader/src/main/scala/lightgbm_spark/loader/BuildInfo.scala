@@ -19,7 +19,8 @@ private[lightgbm_spark] final case class BuildInfo(version: String, lightgbm: St
   /** Refuses a jar of another version, which would otherwise run in silence. */
   def requireVersion(expected: String, owner: String): Unit =
     StaleFile.check(jar, version, owner, expected)(
-      "Remove the stale jar from the class path (spark.jars, extraClassPath, cluster libraries) " + "and restart Spark.")
+      "Remove the stale jar from the class path (spark.jars, extraClassPath, cluster libraries) " +
+        "and restart Spark.")
 }
 
 private[lightgbm_spark] object BuildInfo {

@@ -19,8 +19,8 @@ private[loader] object OpenClDevices {
         Left(
           Problem(
             "no OpenCL device was found",
-            "Install the GPU's OpenCL driver. NVIDIA's needs a file /etc/OpenCL/vendors/nvidia.icd " +
-              "that holds the line libnvidia-opencl.so.1."
+            "Install the GPU's OpenCL driver. NVIDIA's needs a file " +
+              "/etc/OpenCL/vendors/nvidia.icd that holds the line libnvidia-opencl.so.1."
           ))
       case devices => choose(devices, request)
     }

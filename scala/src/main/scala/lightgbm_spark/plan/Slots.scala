@@ -42,7 +42,8 @@ private[lightgbm_spark] object Slots {
     val byName = params.getCategoricalSlotNames.toSeq.flatMap { name =>
       Some(names.indices.filter(names(_) == name)).filter(_.nonEmpty).getOrElse {
         refuse(
-          s"""categoricalSlotNames has "$name", but neither slotNames nor the metadata of """ + s""""${features.name}" gives a feature that name.""")
+          s"""categoricalSlotNames has "$name", but neither slotNames nor the metadata of """ +
+            s""""${features.name}" gives a feature that name.""")
       }
     }
     val byIndex = settings.list("categorical_feature").map(_.toInt)

@@ -100,7 +100,8 @@ private object DeviceChooser {
 
   private def warnOfUpstream(learner: Learner): Unit = {
     val varies =
-      "The upstream CUDA Tree Learner can grow other trees on every run, even with one " + "seed. The library of `lightgbm-spark build-native` does not."
+      "The upstream CUDA Tree Learner can grow other trees on every run, even with one " +
+        "seed. The library of `lightgbm-spark build-native` does not."
 
     if (learner == UpstreamCudaLearner && !warnedOfCuda.getAndSet(true)) log.warn(varies)
   }

@@ -30,7 +30,8 @@ private[lightgbm_spark] final case class Job(
       .fold(missing => refuse(missing.message(Executor.place)), identity)
     if (Learner.of(device, found.file) != learner) {
       refuse(
-        s"The fit was planned for the ${learner.name}, but the library of ${Executor.place} " + "has another. Give all executors the same library.")
+        s"The fit was planned for the ${learner.name}, but the library of ${Executor.place} " +
+          "has another. Give all executors the same library.")
     }
     val log = LoggerFactory.getLogger("lightgbm_spark.LightGBM")
     found.library.logTo(line => if (line.contains("[Warning]")) log.warn(line) else log.info(line))

@@ -56,6 +56,7 @@ private[training] object Rounds {
   private def refuseDroppedTrees(booster: NativeBooster, round: Int): Unit =
     if (booster.modelText(0).contains("\nshrinkage=-")) {
       refuse(
-        s"In round ${round + 1} DART dropped trees and then found no split, after which LightGBM " + "cannot put them back. Lower minGainToSplit or minDataInLeaf, or raise featureFraction.")
+        s"In round ${round + 1} DART dropped trees and then found no split, after which LightGBM " +
+          "cannot put them back. Lower minGainToSplit or minDataInLeaf, or raise featureFraction.")
     }
 }

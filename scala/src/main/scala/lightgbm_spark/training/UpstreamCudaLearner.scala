@@ -33,7 +33,8 @@ private[lightgbm_spark] case object UpstreamCudaLearner extends Learner(Device.C
       settings.isGoss -> "fails with GOSS",
       settings.isTrue("use_quantized_grad") -> "overruns its buffers with use_quantized_grad",
       (interacts && samplesFeatures) -> "ignores featureFraction beside interaction_constraints",
-      (interacts && plan.slots.categorical.nonEmpty) -> "gets interaction_constraints wrong beside categorical features"
+      (interacts && plan.slots.categorical.nonEmpty) ->
+        "gets interaction_constraints wrong beside categorical features"
     )
     changed(settings, neutral: _*)
       .map("ignores " + _)

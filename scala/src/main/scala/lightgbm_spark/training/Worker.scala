@@ -61,7 +61,8 @@ private[training] final class Worker(job: Job, bins: Bins, executor: Executor) {
   private def verify(booster: NativeBooster, sample: Seq[SampledRows]): Unit =
     ScoreCheck.run(booster, sample, job).foreach { mismatch =>
       refuse(
-        s"The ${job.learner.name} on ${Executor.place} trained on wrong scores: $mismatch. " + """The model was discarded. Set deviceType="cpu".""")
+        s"The ${job.learner.name} on ${Executor.place} trained on wrong scores: $mismatch. " +
+          """The model was discarded. Set deviceType="cpu".""")
     }
 
   private def report: WorkerReport = {
