@@ -47,9 +47,12 @@ def test_executor_processes_get_the_jar_and_warn_of_a_bad_library(tmp_path):
     )
     assert printed(output, "wrong") == "0"
     assert "needs the CUDA Tree Learner, but executor " in printed(output, "cuda")
-    (warning,) = (line for line in output.splitlines() if "WARN lightgbm_spark" in line)
-    assert "Using bundled LightGBM 4.7.0 in place of LIGHTGBM_NATIVE_LIB_PATH" in warning
-    assert "/no/such/folder does not exist" in warning
+    # One from the executor that was probed, and one from the worker's if that is the other.
+    warnings = [line for line in output.splitlines() if "WARN lightgbm_spark" in line]
+    assert len(warnings) in (1, 2)
+    for warning in warnings:
+        assert "Using bundled LightGBM 4.7.0 in place of LIGHTGBM_NATIVE_LIB_PATH" in warning
+        assert "/no/such/folder does not exist" in warning
 
 
 def test_under_spark_submit_and_after_a_restart_of_the_session(tmp_path):

@@ -40,10 +40,14 @@ def assert_same(actual, expected):
             ("regression", LightGBMRegressor, {"objective": o}, {})
             for o in ("mae", "huber", "fair")
         ],
-        *[
-            ("positive", LightGBMRegressor, {"objective": o}, {})
-            for o in ("poisson", "gamma", "mape")
-        ],
+        *[("positive", LightGBMRegressor, {"objective": o}, {}) for o in ("poisson", "gamma")],
+        # With weights, LightGBM's own mape fails column-wise, which it picks by timing.
+        (
+            "positive",
+            LightGBMRegressor,
+            {"objective": "mape", "passThroughArgs": "force_row_wise=true"},
+            {"force_row_wise": True},
+        ),
         ("share", LightGBMRegressor, {"objective": "cross_entropy_lambda"}, {}),
         ("regression", LightGBMRegressor, {"objective": "quantile", "alpha": 0.3}, {"alpha": 0.3}),
         ("regression", LightGBMRegressor, {"passThroughArgs": "reg_sqrt=true"}, {"reg_sqrt": True}),
@@ -208,7 +212,8 @@ def test_dense_sparse_and_mixed_vectors_give_the_same_trees(spark):
         data.frame(spark, sparse, partitions=4),
         data.frame(spark, lambda row: sparse(row) if row[1] > 0 else Vectors.dense(row)),
     ]
-    models = [LightGBMRegressor(**COMMON).fit(frame) for frame in frames]
+    regressor = LightGBMRegressor(**COMMON, passThroughArgs="force_col_wise=true")
+    models = [regressor.fit(frame) for frame in frames]
 
     assert trees(models[0]) == trees(models[1]) == trees(models[2])
     assert_same(outputs(models[1], frames[1]), plain_model(data, ROUNDS).predict(data.x))
