@@ -39,6 +39,7 @@ add_library(learner OBJECT
   boosting/row_sampler.cpp
   boosting/scores.cpp
   boosting/settings.cpp
+  boosting/team_objective.cpp
   boosting/trainer.cpp
   boosting/trees.cpp
   boosting/upload.cpp
@@ -46,6 +47,9 @@ add_library(learner OBJECT
   seams/boosting.cpp
   seams/exports.cpp
   seams/tree_learner.cpp
+  team/histogram_exchange.cpp
+  team/quantiles.cpp
+  team/team.cpp
   tree/feature_sampler.cpp
   tree/grower.cpp
   tree/split_finder.cpp)

@@ -1,6 +1,9 @@
 import os
+from pathlib import Path
 
+import pyspark
 import pytest
+from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import expr
 
@@ -20,11 +23,19 @@ def pytest_addoption(parser):
     parser.addoption("--gpu", action="store_true", help="use the GPU and build-native's library")
 
 
+def pytest_collection_modifyitems(items):
+    """A JVM has one SparkContext at a time, so those of tests/cluster go before the shared one."""
+    items.sort(key=lambda item: item.path.parent.name != "cluster")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def environment(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("LIGHTGBM_NATIVE_LIB_PATH", raising=False)
+        # For the executors of local-cluster.
+        patch.setenv("SPARK_HOME", str(Path(pyspark.__file__).parent))
+        patch.setenv("SPARK_SCALA_VERSION", "2.12" if pyspark.__version__ < "4" else "2.13")
         if request.config.getoption("--gpu"):
             request.getfixturevalue("card")
             # Containers have NVIDIA's OpenCL driver, but seldom the file that lists it.
@@ -44,15 +55,21 @@ def card():
 
 
 @pytest.fixture(scope="session")
-def spark(request, environment):
-    session = (
-        SparkSession.builder.master("local[*,4]")
-        .config("spark.ui.enabled", "false")
-        .config("spark.ui.showConsoleProgress", "false")
-        .config("spark.driver.memory", "16g" if request.config.getoption("--gpu") else "1g")
-        .config("spark.sql.shuffle.partitions", "3")
-        .getOrCreate()
-    )
+def jvm(request, environment):
+    """Started apart from any session, whose settings would stay behind as its properties."""
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.memory": "16g" if request.config.getoption("--gpu") else "1g",
+        "spark.sql.shuffle.partitions": "3",
+    }
+    SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll(settings.items()))
+    return SparkContext._gateway.proc
+
+
+@pytest.fixture(scope="session")
+def spark(jvm):
+    session = SparkSession.builder.master(f"local[{max(4, os.cpu_count())},4]").getOrCreate()
     yield session
     session.stop()
 

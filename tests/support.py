@@ -4,11 +4,13 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import lightgbm
 import numpy as np
+from pyspark.ml.functions import array_to_vector
 from pyspark.ml.linalg import SparseVector, Vectors
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -29,12 +31,17 @@ class Table:
     def take(self, rows):
         return Table(self.x[rows], self.y[rows], {k: v[rows] for k, v in self.columns.items()})
 
-    def frame(self, spark, vector=Vectors.dense, partitions=3):
+    def by_label(self):
+        """The order in which the workers' rows are least alike. A ranker's stay with their query."""
+        return self if "query" in self.columns else self.take(np.argsort(self.y, kind="stable"))
+
+    def frame(self, spark, vector=Vectors.dense, partitions=3, checkpointed=True):
         others = [values.tolist() for values in self.columns.values()]
         rows = list(zip(map(vector, self.x), self.y.tolist(), *others, strict=True))
         names = ["features", "label", *self.columns]
         frame = spark.createDataFrame(spark.sparkContext.parallelize(rows, partitions), names)
-        return frame.localCheckpoint()  # Later jobs then need no Python worker.
+        # Later jobs then need no Python worker.
+        return frame.localCheckpoint() if checkpointed else frame
 
 
 def sparse(row):
@@ -78,6 +85,14 @@ def table(task, rows=3000, seed=0, nans=True):
     return Table(x, labels[task].astype(float), columns)
 
 
+def generated(spark, rows, columns):
+    """Regression rows that Spark makes by itself, and so quickly."""
+    values = ", ".join(f"hash(id, {column}) / 2e9" for column in range(columns))
+    frame = spark.range(0, rows, 1, 4).selectExpr(f"array({values}) AS x", "id % 2 = 0 AS held_out")
+    frame = frame.selectExpr("*", "x[0] + x[1] * x[2] AS label")
+    return frame.withColumn("features", array_to_vector("x"))
+
+
 def plain_dataset(data, weighted=False, **options):
     query = data.columns.get("query")
     return lightgbm.Dataset(
@@ -92,6 +107,22 @@ def plain_dataset(data, weighted=False, **options):
 def plain_model(data, rounds, weighted=False, categorical=CATEGORICAL, **params):
     dataset = plain_dataset(data, weighted, categorical_feature=categorical)
     return lightgbm.train({"verbosity": -1, **params}, dataset, rounds)
+
+
+def plain_metrics(model, data, weighted=False, **params):
+    """What plain LightGBM measures for this model's scores on all of these rows."""
+    booster = lightgbm.Booster(model_str=model.getNativeModel())
+    scores = booster.predict(data.x, raw_score=True)
+    if "average_output" in model.getNativeModel():
+        scores /= booster.current_iteration()
+    params = {"verbosity": -1, **params}
+    measuring = lightgbm.Booster(params, plain_dataset(data, weighted, init_score=scores))
+    return {name: value for _, name, value, _ in measuring.eval_train()}
+
+
+def last_metrics(model, data_set):
+    history = model.getTrainingReport().history
+    return {series.metric: series.values[-1] for series in history if series.dataSet == data_set}
 
 
 def column(frame, name):
@@ -111,9 +142,18 @@ def trees(model):
     return model.getNativeModel().split("end of trees")[0].split("Tree=0")[1]
 
 
+def wait_until(is_met, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := is_met()):
+        assert time.monotonic() < deadline, "It did not come about."
+        time.sleep(0.02)
+    return result
+
+
 def run(command, cwd=None, succeeds=True, **env):
     """Run a program as from a user's shell, and return all that it printed."""
-    inherited = {k: v for k, v in os.environ.items() if k != "SPARK_DIST_CLASSPATH"}
+    ours = {"SPARK_DIST_CLASSPATH", "SPARK_HOME", "SPARK_SCALA_VERSION"}
+    inherited = {name: value for name, value in os.environ.items() if name not in ours}
     done = subprocess.run(
         [str(part) for part in command],
         cwd=cwd,

@@ -22,7 +22,8 @@ def test_acceptable_settings_go_on_to_read_the_rows(unreadable):
         ("feature_contri=1,x", "must be numbers with commas"),
         ("eta=0.1 learning_rate=0.2", "eta=0.1 in passThroughArgs contradicts learning_rate=0.2"),
         ("sigmoid=-1", r"\(sigmoid\) > \(0.0\)"),
-        ("tree_learner=data", "tree_learner=data in passThroughArgs cannot be used"),
+        ("num_machines=2", "num_machines=2 in passThroughArgs cannot be used"),
+        ("tree_learner=ring", "tree_learner=ring in passThroughArgs: it must be data, voting"),
         ("output_model=m.txt", "output_model=m.txt in passThroughArgs cannot be used"),
         ("pred_early_stop=true", "pred_early_stop=true .* predict"),
         ("fair_c=2", "fair_c=2 in passThroughArgs would have no effect"),
@@ -43,7 +44,7 @@ def test_pass_through_args_are_checked(unreadable, arguments, message):
             {"numLeaves": 8, "passThroughArgs": "max_leaves=9"},
             "numLeaves=8 contradicts max_leaves=9",
         ),
-        ({"numTasks": 2}, "numTasks=2: a fit runs on one worker"),
+        ({"topK": 5}, 'topK=5 would have no effect: it needs parallelism="voting_parallel"'),
         (
             {"baggingFraction": 0.5},
             "baggingFraction=0.5 would have no effect: it needs baggingFreq",

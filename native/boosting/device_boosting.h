@@ -41,17 +41,9 @@ class DeviceBoosting final : public Base {
  public:
   void Init(const LightGBM::Config* config, const LightGBM::Dataset* dataset,
             const LightGBM::ObjectiveFunction* objective, const Metrics& metrics) override {
-    // Unless an objective is made with `deterministic`, its mean depends on the number of threads.
-    if (objective) {
-      LightGBM::Config exact = *config;
-      exact.deterministic = true;
-      exact_objective_.reset(
-          LightGBM::ObjectiveFunction::CreateObjectiveFunction(exact.objective, exact));
-      exact_objective_->Init(dataset->metadata(), dataset->num_data());
-    }
-    Base::Init(config, dataset, exact_objective_.get(), metrics);
+    Base::Init(config, dataset, objective ? MakeObjective(*config, *dataset) : nullptr, metrics);
     this->train_score_updater_ = trainer().MoveToDevice(*dataset, *this->train_score_updater_);
-    trainer().Attach(scores());
+    trainer().Attach(&scores());
     this->data_sample_strategy_ = std::make_unique<BagHook>(this->num_data_, [this] {
       const auto* objective = this->objective_function_;
       trainer().StartRound(this->num_init_iteration_ + rounds_,
@@ -85,6 +77,7 @@ class DeviceBoosting final : public Base {
       throw;
     }
     scores().is_in_round = false;
+    CountAllRowsInConstantTrees();
     if constexpr (kIsForest) AverageInConstantTrees();
     // Not LightGBM's iteration, which stands still after a draw of features that cannot split.
     ++rounds_;
@@ -109,6 +102,14 @@ class DeviceBoosting final : public Base {
     Base::ResetTrainingData(dataset, objective, metrics);
   }
 
+  // LightGBM calls this after it has put a new objective in place of ours.
+  void ResetConfig(const LightGBM::Config* config) override {
+    auto& objective = this->objective_function_;
+    if (objective && objective != objective_.get())
+      objective = MakeObjective(*config, *this->train_data_);
+    Base::ResetConfig(config);
+  }
+
   void RefitTree(const int*, size_t, size_t) override { Refuse("refit"); }
 
  protected:
@@ -117,6 +118,8 @@ class DeviceBoosting final : public Base {
     // DART drops its trees when it is asked for the scores.
     int64_t count;
     this->GetTrainingScore(&count);
+    // The gradients of rank_xendcg draw from generators, which must keep in step.
+    if (trainer().IsReplaying() && this->config_->objective != "rank_xendcg") return;
     Gradients& gradients = trainer().gradients();
     if (gradients.HasKernels()) return gradients.Compute(scores().on_device());
     scores().Fetch();
@@ -128,6 +131,23 @@ class DeviceBoosting final : public Base {
   [[noreturn]] static void Refuse(const std::string& what) {
     throw std::invalid_argument("The CUDA Tree Learner does not support " + what +
                                 ". Set device_type=cpu.");
+  }
+
+  const TeamObjective* MakeObjective(const LightGBM::Config& config,
+                                     const LightGBM::Dataset& dataset) {
+    objective_ = std::make_unique<TeamObjective>(TeamOfThread(), config);
+    objective_->Init(dataset.metadata(), dataset.num_data());
+    return objective_.get();
+  }
+
+  // LightGBM gives such a tree the rows of this worker.
+  void CountAllRowsInConstantTrees() {
+    if (trainer().all_rows() == this->num_data_) return;
+    for (int back = 1; back <= this->num_tree_per_iteration_; ++back) {
+      LightGBM::Tree& tree = *this->models_.end()[-back];
+      if (tree.num_leaves() == 1 && tree.data_count(~0) == this->num_data_)
+        tree.AsConstantTree(tree.LeafOutput(0), trainer().all_rows());
+    }
   }
 
   // A later tree that cannot split counts in a forest's predictions, but LightGBM leaves it out of
@@ -146,7 +166,7 @@ class DeviceBoosting final : public Base {
   int rounds_ = 0;
   bool is_broken_ = false;
   const float* host_gradients_ = nullptr;
-  std::unique_ptr<LightGBM::ObjectiveFunction> exact_objective_;
+  std::unique_ptr<TeamObjective> objective_;
 };
 
 }  // namespace lightgbm_spark

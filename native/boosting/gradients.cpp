@@ -76,9 +76,10 @@ void Gradients::Upload(const float* g, const float* h) {
 
 void Gradients::ConfigureLogistic(const LightGBM::Config& config) {
   const float* labels = metadata_.label();
-  const double positives =
-      std::count_if(labels, labels + rows_, [](float label) { return label > 0; });
-  const double negatives = rows_ - positives, larger = std::max(positives, negatives);
+  const auto own = std::count_if(labels, labels + rows_, [](float label) { return label > 0; });
+  const double positives = device_->team.SpanOf(static_cast<int>(own)).all;
+  const double negatives = device_->team.SpanOf(rows_).all - positives,
+               larger = std::max(positives, negatives);
   const bool balances = config.is_unbalance && positives > 0 && negatives > 0;
   const double positive_weight = (balances ? larger / positives : 1) * config.scale_pos_weight;
   const double negative_weight = balances ? larger / negatives : 1;

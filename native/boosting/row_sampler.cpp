@@ -6,12 +6,12 @@ namespace lightgbm_spark {
 namespace {
 
 // The highest importance that `count` rows reach, found two bits at a time.
-uint32_t ImportanceOfTop(Kernels& kernels, GradientView view, int64_t count) {
+uint32_t ImportanceOfTop(const Device& device, GradientView view, int64_t count) {
   uint32_t level = 0;
   for (int shift = 30; shift >= 0; shift -= 2) {
     const uint32_t step = 1u << shift;
-    const Totals reached = kernels.Reduce(
-        view.rows, CountImportantRows{view, {level + step, level + 2 * step, level + 3 * step}});
+    const Totals reached = device.OverAllRows(device.kernels->Reduce(
+        view.rows, CountImportantRows{view, {level + step, level + 2 * step, level + 3 * step}}));
     for (const int64_t rows : reached.sums) level += rows >= count ? step : 0;
   }
   return level;
@@ -34,7 +34,8 @@ Bag RowSampler::Draw(const LightGBM::Config& config, int round, bool has_positiv
 
   left_out_.Reserve(view.rows);
   device_->kernels->ForEach(
-      view.rows, DrawBag{key.With(round / config.bagging_freq), gradients.labels(),
+      view.rows, DrawBag{{key.With(round / config.bagging_freq), rows_.before},
+                         gradients.labels(),
                          is_balanced ? config.pos_bagging_fraction : config.bagging_fraction,
                          is_balanced ? config.neg_bagging_fraction : config.bagging_fraction,
                          left_out_.data()});
@@ -42,13 +43,13 @@ Bag RowSampler::Draw(const LightGBM::Config& config, int round, bool has_positiv
 }
 
 Bag RowSampler::DrawImportant(const LightGBM::Config& config, Key key, GradientView view) {
-  const int64_t top = std::max<int64_t>(1, view.rows * config.top_rate);
-  const double others = std::max(1.0, std::floor(view.rows * config.other_rate));
-  const double other_share = others / std::max<double>(others, view.rows - top);
-  Kernels& kernels = *device_->kernels;
+  const int64_t top = std::max<int64_t>(1, rows_.all * config.top_rate);
+  const double others = std::max(1.0, std::floor(rows_.all * config.other_rate));
+  const double other_share = others / std::max<double>(others, rows_.all - top);
+  const uint32_t least = ImportanceOfTop(*device_, view, top);
   left_out_.Reserve(view.rows);
-  kernels.ForEach(view.rows, DrawImportantBag{view, key, ImportanceOfTop(kernels, view, top),
-                                              other_share, left_out_.data()});
+  device_->kernels->ForEach(
+      view.rows, DrawImportantBag{view, {key, rows_.before}, least, other_share, left_out_.data()});
   return {left_out_.data()};
 }
 

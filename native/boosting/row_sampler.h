@@ -1,4 +1,5 @@
-// Bagging and GOSS on the device. A row's draw depends on the seed, the round and its index alone.
+// Bagging and GOSS on the device. A row's draw depends on the seed, the round and its index among
+// the rows of all workers.
 #pragma once
 
 #include <LightGBM/config.h>
@@ -10,7 +11,8 @@ namespace lightgbm_spark {
 
 class RowSampler {
  public:
-  explicit RowSampler(const DevicePtr& device) : device_(device), left_out_(device, "the bag") {}
+  RowSampler(const DevicePtr& device, Span rows)
+      : device_(device), rows_(rows), left_out_(device, "the bag") {}
 
   // GOSS also scales the gradients of the rows that it draws. Only an objective with classes lets
   // positive and negative rows be bagged apart.
@@ -21,6 +23,7 @@ class RowSampler {
   Bag DrawImportant(const LightGBM::Config& config, Key key, GradientView view);
 
   DevicePtr device_;
+  Span rows_;
   Buffer<uint8_t> left_out_;
 };
 

@@ -15,13 +15,22 @@ DeviceScores::DeviceScores(const DevicePtr& device, std::shared_ptr<const Layout
       scores_(device, "the scores", score_.size()),
       tree_(device, *layout_) {
   scores_.Write(0, host.score(), score_.size());
+  if (device->team.SplitsColumns()) router_.emplace(device, bins());
+}
+
+TreeWalk DeviceScores::Walk(const LightGBM::Tree& tree) {
+  tree_.Assign(tree);
+  if (router_ && routed_ != &tree) {
+    tree_.Route(router());
+    routed_ = nullptr;
+  }
+  return tree_.Walk(bins(), router_ ? router_->places() : nullptr);
 }
 
 void DeviceScores::AddScore(const LightGBM::Tree* tree, int k) {
   if (tree->num_leaves() == 1) return AddScore(tree->LeafOutput(0), k);
-  tree_.Assign(*tree);
-  device_->kernels->ForEach(num_data_,
-                            AddTreeToScores{tree_.Walk(bins()), tree_.leaf_values(), Changing(k)});
+  const TreeWalk walk = Walk(*tree);
+  device_->kernels->ForEach(num_data_, AddTreeToScores{walk, tree_.leaf_values(), Changing(k)});
 }
 
 void DeviceScores::AddScore(const LightGBM::Tree*, const int*, int, int) {

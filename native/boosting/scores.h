@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "boosting/score_updater.hpp"
 #include "boosting/trees.h"
@@ -20,6 +21,12 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
 
   BinView bins() const { return rows_.view(); }
   const double* on_device() const { return scores_.data(); }
+
+  // Null unless the columns are split.
+  RowRouter* router() { return router_ ? &*router_ : nullptr; }
+  // Names the tree at whose leaves the router's rows are, which spares a second exchange for it.
+  void SetRouted(const LightGBM::Tree* tree) { routed_ = tree; }
+  TreeWalk Walk(const LightGBM::Tree& tree);
 
   void AddScore(double value, int k) override { Rescale(k, 1, value); }
   void MultiplyScore(double factor, int k) override { Rescale(k, factor, 0); }
@@ -44,6 +51,8 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
   DeviceRows rows_;
   Buffer<double> scores_;
   DeviceTree tree_;
+  std::optional<RowRouter> router_;
+  const LightGBM::Tree* routed_ = nullptr;
   mutable std::mutex fetching_;
   mutable bool is_fetched_ = false;
 };

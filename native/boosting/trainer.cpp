@@ -1,7 +1,5 @@
 #include "boosting/trainer.h"
 
-#include <LightGBM/utils/openmp_wrapper.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -17,12 +15,13 @@ void Trainer::Init(const LightGBM::Dataset* dataset, bool) {
         "keep all.");
   }
   dataset_ = dataset;
-  layout_ = std::make_shared<Layout>(LayoutOf(*dataset));
   device_ = std::make_shared<Device>();
+  device_->team = TeamOfThread();
+  rows_ = device_->team.SpanOf(dataset->num_data());
+  layout_ = std::make_shared<Layout>(LayoutOf(*dataset, device_->team));
   device_->kernels = OpenKernels(std::max(config_.gpu_device_id, 0));
   gradients_.emplace(device_, *dataset, config_.num_class);
-  sampler_.emplace(device_);
-  renewed_tree_.emplace(device_, *layout_);
+  sampler_.emplace(device_, rows_);
   leaves_.emplace(device_, "the leaves of the rows");
 }
 
@@ -31,8 +30,8 @@ std::unique_ptr<DeviceScores> Trainer::MoveToDevice(const LightGBM::Dataset& dat
   return std::make_unique<DeviceScores>(device_, layout_, dataset, config_.num_class, host);
 }
 
-void Trainer::Attach(const DeviceScores& training_scores) {
-  scores_ = &training_scores;
+void Trainer::Attach(DeviceScores* training_scores) {
+  scores_ = training_scores;
   gradients_->Configure(config_);
 }
 
@@ -53,40 +52,41 @@ void Trainer::ResetConfig(const LightGBM::Config* config) {
 void Trainer::StartRound(int round, bool has_positives, const float* host_gradients) {
   round_ = round;
   host_gradients_ = host_gradients;
-  bag_ = sampler_->Draw(config_, round, has_positives, *gradients_);
+  if (!IsReplaying()) bag_ = sampler_->Draw(config_, round, has_positives, *gradients_);
 }
 
 LightGBM::Tree* Trainer::Train(const float* host_gradients, const float*, bool) {
   if (layout_->features.empty()) return new LightGBM::Tree(2, false, false);
+  const bool grows = !IsReplaying();
+  auto tree = ToLightGBM(Answer([&] { return Grow(host_gradients); }), *dataset_);
+  scores_->SetRouted(grows && tree->num_leaves() > 1 ? tree.get() : nullptr);
+  return tree.release();
+}
+
+Journal::Entry Trainer::Grow(const float* host_gradients) {
   // Its pool is sized by the memory that is free, so it is made last.
-  if (!grower_) grower_.emplace(device_, *layout_, scores_->bins(), TreeSettingsOf(config_));
+  if (!grower_)
+    grower_.emplace(device_, *layout_, scores_->bins(), scores_->router(), TreeSettingsOf(config_));
   const int64_t offset = host_gradients - host_gradients_;
   const Key key = Key{}.With(round_).With(offset / dataset_->num_data());
   const GrownTree grown = grower_->Grow(gradients_->view().gradients + offset, bag_, key);
-  return ToLightGBM(grown, *layout_, *dataset_, config_.min_gain_to_split).release();
+  return Describe(grown, *layout_, config_.min_gain_to_split);
 }
 
-// Objectives such as L1 set each leaf to a quantile of its residuals, in LightGBM's host code.
+// Objectives such as L1 set each leaf to a quantile of its residuals, on the host.
 void Trainer::RenewTreeOutput(LightGBM::Tree* tree, const LightGBM::ObjectiveFunction* objective,
                               Residual residual, int, const int*, int, const double*) const {
   if (!objective || !objective->IsRenewTreeOutput()) return;
-  const int rows = dataset_->num_data();
-  leaves_->Reserve(rows);
-  renewed_tree_->Assign(*tree);
-  device_->kernels->ForEach(
-      rows, FindLeaves{renewed_tree_->Walk(scores_->bins()), bag_, leaves_->data()});
-  const std::vector<int> leaves = leaves_->Read(rows);
-  std::vector<std::vector<int>> members(tree->num_leaves());
-  for (int row = 0; row < rows; ++row) {
-    if (leaves[row] >= 0) members[leaves[row]].push_back(row);
-  }
-  scores_->Fetch();
-#pragma omp parallel for num_threads(OMP_NUM_THREADS()) schedule(dynamic)
-  for (int leaf = 0; leaf < tree->num_leaves(); ++leaf) {
-    const int count = static_cast<int>(members[leaf].size());
-    tree->SetLeafOutput(leaf, objective->RenewTreeOutput(tree->LeafOutput(leaf), residual,
-                                                         members[leaf].data(), nullptr, count));
-  }
+  const Journal::Entry values = Answer([&] {
+    const int rows = dataset_->num_data();
+    leaves_->Reserve(rows);
+    device_->kernels->ForEach(rows, FindLeaves{scores_->Walk(*tree), bag_, leaves_->data()});
+    scores_->Fetch();
+    return dynamic_cast<const TeamObjective&>(*objective)
+        .LeafQuantiles(leaves_->Read(rows), tree->num_leaves(), residual);
+  });
+  Journal::Demand(values.size() == static_cast<size_t>(tree->num_leaves()));
+  for (int leaf = 0; leaf < tree->num_leaves(); ++leaf) tree->SetLeafOutput(leaf, values[leaf]);
 }
 
 }  // namespace lightgbm_spark

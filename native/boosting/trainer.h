@@ -9,22 +9,27 @@
 #include <vector>
 
 #include "boosting/gradients.h"
+#include "boosting/journal.h"
 #include "boosting/row_sampler.h"
 #include "boosting/scores.h"
+#include "boosting/team_objective.h"
 #include "tree/grower.h"
 
 namespace lightgbm_spark {
 
 class Trainer final : public LightGBM::TreeLearner {
  public:
-  using Residual = std::function<double(const LightGBM::label_t*, int)>;
+  using Residual = TeamObjective::Residual;
 
   explicit Trainer(const LightGBM::Config& config) : config_(config) {}
 
   // Called by the boosting in device_boosting.h.
   std::unique_ptr<DeviceScores> MoveToDevice(const LightGBM::Dataset& dataset,
                                              const LightGBM::ScoreUpdater& host) const;
-  void Attach(const DeviceScores& training_scores);
+  void Attach(DeviceScores* training_scores);
+  int all_rows() const { return rows_.all; }
+  // Whether the next trees come from a checkpoint, and so need no gradients.
+  bool IsReplaying() const { return journal_ && journal_->IsReplaying(); }
   Gradients& gradients() { return *gradients_; }
   // `host_gradients` is the array into which Train will be given pointers.
   void StartRound(int round, bool has_positives, const float* host_gradients);
@@ -57,15 +62,22 @@ class Trainer final : public LightGBM::TreeLearner {
     throw std::logic_error("The CUDA Tree Learner was called as a host learner.");
   }
 
+  template <class Compute>
+  Journal::Entry Answer(Compute compute) const {
+    return journal_ ? journal_->Answer(compute) : compute();
+  }
+  Journal::Entry Grow(const float* host_gradients);
+
   LightGBM::Config config_;
+  std::shared_ptr<Journal> journal_ = JournalOfThread();
+  Span rows_{};
   const LightGBM::Dataset* dataset_ = nullptr;
-  const DeviceScores* scores_ = nullptr;
+  DeviceScores* scores_ = nullptr;
   DevicePtr device_;
   std::shared_ptr<const Layout> layout_;
   std::optional<Gradients> gradients_;
   std::optional<RowSampler> sampler_;
   std::optional<Grower> grower_;
-  mutable std::optional<DeviceTree> renewed_tree_;
   mutable std::optional<Buffer<int>> leaves_;
 
   bool has_new_objective_ = false;

@@ -1,5 +1,6 @@
 #include "boosting/trees.h"
 
+#include <utility>
 #include <vector>
 
 namespace lightgbm_spark {
@@ -14,37 +15,83 @@ struct TreeFields : Tree {
   static constexpr auto kBitsets = &TreeFields::cat_threshold_inner_;
 };
 
+// One split of an entry, before the bins of its categories. Any field is exact as a double.
+enum Field {
+  kLeaf,
+  kColumn,
+  kThreshold,  // For categories, how many are on the left.
+  kMissingLeft,
+  kGain,
+  kOutputs,  // These three have two numbers each, the left side's first.
+  kRows = kOutputs + 2,
+  kWeights = kRows + 2,
+  kFields = kWeights + 2
+};
+
+int Below(double number, int count) {
+  Journal::Demand(number >= 0 && number < count);
+  return static_cast<int>(number);
+}
+
 }  // namespace
 
-std::unique_ptr<Tree> ToLightGBM(const GrownTree& grown, const Layout& layout,
-                                 const LightGBM::Dataset& dataset, double min_gain) {
-  auto tree = std::make_unique<Tree>(static_cast<int>(grown.splits.size()) + 2, false, false);
-  tree->SetLeafOutput(0, grown.splits.empty() ? 0 : grown.nodes[0].output);
+Journal::Entry Describe(const GrownTree& grown, const Layout& layout, double min_gain) {
+  Journal::Entry entry{grown.splits.empty() ? 0 : grown.nodes[0].output};
   for (const auto [id, leaf] : grown.splits) {
-    const Node &node = grown.nodes[id], &left = grown.nodes[node.left],
-               &right = grown.nodes[node.left + 1];
+    const Node& node = grown.nodes[id];
     const Feature& feature = layout.features[node.best.feature];
-    const double left_weight = static_cast<double>(left.sums.h) / grown.scale.h;
-    const double right_weight = static_cast<double>(right.sums.h) / grown.scale.h;
-    const float gain = static_cast<float>(node.best.gain + min_gain);
-    const LightGBM::MissingType missing = dataset.FeatureBinMapper(feature.inner)->missing_type();
-    if (!feature.categorical) {
-      tree->Split(leaf, feature.inner, feature.index, node.best.threshold,
-                  dataset.RealThreshold(feature.inner, node.best.threshold), left.output,
-                  right.output, left.rows.count, right.rows.count, left_weight, right_weight, gain,
-                  missing, MissingGoesLeft(feature, node.best));
+    double split[kFields];
+    split[kLeaf] = leaf;
+    split[kColumn] = feature.index;
+    split[kThreshold] = node.best.threshold;
+    split[kMissingLeft] = MissingGoesLeft(feature, node.best);
+    split[kGain] = node.best.gain + min_gain;
+    for (int side = 0; side < 2; ++side) {
+      const Node& child = grown.nodes[node.left + side];
+      split[kOutputs + side] = child.output;
+      split[kRows + side] = child.all_rows;
+      split[kWeights + side] = static_cast<double>(child.sums.h) / grown.scale.h;
+    }
+    entry.insert(entry.end(), split, split + kFields);
+    entry.insert(entry.end(), node.categories.begin(), node.categories.end());
+  }
+  return entry;
+}
+
+std::unique_ptr<Tree> ToLightGBM(const Journal::Entry& entry, const LightGBM::Dataset& dataset) {
+  Journal::Demand(!entry.empty());
+  auto tree = std::make_unique<Tree>(static_cast<int>(entry.size() / kFields) + 2, false, false);
+  tree->SetLeafOutput(0, entry[0]);
+  for (size_t at = 1; at < entry.size();) {
+    const double* split = &entry[at];
+    Journal::Demand((at += kFields) <= entry.size());
+    const int leaf = Below(split[kLeaf], tree->num_leaves());
+    const int column = Below(split[kColumn], dataset.num_total_features());
+    const int inner = Below(dataset.InnerFeatureIndex(column), dataset.num_features());
+    const LightGBM::BinMapper& bins = *dataset.FeatureBinMapper(inner);
+    const int threshold = Below(split[kThreshold], bins.num_bin());
+    const int left_rows = static_cast<int>(split[kRows]),
+              right_rows = static_cast<int>(split[kRows + 1]);
+    const float gain = static_cast<float>(split[kGain]);
+    if (bins.bin_type() == LightGBM::BinType::NumericalBin) {
+      tree->Split(leaf, inner, column, threshold, bins.BinToValue(threshold), split[kOutputs],
+                  split[kOutputs + 1], left_rows, right_rows, split[kWeights], split[kWeights + 1],
+                  gain, bins.missing_type(), split[kMissingLeft] != 0);
       continue;
     }
-    std::vector<int> values;
-    for (const int bin : node.categories)
-      values.push_back(static_cast<int>(dataset.RealThreshold(feature.inner, bin)));
+    Journal::Demand(threshold > 0 && at + threshold <= entry.size());
+    std::vector<int> categories, values;
+    for (int n = 0; n < threshold; ++n) {
+      categories.push_back(Below(entry[at++], bins.num_bin()));
+      values.push_back(static_cast<int>(bins.BinToValue(categories.back())));
+      Journal::Demand(values.back() >= 0);
+    }
     std::vector<uint32_t> bin_set, value_set;
-    const int bin_words = AppendBitset(node.categories, &bin_set);
+    const int bin_words = AppendBitset(categories, &bin_set);
     const int value_words = AppendBitset(values, &value_set);
-    tree->SplitCategorical(leaf, feature.inner, feature.index, bin_set.data(), bin_words,
-                           value_set.data(), value_words, left.output, right.output,
-                           left.rows.count, right.rows.count, left_weight, right_weight, gain,
-                           missing);
+    tree->SplitCategorical(leaf, inner, column, bin_set.data(), bin_words, value_set.data(),
+                           value_words, split[kOutputs], split[kOutputs + 1], left_rows, right_rows,
+                           split[kWeights], split[kWeights + 1], gain, bins.missing_type());
   }
   return tree;
 }
@@ -56,7 +103,7 @@ DeviceTree::DeviceTree(const DevicePtr& device, const Layout& layout)
       leaf_values_(device, "a tree") {}
 
 void DeviceTree::Assign(const Tree& tree) {
-  std::vector<TreeNode> nodes;
+  described_.clear();
   for (int node = 0; node + 1 < tree.num_leaves(); ++node) {
     const Feature& feature =
         layout_.features[layout_.feature_of_inner[tree.split_feature_inner(node)]];
@@ -69,13 +116,25 @@ void DeviceTree::Assign(const Tree& tree) {
       rule.threshold = starts[0];
       rule.words = starts[1] - starts[0];
     }
-    nodes.push_back({rule, tree.left_child(node), tree.right_child(node)});
+    described_.push_back({rule, tree.left_child(node), tree.right_child(node), feature.is_held});
   }
   std::vector<double> values;
   for (int leaf = 0; leaf < tree.num_leaves(); ++leaf) values.push_back(tree.LeafOutput(leaf));
-  nodes_.Assign(nodes);
+  nodes_.Assign(described_);
   bitsets_.Assign(tree.*TreeFields::kBitsets);
   leaf_values_.Assign(values);
+}
+
+void DeviceTree::Route(RowRouter* router) const {
+  router->StartAtRoot();
+  for (std::vector<int> level{0}; !level.empty();) {
+    router->Step(described_, bitsets_.data());
+    for (const int node : std::exchange(level, {})) {
+      for (const int child : {described_[node].left, described_[node].right}) {
+        if (child >= 0) level.push_back(child);
+      }
+    }
+  }
 }
 
 }  // namespace lightgbm_spark

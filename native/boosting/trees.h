@@ -6,13 +6,18 @@
 
 #include <memory>
 
+#include "boosting/journal.h"
 #include "kernels/buffer.h"
+#include "team/row_router.h"
 #include "tree/node.h"
 
 namespace lightgbm_spark {
 
-std::unique_ptr<LightGBM::Tree> ToLightGBM(const GrownTree& grown, const Layout& layout,
-                                           const LightGBM::Dataset& dataset, double min_gain);
+// The value of the root, and then the splits in their order.
+Journal::Entry Describe(const GrownTree& grown, const Layout& layout, double min_gain);
+
+std::unique_ptr<LightGBM::Tree> ToLightGBM(const Journal::Entry& entry,
+                                           const LightGBM::Dataset& dataset);
 
 // A tree of two leaves or more, as the device walks it.
 class DeviceTree {
@@ -20,11 +25,16 @@ class DeviceTree {
   DeviceTree(const DevicePtr& device, const Layout& layout);
 
   void Assign(const LightGBM::Tree& tree);
-  TreeWalk Walk(BinView bins) const { return {bins, nodes_.data(), bitsets_.data()}; }
+  // Takes the rows of a column split to their leaves, level by level.
+  void Route(RowRouter* router) const;
+  TreeWalk Walk(BinView bins, const int* places) const {
+    return {bins, nodes_.data(), bitsets_.data(), places};
+  }
   const double* leaf_values() const { return leaf_values_.data(); }
 
  private:
   const Layout& layout_;
+  std::vector<TreeNode> described_;
   Buffer<TreeNode> nodes_;
   Buffer<uint32_t> bitsets_;
   Buffer<double> leaf_values_;

@@ -33,7 +33,7 @@ void FillPiece(const LightGBM::Dataset& dataset, const Layout& layout, const Gro
 
 }  // namespace
 
-Layout LayoutOf(const LightGBM::Dataset& dataset) {
+Layout LayoutOf(const LightGBM::Dataset& dataset, const Team& team) {
   std::vector<Feature> features(dataset.num_features());
   for (int inner = 0; inner < dataset.num_features(); ++inner) {
     const LightGBM::BinMapper& bins = *dataset.FeatureBinMapper(inner);
@@ -47,13 +47,20 @@ Layout LayoutOf(const LightGBM::Dataset& dataset) {
                                                                            : Missing::kNone;
     feature.categorical = bins.bin_type() == LightGBM::BinType::CategoricalBin;
     feature.first_bin_is_commonest = bins.GetMostFreqBin() == 0;
+    feature.is_held = team.Holds(feature.index);
   }
   return Layout(std::move(features));
+}
+
+int64_t& BinBytesOfThread() {
+  thread_local int64_t bytes = 0;
+  return bytes;
 }
 
 DeviceRows::DeviceRows(const DevicePtr& device, const LightGBM::Dataset& dataset,
                        const Layout& layout)
     : rows_(dataset.num_data()), bytes_(device, "the bins of the rows", rows_ * layout.row_bytes) {
+  BinBytesOfThread() += bytes_.capacity();
   std::vector<uint8_t> staged;
   for (const Group& group : layout.groups) {
     const int stride = group.column.stride;

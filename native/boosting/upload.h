@@ -8,9 +8,12 @@
 
 namespace lightgbm_spark {
 
-Layout LayoutOf(const LightGBM::Dataset& dataset);
+Layout LayoutOf(const LightGBM::Dataset& dataset, const Team& team);
 
-// Every cell of a Dataset as its own bin, however LightGBM has stored or bundled it.
+// The bins that this thread has put on a device.
+int64_t& BinBytesOfThread();
+
+// Every held cell of a Dataset as its own bin, however LightGBM has stored or bundled it.
 class DeviceRows {
  public:
   DeviceRows(const DevicePtr& device, const LightGBM::Dataset& dataset, const Layout& layout);

@@ -12,28 +12,34 @@ namespace lightgbm_spark {
 Layout::Layout(std::vector<Feature> described) : features(std::move(described)) {
   // A group is as tall as its tallest feature, so like goes with like.
   std::sort(features.begin(), features.end(), [](const Feature& a, const Feature& b) {
-    return std::tie(a.bins, a.index) < std::tie(b.bins, b.index);
+    return std::tuple(!a.is_held, a.bins, a.index) < std::tuple(!b.is_held, b.bins, b.index);
   });
-  const int count = static_cast<int>(features.size());
-  if (count > 0 && features.back().bins > kMostBins) {
-    throw std::invalid_argument("The CUDA Tree Learner takes at most " + std::to_string(kMostBins) +
-                                " bins a feature, but feature " +
-                                std::to_string(features.back().index) + " has " +
-                                std::to_string(features.back().bins) + ".");
+  int narrow = 0;
+  for (const Feature& feature : features) {
+    if (feature.bins > kMostBins) {
+      throw std::invalid_argument("The CUDA Tree Learner takes at most " +
+                                  std::to_string(kMostBins) + " bins a feature, but feature " +
+                                  std::to_string(feature.index) + " has " +
+                                  std::to_string(feature.bins) + ".");
+    }
+    held += feature.is_held;
+    narrow += feature.is_held && feature.bins <= kByteBins;
   }
-  const int narrow = static_cast<int>(std::count_if(
-      features.begin(), features.end(), [](const Feature& f) { return f.bins <= kByteBins; }));
+  if (held == 0 && !features.empty()) {
+    throw std::invalid_argument(
+        "Each worker of a column split must hold a column that can be split.");
+  }
   for (int first = 0; first < narrow; first += kGroupFeatures) {
     AddGroup(first, std::min(kGroupFeatures, narrow - first), false);
   }
   byte_groups = static_cast<int>(groups.size());
-  for (int first = narrow; first < count; ++first) AddGroup(first, 1, true);
+  for (int first = narrow; first < held; ++first) AddGroup(first, 1, true);
 
-  feature_of_inner.resize(count);
-  for (int at = 0; at < count; ++at) {
+  feature_of_inner.resize(features.size());
+  for (int at = 0; at < static_cast<int>(features.size()); ++at) {
     Feature& feature = features[at];
     feature_of_inner[feature.inner] = at;
-    if (!feature.categorical) continue;
+    if (!feature.categorical || !feature.is_held) continue;
     feature.category_index = categorical_features++;
     feature.first_category = static_cast<int>(feature_of_category.size());
     feature_of_category.insert(feature_of_category.end(), feature.bins, at);

@@ -56,8 +56,9 @@ struct Feature {
   Missing missing;
   bool categorical;
   bool first_bin_is_commonest;
+  bool is_held;  // False for the columns of other workers.
 
-  // From Layout.
+  // From Layout, if it is held.
   Column column;
   int first_cell, cell_stride;
   int first_segment, segment_stride, segments, segment_bins;
@@ -84,11 +85,12 @@ struct Layout {
   // Takes the features with their Dataset's fields set, and orders and places them.
   explicit Layout(std::vector<Feature> described);
 
-  std::vector<Feature> features;
-  std::vector<Group> groups;  // Those of one byte a bin come first.
+  std::vector<Feature> features;  // Those that are held come first.
+  std::vector<Group> groups;      // Those of one byte a bin come first.
   std::vector<int> feature_of_inner;
   std::vector<int> feature_of_segment;   // A segment is a run of bins that one thread searches.
   std::vector<int> feature_of_category;  // For each bin of each categorical feature.
+  int held = 0;
   int byte_groups = 0;
   int categorical_features = 0;
   int cells = 0;

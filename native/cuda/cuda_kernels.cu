@@ -142,6 +142,8 @@ class CudaKernels final : public Kernels {
       starts.of[job + 1] =
           starts.of[job] + static_cast<int>(DivideUp(wave.jobs[job].rows.count, kTileRows));
     }
+    // With a row split, a worker may have no row in any node of a wave.
+    if (starts.of[wave.count] == 0) return;
     PartitionKernel<<<starts.of[wave.count], kPartitionThreads, 0, Stream()>>>(wave, starts);
     CheckLaunch();
   }
@@ -203,5 +205,10 @@ class CudaKernels final : public Kernels {
 }  // namespace
 
 std::unique_ptr<Kernels> OpenKernels(int device) { return std::make_unique<CudaKernels>(device); }
+
+int CountDevices() {
+  int count;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
 
 }  // namespace lightgbm_spark

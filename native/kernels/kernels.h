@@ -6,6 +6,7 @@
 #include <string>
 #include <variant>
 
+#include "kernels/exchange_ops.h"
 #include "kernels/gradient_ops.h"
 #include "kernels/row_ops.h"
 #include "kernels/search_ops.h"
@@ -14,11 +15,12 @@
 namespace lightgbm_spark {
 
 // Each is called with every index below a count, in any order or all at once.
-using Map = std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag,
-                         DrawImportantBag, SquaredErrorGradients, LogisticGradients,
-                         SoftmaxGradients, RankRows, SumPairs, WeighQueries, WeighRankedRows,
-                         ClearHistograms, TotalSegments, KeyCategories, RankCategories,
-                         SearchSegments, SearchFeatures, PickAmongFeatures, PickAmongShares>;
+using Map =
+    std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawImportantBag,
+                 SquaredErrorGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
+                 WeighQueries, WeighRankedRows, ClearHistograms, TotalSegments, KeyCategories,
+                 RankCategories, SearchSegments, SearchFeatures, PickAmongFeatures, PickAmongShares,
+                 PackHistograms, MarkSides, FollowSides>;
 using Reduction =
     std::variant<CountImportantRows, FindLargestGradients, SumMagnitudes, SumGradients>;
 
@@ -47,5 +49,6 @@ class Kernels {
 
 // Defined by whichever implementation the library links.
 std::unique_ptr<Kernels> OpenKernels(int device);
+int CountDevices();
 
 }  // namespace lightgbm_spark

@@ -22,6 +22,7 @@ struct RescaleScores {
 struct TreeNode {
   Rule rule;
   int left, right;
+  bool is_held;  // Whether this worker can apply the rule.
 };
 
 // Rows in the bag, out of it and of validation all take this one way through a tree.
@@ -29,13 +30,15 @@ struct TreeWalk {
   BinView bins;
   const TreeNode* nodes;
   const uint32_t* bitsets;
+  const int* places;  // Where a column split has taken the rows already, or null.
 
+  PORTABLE bool GoesLeft(int at, int64_t row) const {
+    const Rule& rule = nodes[at].rule;
+    return rule.GoesLeft(bins.Get(rule.column, row), bitsets);
+  }
   PORTABLE int Leaf(int64_t row) const {
-    int at = 0;
-    while (at >= 0) {
-      const TreeNode& node = nodes[at];
-      at = node.rule.GoesLeft(bins.Get(node.rule.column, row), bitsets) ? node.left : node.right;
-    }
+    int at = places ? places[row] : 0;
+    while (at >= 0) at = GoesLeft(at, row) ? nodes[at].left : nodes[at].right;
     return ~at;
   }
 };
@@ -64,14 +67,22 @@ struct FindLeaves {
   PORTABLE void operator()(int64_t row) const { leaves[row] = bag.Has(row) ? walk.Leaf(row) : -1; }
 };
 
-struct DrawBag {
+// What a row is drawn by, whichever worker holds it.
+struct RowKeys {
   Key key;
+  int64_t first_row;
+
+  PORTABLE double Uniform(int64_t row) const { return key.With(first_row + row).Uniform(); }
+};
+
+struct DrawBag {
+  RowKeys keys;
   const float* labels;
   double positive_share, negative_share;
   uint8_t* left_out;
 
   PORTABLE void operator()(int64_t row) const {
-    left_out[row] = key.With(row).Uniform() >= (labels[row] > 0 ? positive_share : negative_share);
+    left_out[row] = keys.Uniform(row) >= (labels[row] > 0 ? positive_share : negative_share);
   }
 };
 
@@ -95,14 +106,14 @@ struct GradientView {
 // GOSS: keeps the important rows, and a share of the others with their gradients scaled up.
 struct DrawImportantBag {
   GradientView view;
-  Key key;
+  RowKeys keys;
   uint32_t least_importance;
   double other_share;
   uint8_t* left_out;
 
   PORTABLE void operator()(int64_t row) const {
     const bool is_important = view.Importance(row) >= least_importance;
-    const bool is_drawn = !is_important && key.With(row).Uniform() < other_share;
+    const bool is_drawn = !is_important && keys.Uniform(row) < other_share;
     left_out[row] = !is_important && !is_drawn;
     for (int k = 0; is_drawn && k < view.classes; ++k) {
       Gradient& gradient = view.gradients[k * view.rows + row];

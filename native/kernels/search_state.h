@@ -16,7 +16,7 @@ struct SearchNode {
   int id, parent;    // Rows of Search::splittable.
   int slot;          // Of its histogram.
   int sibling_slot;  // If not -1, `slot` still holds the parent, from which this is to be taken.
-  int job, parent_rows;  // Of the partition that made it.
+  int job, parent_rows;  // Of the partition that made it, over all workers.
   bool is_left;
 };
 
@@ -44,7 +44,7 @@ struct Search {
   int feature_count, segment_count, category_count, categorical_features, cells;
 
   const SearchNode* nodes;
-  const int* moved;        // Rows that each job of the partition sent left, and right.
+  const int* moved;        // Rows of all workers that each job sent left, and right.
   const uint8_t* allowed;  // By node and feature, or null for all.
   Sums* histograms;
   // By node id and feature. As on the CPU, a feature that cannot split a node is not tried below

@@ -36,15 +36,18 @@ std::vector<uint8_t> FeatureSampler::StartTree(Key root) {
   tree_features_ = Draw(std::move(all), ShareOf(count, settings_.tree_feature_share), root.With(2));
   std::vector<uint8_t> mask(count);
   for (const int at : tree_features_) mask[at] = 1;
+  mask.resize(layout_.held);
   return mask;
 }
 
 void FeatureSampler::AppendNodeMask(const std::vector<Node>& nodes, int id,
                                     std::vector<uint8_t>* masks) const {
   const size_t first = masks->size();
-  masks->resize(first + layout_.features.size());
+  masks->resize(first + layout_.held);
   const size_t count = ShareOf(tree_features_.size(), settings_.node_feature_share);
-  for (const int at : Draw(Interacting(nodes, id), count, nodes[id].path)) (*masks)[first + at] = 1;
+  for (const int at : Draw(Interacting(nodes, id), count, nodes[id].path)) {
+    if (at < layout_.held) (*masks)[first + at] = 1;
+  }
 }
 
 // Those with the lowest hashes, which is a draw without replacement.

@@ -1,4 +1,5 @@
-// Which features a tree, and each of its nodes, may split on. Masks are in the layout's order.
+// Which features a tree, and each of its nodes, may split on. The draws are among the features of
+// all workers, and the masks are of the held ones, in the layout's order.
 #pragma once
 
 #include <vector>

@@ -8,13 +8,14 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "kernels/kernels.h"
+#include "kernels/buffer.h"
 
 namespace lightgbm_spark {
 
 struct FixedPoint {
   Scale scale;
   Part bag;
+  int own_rows;  // Of the bag, on this worker.
 };
 
 // The power of two that takes `magnitude` to just below 2^bits.
@@ -23,8 +24,11 @@ inline float FactorFor(double magnitude, int bits) {
   return std::ldexp(1.0f, std::clamp(bits - 1 - std::ilogb(magnitude), -126, 127));
 }
 
-inline FixedPoint ChooseFixedPoint(Kernels& kernels, const Gradient* gradients, Bag bag, int rows) {
-  const Totals largest = kernels.Reduce(rows, FindLargestGradients{gradients, bag});
+inline FixedPoint ChooseFixedPoint(const Device& device, const Gradient* gradients, Bag bag,
+                                   int rows) {
+  Kernels& kernels = *device.kernels;
+  const Totals own = kernels.Reduce(rows, FindLargestGradients{gradients, bag});
+  const Totals largest = device.OverAllRows(own);
   float largest_g, largest_h;
   memcpy(&largest_g, &largest.maxima[0], sizeof largest_g);
   memcpy(&largest_h, &largest.maxima[1], sizeof largest_h);
@@ -36,14 +40,15 @@ inline FixedPoint ChooseFixedPoint(Kernels& kernels, const Gradient* gradients, 
   const int count = static_cast<int>(largest.sums[0]);
 
   const Scale coarse{FactorFor(largest_g, 31), FactorFor(largest_h, 31)};
-  const Totals magnitudes = kernels.Reduce(rows, SumMagnitudes{gradients, bag, coarse});
+  const Totals magnitudes =
+      device.OverAllRows(kernels.Reduce(rows, SumMagnitudes{gradients, bag, coarse}));
   const auto factor = [&](int64_t sum, float unit) {
     return FactorFor(static_cast<double>(sum) / unit / std::max(count, 1), 26);
   };
   const Scale scale{factor(magnitudes.sums[0], coarse.g), factor(magnitudes.sums[1], coarse.h)};
 
-  const Totals sums = kernels.Reduce(rows, SumGradients{gradients, bag, scale});
-  return {scale, {{sums.sums[0], sums.sums[1]}, count}};
+  const Totals sums = device.OverAllRows(kernels.Reduce(rows, SumGradients{gradients, bag, scale}));
+  return {scale, {{sums.sums[0], sums.sums[1]}, count}, static_cast<int>(own.sums[0])};
 }
 
 }  // namespace lightgbm_spark

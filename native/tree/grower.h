@@ -1,9 +1,13 @@
 // Grows one tree, wave after wave. There is no CUDA and no LightGBM in here.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/buffer.h"
+#include "team/histogram_exchange.h"
+#include "team/row_router.h"
+#include "tree/fixed_point.h"
 #include "tree/histogram_pool.h"
 #include "tree/node.h"
 #include "tree/split_finder.h"
@@ -13,7 +17,9 @@ namespace lightgbm_spark {
 
 class Grower {
  public:
-  Grower(DevicePtr device, const Layout& layout, BinView bins, TreeSettings settings);
+  // `router` is null unless the columns are split. It is left with every row at its leaf.
+  Grower(DevicePtr device, const Layout& layout, BinView bins, RowRouter* router,
+         TreeSettings settings);
 
   // `key` names the tree among those of the model.
   GrownTree Grow(const Gradient* gradients, Bag bag, Key key);
@@ -28,19 +34,24 @@ class Grower {
   };
 
   Wave NewWave();
-  void SearchRoot(Bag bag, Part in_bag, Key key);
+  void SearchRoot(Bag bag, const FixedPoint& fixed, Key key);
   void Open(const std::vector<int>& parents);
+  void Route(const std::vector<int>& parents, PartitionWave* partition);
   void AddChildren(int parent);
   Rule RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const;
   void AssignHistograms(int job, const std::vector<int>& parents, int first_new_node, Wave* wave);
-  void BuildAndSearch(const Wave& wave);
+  void Build(const HistogramWave& histograms);
+  std::vector<int> AddUp(const Wave& wave, int jobs);
+  void Search(const Wave& wave);
 
   DevicePtr device_;
   const Layout& layout_;
   BinView bins_;
+  RowRouter* router_;
+  std::optional<HistogramExchange> exchange_;
   TreeSettings settings_;
   Buffer<Group> groups_;
-  Buffer<int> orders_, moved_;
+  Buffer<int> orders_, moved_, all_moved_;
   Buffer<uint32_t> bitsets_;
   HistogramPool pool_;
   int width_;

@@ -55,7 +55,10 @@ class HistogramPool {
         settings.pool_bytes > 0 ? settings.pool_bytes : std::min(kMostBytes, free_bytes / 2);
     // Nodes that are opened and then dropped have children too.
     const double wanted = 2.0 * settings.most_leaves;
-    return static_cast<int>(std::clamp(bytes / sizeof(Sums) / std::max(cells, 1), 2.0, wanted));
+    const double own = std::clamp(bytes / sizeof(Sums) / std::max(cells, 1), 2.0, wanted);
+    // The workers must open the same nodes, and build the same histograms.
+    const std::vector<int> counts = device.team.Gather<int>({static_cast<int>(own)});
+    return *std::min_element(counts.begin(), counts.end());
   }
 
   int slots_;

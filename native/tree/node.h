@@ -10,7 +10,8 @@ namespace lightgbm_spark {
 // A node that has been made, whether or not the tree comes to keep it.
 struct Node {
   Sums sums{};
-  RowRange rows{};
+  RowRange rows{};  // On this worker.
+  int all_rows = 0;
   double output = 0;
   Bounds bounds;
   int depth = 0;
@@ -35,6 +36,18 @@ struct GrownTree {
   std::vector<Node> nodes;   // The root is the first.
   std::vector<Pick> splits;  // In best-first order.
   Scale scale{1, 1};
+
+  // For each node at or below a leaf of the tree, that leaf.
+  std::vector<int> LeafOfNode() const {
+    std::vector<int> leaves(nodes.size(), -1);
+    leaves[0] = 0;
+    int count = 1;
+    for (const auto [id, leaf] : splits) leaves[nodes[id].left + 1] = count++;
+    for (size_t id = 1; id < nodes.size(); ++id) {
+      if (leaves[id] < 0) leaves[id] = leaves[nodes[id].parent];
+    }
+    return leaves;
+  }
 };
 
 // Sets these bits in words that it appends to `words`, and returns how many it appended.

@@ -49,17 +49,20 @@ SplitFinder::SplitFinder(const DevicePtr& device, const Layout& layout,
           size_t{2} * most_requests * layout.categorical_features * split_.most_categories),
       categories_(device, kPurpose, static_cast<size_t>(most_requests) * split_.most_categories),
       segment_bests_(device, kPurpose, most_requests * layout.feature_of_segment.size()),
-      feature_bests_(device, kPurpose, most_requests * layout.features.size()),
+      feature_bests_(device, kPurpose, static_cast<size_t>(most_requests) * layout.held),
       bests_(device, kPurpose, most_requests) {}
 
 // Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
-void SplitFinder::StartTree(Key root) { splittable_.Assign(sampler_.StartTree(root)); }
+void SplitFinder::StartTree(Key root, HistogramExchange* exchange) {
+  const std::vector<uint8_t> features = sampler_.StartTree(root);
+  splittable_.Assign(exchange ? exchange->StartTree(features) : features);
+}
 
 void SplitFinder::Find(const std::vector<Request>& requests, const int* moved, Sums* histograms,
                        GrownTree* tree) {
   Describe(requests, tree->nodes);
   const int64_t count = static_cast<int64_t>(requests.size());
-  const int features = static_cast<int>(layout_.features.size());
+  const int features = layout_.held;
   const int segments = static_cast<int>(layout_.feature_of_segment.size());
   const int categories = static_cast<int>(layout_.feature_of_category.size());
   const Search search{split_,
@@ -94,14 +97,47 @@ void SplitFinder::Find(const std::vector<Request>& requests, const int* moved, S
   kernels.ForEach(count * shares, PickAmongFeatures{search, shares});
   kernels.ForEach(count, PickAmongShares{search, shares, bests_.data(), categories_.data()});
 
-  const std::vector<Candidate> bests = bests_.Read(count);
-  const std::vector<int> bins = categories_.Read(count * split_.most_categories);
+  std::vector<Candidate> bests = bests_.Read(count);
+  std::vector<int> bins = categories_.Read(count * split_.most_categories);
+  if (device_->team.size > 1) PickAmongWorkers(&bests, &bins);
   for (int64_t n = 0; n < count; ++n) {
     Node& node = tree->nodes[requests[n].node];
     node.best = bests[n];
     if (!node.CanSplit() || !layout_.features[node.best.feature].categorical) continue;
     const auto first = bins.begin() + n * split_.most_categories;
     node.categories.assign(first, first + node.best.threshold);
+  }
+}
+
+// Each has searched other features. Ties go to the lower feature index, as they do within a worker.
+void SplitFinder::PickAmongWorkers(std::vector<Candidate>* bests,
+                                   std::vector<int>* categories) const {
+  const size_t count = bests->size(), most = split_.most_categories;
+  // A worker's layout is its own, so a feature travels under the Dataset's number.
+  for (Candidate& best : *bests) {
+    if (best.gain != kNoGain) best.feature = layout_.features[best.feature].inner;
+  }
+  const std::vector<Candidate> offers = device_->team.Gather(*bests);
+  bests->assign(count, Candidate{});
+  std::vector<size_t> winners(count);
+  for (size_t at = 0; at < offers.size(); ++at) {
+    Candidate offer = offers[at], &best = (*bests)[at % count];
+    if (offer.gain == kNoGain) continue;
+    offer.feature = layout_.feature_of_inner[offer.feature];
+    const bool is_lower =
+        layout_.features[offer.feature].index < layout_.features[best.feature].index;
+    if (offer.gain > best.gain || (offer.gain == best.gain && is_lower)) {
+      best = offer;
+      winners[at % count] = at;
+    }
+  }
+  const auto has_categories = [&](const Candidate& best) {
+    return best.gain > 0 && layout_.features[best.feature].categorical;
+  };
+  if (std::none_of(bests->begin(), bests->end(), has_categories)) return;
+  const std::vector<int> lists = device_->team.Gather(*categories);
+  for (size_t n = 0; n < count; ++n) {
+    std::copy_n(lists.begin() + winners[n] * most, most, categories->begin() + n * most);
   }
 }
 
@@ -119,7 +155,7 @@ void SplitFinder::Describe(const std::vector<Request>& requests, const std::vect
   }
   nodes_.Assign(described);
   allowed_.Assign(masks);
-  splittable_.Grow((nodes.size() + 1) * layout_.features.size());
+  splittable_.Grow((nodes.size() + 1) * layout_.held);
 }
 
 double SplitFinder::MonotoneFactor(int depth) const {

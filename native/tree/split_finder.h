@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/buffer.h"
+#include "team/histogram_exchange.h"
 #include "tree/feature_sampler.h"
 #include "tree/node.h"
 #include "tree/tree_settings.h"
@@ -23,14 +24,16 @@ class SplitFinder {
   SplitFinder(const DevicePtr& device, const Layout& layout, const TreeSettings& settings,
               int most_requests);
 
-  void StartTree(Key root);
+  // `exchange` is null unless the rows are split.
+  void StartTree(Key root, HistogramExchange* exchange);
 
-  // Sets `best` and `categories` of the requested nodes.
+  // Sets `best` and `categories` of the requested nodes, the same on every worker.
   void Find(const std::vector<Request>& requests, const int* moved, Sums* histograms,
             GrownTree* tree);
 
  private:
   void Describe(const std::vector<Request>& requests, const std::vector<Node>& nodes);
+  void PickAmongWorkers(std::vector<Candidate>* bests, std::vector<int>* categories) const;
   double MonotoneFactor(int depth) const;
 
   DevicePtr device_;

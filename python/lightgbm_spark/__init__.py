@@ -17,10 +17,12 @@ __all__ = [
     "MetricHistory",
     "TrainingReport",
     "WorkerReport",
+    "doctor",
 ]
 
 if TYPE_CHECKING or _installation.find_pyspark():
     from lightgbm_spark import _class_path
+    from lightgbm_spark._cluster_doctor import doctor
     from lightgbm_spark._generated import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
     from lightgbm_spark._models import (
         LightGBMClassificationModel,

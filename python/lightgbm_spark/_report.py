@@ -1,12 +1,20 @@
 """How a model was trained. Later releases may add fields."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
 class WorkerReport:
-    """One worker: where it ran, on which card and library, and its training rows."""
+    """One worker: where it ran, on which card and library, and its training rows.
+
+    Attributes
+    ----------
+    executor, threads : None in a model that version 0.1 saved.
+    deviceId : Of its GPU.
+    binBytes : Of its GPU that the bins take, on cuda.
+    bytesSent : To the other workers, in `exchanges` collectives.
+    """
 
     host: str
     deviceName: str
@@ -14,6 +22,12 @@ class WorkerReport:
     library: str
     libraryHash: str
     rows: int
+    executor: str | None = None
+    threads: int | None = None
+    deviceId: int | None = None
+    binBytes: int | None = None
+    bytesSent: int = 0
+    exchanges: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,9 +47,11 @@ class TrainingReport:
     ----------
     device : cpu, gpu or cuda, whichever grew the trees.
     parallelism : How the work was split among workers; serial when there was one.
-    autoReason : Why `deviceType="auto"` chose as it did.
+    autoReason : Why `auto` chose as it did, as the device or as the parallelism.
     seconds : By phase, in their order.
     bestIteration : How many iterations early stopping kept.
+    recoveries : Why each earlier attempt ended.
+    resumedRounds : The rounds that the last attempt took from a checkpoint.
     """
 
     device: str
@@ -45,6 +61,8 @@ class TrainingReport:
     seconds: dict[str, float]
     history: list[MetricHistory]
     bestIteration: int | None
+    recoveries: list[str] = field(default_factory=list)
+    resumedRounds: int = 0
 
 
 def parse_report(text: str) -> TrainingReport:

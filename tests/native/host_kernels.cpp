@@ -1,7 +1,9 @@
 // The kernels as plain loops on the host, so that the learner can be tested without a GPU.
-// HOST_KERNELS_BYTES limits the memory of this "device".
+// HOST_KERNELS_BYTES limits the memory of this "device", and HOST_KERNELS_DEVICES says how many
+// of them there are.
 #include <cstdlib>
 #include <cstring>
+#include <stdexcept>
 #include <unordered_map>
 
 #include "kernels/kernels.h"
@@ -76,6 +78,7 @@ class HostKernels final : public Kernels {
         const int row = wave.orders[rows.order][rows.begin + at];
         const Sums value = wave.scale.Fix(wave.gradients[row]);
         for (const Feature& feature : layout.features) {
+          if (!feature.is_held) break;
           Sums& cell = histogram[feature.Cell(wave.bins.Get(feature.column, row))];
           cell = cell + value;
         }
@@ -90,6 +93,14 @@ class HostKernels final : public Kernels {
 
 }  // namespace
 
-std::unique_ptr<Kernels> OpenKernels(int) { return std::make_unique<HostKernels>(); }
+int CountDevices() {
+  const char* count = std::getenv("HOST_KERNELS_DEVICES");
+  return count ? std::stoi(count) : 1;
+}
+
+std::unique_ptr<Kernels> OpenKernels(int device) {
+  if (device >= CountDevices()) throw std::runtime_error("There is no such device.");
+  return std::make_unique<HostKernels>();
+}
 
 }  // namespace lightgbm_spark

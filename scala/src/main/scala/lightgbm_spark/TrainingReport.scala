@@ -7,9 +7,11 @@ package lightgbm_spark
  *
  * @param device cpu, gpu or cuda: the one that grew the trees
  * @param parallelism how the work was split among workers; serial when there was one
- * @param autoReason why `deviceType="auto"` chose as it did
+ * @param autoReason why `auto` chose as it did, as the device or as the parallelism
  * @param seconds by phase, in their order
  * @param bestIteration how many iterations early stopping kept
+ * @param recoveries why each earlier attempt ended
+ * @param resumedRounds the rounds that the last attempt took from a checkpoint
  */
 final class TrainingReport private[lightgbm_spark] (
     val device: String,
@@ -18,7 +20,9 @@ final class TrainingReport private[lightgbm_spark] (
     val autoReason: Option[String],
     val seconds: Map[String, Double],
     val history: Seq[MetricHistory],
-    val bestIteration: Option[Int])
+    val bestIteration: Option[Int],
+    val recoveries: Seq[String],
+    val resumedRounds: Int)
     extends Serializable {
   override def toString: String =
     f"TrainingReport($device, ${seconds.values.sum}%.2f s, ${workers.mkString(", ")})"
@@ -28,6 +32,10 @@ final class TrainingReport private[lightgbm_spark] (
  * @param deviceName the card, as its driver names it
  * @param libraryHash the SHA-256 of the library's file
  * @param rows its training rows
+ * @param executor and `threads` are None in a model that version 0.1 saved
+ * @param deviceId of its GPU
+ * @param binBytes of its GPU that the bins take, on cuda
+ * @param bytesSent to the other workers, in `exchanges` collectives
  */
 final class WorkerReport private[lightgbm_spark] (
     val host: String,
@@ -35,7 +43,13 @@ final class WorkerReport private[lightgbm_spark] (
     val learner: String,
     val library: String,
     val libraryHash: String,
-    val rows: Long)
+    val rows: Long,
+    val executor: Option[String],
+    val threads: Option[Int],
+    val deviceId: Option[Int],
+    val binBytes: Option[Long],
+    val bytesSent: Long,
+    val exchanges: Long)
     extends Serializable {
   override def toString: String = s"$host: $rows rows on $deviceName with the $learner of $library"
 }

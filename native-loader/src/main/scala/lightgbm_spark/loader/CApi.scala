@@ -3,7 +3,10 @@ package lightgbm_spark.loader
 import com.sun.jna.ptr.{ByteByReference, IntByReference, LongByReference, PointerByReference}
 import com.sun.jna.{Callback, Library, Pointer}
 
-/** The part of LightGBM's `c_api.h` that we call. All of it exists from LightGBM 4.0 on. */
+/**
+ * The part of LightGBM's `c_api.h` that we call, all of which exists from LightGBM 4.0 on; and what
+ * only our library has, from native/seams/exports.cpp.
+ */
 // format: off
 private[loader] trait CApi extends Library {
   def LGBM_GetLastError(): String
@@ -38,6 +41,9 @@ private[loader] trait CApi extends Library {
   def LGBM_DatasetFree(dataset: Pointer): Int
 
   def LGBM_BoosterCreate(dataset: Pointer, params: String, out: PointerByReference): Int
+  def LGBM_BoosterLoadModelFromString(
+      text: String, iterations: IntByReference, out: PointerByReference): Int
+  def LGBM_BoosterMerge(booster: Pointer, earlier: Pointer): Int
   def LGBM_BoosterAddValidData(booster: Pointer, dataset: Pointer): Int
   def LGBM_BoosterResetParameter(booster: Pointer, params: String): Int
   def LGBM_BoosterUpdateOneIter(booster: Pointer, finished: IntByReference): Int
@@ -55,6 +61,30 @@ private[loader] trait CApi extends Library {
       booster: Pointer, firstIteration: Int, iterations: Int, importanceType: Int, capacity: Long,
       length: LongByReference, out: Array[Byte]): Int
   def LGBM_BoosterFree(booster: Pointer): Int
+
+  def LGBM_NetworkInitWithFunctions(
+      size: Int, rank: Int, reduceScatter: ReduceScatterCallback, allgather: AllgatherCallback): Int
+  def LGBM_NetworkFree(): Int
+
+  def LGBM_SparkDeviceCount(): Int
+  def LGBM_SparkSetTeam(
+      size: Int, rank: Int, reduceScatter: ReduceScatterCallback, allgather: AllgatherCallback,
+      hasFailed: Pointer, held: Array[Byte], columns: Int): Unit
+  def LGBM_SparkSetJournal(earlier: Array[Double], count: Long): Unit
+  def LGBM_SparkReadJournal(capacity: Long, out: Array[Double]): Long
+  def LGBM_SparkTakeBinBytes(): Long
+}
+
+private[loader] trait AllgatherCallback extends Callback {
+  def invoke(
+      in: Pointer, inSize: Int, starts: Pointer, sizes: Pointer, blocks: Int, out: Pointer,
+      outSize: Int): Unit
+}
+
+private[loader] trait ReduceScatterCallback extends Callback {
+  def invoke(
+      in: Pointer, inSize: Int, typeSize: Int, starts: Pointer, sizes: Pointer, blocks: Int,
+      out: Pointer, outSize: Int, reducer: Pointer): Unit
 }
 // format: on
 

@@ -36,7 +36,12 @@ private[loader] object CudaDriver {
         )
         _ <- call("cuDeviceGet", device, Int.box(ordinal))
         _ <- call("cuDeviceGetName", name, Int.box(name.length), Int.box(device.getValue))
-      } yield Hardware(Native.toString(name), isGpu = true, platformId = -1, deviceId = ordinal)
+      } yield Hardware(
+        Native.toString(name),
+        isGpu = true,
+        platformId = -1,
+        deviceId = ordinal,
+        count.getValue)
     } catch {
       case _: UnsatisfiedLinkError =>
         Left(Problem("there is no NVIDIA driver (libcuda.so.1)", InstallDriver))

@@ -28,12 +28,17 @@ private[lightgbm_spark] final case class DeviceRequest(
     platformId: Option[Int] = None,
     deviceId: Option[Int] = None)
 
-/** The hardware that answers a request. The ids are LightGBM's, and -1 where they do not apply. */
+/**
+ * The hardware that answers a request. The ids are LightGBM's, and -1 where they do not apply.
+ *
+ * @param count of the devices of its kind that this process sees
+ */
 private[lightgbm_spark] final case class Hardware(
     name: String,
     isGpu: Boolean,
     platformId: Int,
-    deviceId: Int)
+    deviceId: Int,
+    count: Int = 1)
 
 private[lightgbm_spark] object Hardware {
   val Cpu: Hardware = Hardware("CPU", isGpu = false, platformId = -1, deviceId = -1)

@@ -9,7 +9,7 @@ import com.sun.jna.{Function, Library, Native, NativeLibrary, Pointer}
 /** An error that LightGBM itself reported. */
 private[lightgbm_spark] final class NativeError(message: String) extends RuntimeException(message)
 
-/** One loaded `lib_lightgbm`. It stays loaded, since its OpenMP threads outlive every call. */
+/** One loaded `lib_lightgbm`. It stays loaded, since other threads may be running its code. */
 private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
   private val options = new java.util.HashMap[String, AnyRef]
   options.put(Library.OPTION_STRING_ENCODING, "UTF-8")
@@ -37,6 +37,15 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
         0
       case _ => count
     }
+
+  /** Ends the calling thread's OpenMP threads, which would last as long as it does. */
+  def releaseThreads(): Unit = {
+    val softPause = Int.box(1)
+    function("omp_pause_resource_all").foreach(_.invokeInt(Array(softPause)))
+  }
+
+  /** Of our library: the bytes of bins that this thread has put on a GPU since it last asked. */
+  def takeBinBytes(): Long = api.LGBM_SparkTakeBinBytes()
 
   /** Sends the calling thread's log lines to `sink` in place of standard output. */
   def logTo(sink: String => Unit): Unit = {

@@ -1,5 +1,6 @@
 package lightgbm_spark.loader
 
+import com.sun.jna.Pointer
 import com.sun.jna.ptr.{IntByReference, LongByReference}
 
 /** A LightGBM Booster in training. Close it before its Datasets. */
@@ -17,6 +18,15 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
   def addValidation(dataset: NativeDataset): Unit =
     check(api.LGBM_BoosterAddValidData(handle, dataset.handle))
 
+  /** Puts a model's trees before those to come. Their scores must be the initial scores. */
+  def continueFrom(modelText: String): Unit = {
+    // With `tree_sizes` LightGBM parses in an OpenMP loop, where an error aborts the process.
+    val text = modelText.replaceFirst("\ntree_sizes=.*", "")
+    val earlier = library.create(api.LGBM_BoosterLoadModelFromString(text, new IntByReference, _))
+    try check(api.LGBM_BoosterMerge(handle, earlier))
+    finally check(api.LGBM_BoosterFree(earlier))
+  }
+
   def reset(params: String): Unit = check(api.LGBM_BoosterResetParameter(handle, params))
 
   /** Boosts one round. False if no leaf could be split, and so the model gained no iteration. */
@@ -33,17 +43,22 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
     names.map(_.getString(0)).toList
   }
 
-  def trainingMetrics(): Array[Double] = metrics(0)
+  /** @param dataIndex 0 for the training rows, and from 1 for each `addValidation` */
+  def metrics(dataIndex: Int): Array[Double] = {
+    val values = new Array[Double](metricNames.size)
+    check(api.LGBM_BoosterGetEval(handle, dataIndex, new IntByReference, values))
+    values
+  }
 
-  def validationMetrics(): Array[Double] = metrics(1)
+  /** The outputs that the booster has been adding up, by class and row. */
+  def outputs(dataIndex: Int, rows: Int): Array[Array[Double]] = withOutputs(dataIndex) {
+    (outputs, count) =>
+      Array.tabulate((count / rows).toInt)(k => outputs.getDoubleArray(8L * k * rows, rows))
+  }
 
   /** For each of these training rows, the outputs that the booster has been adding up. */
-  def trainingOutputs(rows: Array[Int]): Array[Array[Double]] = closing(new NativeArena) { arena =>
-    val count = new LongByReference
-    check(api.LGBM_BoosterGetNumPredict(handle, 0, count))
-    val outputs = arena.allocate(count.getValue * 8)
-    check(api.LGBM_BoosterGetPredict(handle, 0, count, outputs))
-    val classes = (count.getValue / training.rows).toInt
+  def trainingOutputs(rows: Array[Int]): Array[Array[Double]] = withOutputs(0) { (outputs, count) =>
+    val classes = (count / training.rows).toInt
     rows.map { row =>
       require(row >= 0 && row < training.rows)
       Array.tabulate(classes)(k => outputs.getDouble((k.toLong * training.rows + row) * 8))
@@ -56,11 +71,14 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
 
   override def close(): Unit = check(api.LGBM_BoosterFree(handle))
 
-  private def metrics(dataIndex: Int): Array[Double] = {
-    val values = new Array[Double](metricNames.size)
-    check(api.LGBM_BoosterGetEval(handle, dataIndex, new IntByReference, values))
-    values
-  }
+  private def withOutputs[A](dataIndex: Int)(read: (Pointer, Long) => A): A =
+    closing(new NativeArena) { arena =>
+      val count = new LongByReference
+      check(api.LGBM_BoosterGetNumPredict(handle, dataIndex, count))
+      val outputs = arena.allocate(count.getValue * 8)
+      check(api.LGBM_BoosterGetPredict(handle, dataIndex, count, outputs))
+      read(outputs, count.getValue)
+    }
 
   private def readInt(call: IntByReference => Int): Int = {
     val out = new IntByReference

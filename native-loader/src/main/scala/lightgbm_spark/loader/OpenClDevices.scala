@@ -32,6 +32,8 @@ private[loader] object OpenClDevices {
     gpusFirst
       .find(device =>
         device.platformId == platform && request.deviceId.forall(_ == device.deviceId))
+      .map(found =>
+        found.copy(count = devices.count(d => d.platformId == platform && d.isGpu == found.isGpu)))
       .toRight {
         val known = devices.map(d => s"platform ${d.platformId} device ${d.deviceId} is ${d.name}")
         Problem(

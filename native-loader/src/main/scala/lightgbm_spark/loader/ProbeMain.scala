@@ -41,7 +41,14 @@ private[loader] object ProbeMain {
     val arguments = Array[AnyRef](Int.box(ordinal), Int.box(name.length), name)
     if (!library.function("LGBM_SparkDeviceName").exists(_.invokeInt(arguments) == 0))
       CudaDriver.find(request)
-    else Right(Hardware(Native.toString(name), isGpu = true, platformId = -1, deviceId = ordinal))
+    else
+      Right(
+        Hardware(
+          Native.toString(name),
+          isGpu = true,
+          platformId = -1,
+          deviceId = ordinal,
+          library.api.LGBM_SparkDeviceCount()))
   }
 
   def trial(library: LightGBM, device: String, cure: String): Either[Problem, Unit] = {

@@ -7,6 +7,17 @@ import java.nio.{ByteBuffer, ByteOrder}
 private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Serializable {
   @transient lazy val features: Array[FeatureBins] = new Bins.Reader(reference).features()
 
+  /**
+   * The reference with every other column marked as sparse. Since those are pushed no cell, a
+   * Dataset then has the bins of all columns and the memory of these. It must have no bundles.
+   */
+  def referenceStoring(columns: Array[Int]): Array[Byte] = {
+    val (reader, marked) = (new Bins.Reader(reference), reference.clone())
+    reader.features()
+    (reader.sparseFlags -- columns).values.foreach(marked(_) = 1)
+    marked
+  }
+
   def applyTo(block: Block): Block = {
     val bins = features
     block.copy(cells = block.cells.map((column, value) => bins(column).binOf(value).toDouble))
@@ -23,6 +34,9 @@ private object Bins {
   private final class Reader(bytes: Array[Byte]) {
     private val buffer = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN)
     private var at = 0
+
+    /** For each feature that has been read, where its group says whether it is sparse. */
+    var sparseFlags = Map.empty[Int, Int]
 
     def features(): Array[FeatureBins] = {
       if (text(Token.length) != Token || text(Version.length) != Version) {
@@ -41,15 +55,21 @@ private object Bins {
       val result = Array.fill[FeatureBins](total)(FeatureBins.Unused)
       at = groupsStart
       loop(groups) { _ =>
-        skipFields(4) // the group's size and three flags
-        loop(int())(_ => result(featureOfInner.next()) = feature())
+        skipFields(3) // the group's size and two flags
+        val sparseFlag = take(1)
+        loop(int()) { _ =>
+          val index = featureOfInner.next()
+          sparseFlags += index -> sparseFlag
+          result(index) = feature()
+        }
       }
       result
     }
 
     private def feature(): FeatureBins = {
       val (count, hasNaNs) = (int(), int() == MissingIsNaN)
-      skipFields(2) // is trivial, sparse rate
+      skipFields(1) // is trivial
+      val storedShare = 1 - buffer.getDouble(take(8))
       val isCategorical = int() == IsCategorical
       skipFields(3) // least value, greatest value, bin of zero
       val mostFrequent = int()
@@ -59,11 +79,12 @@ private object Bins {
         new FeatureBins.Categorical(
           Array.tabulate(count)(i => buffer.getInt(start + 4 * i)),
           hasNaNs,
-          mostFrequent)
+          mostFrequent,
+          storedShare)
       } else {
         val bounds =
           Array.tabulate(if (hasNaNs) count - 1 else count)(i => buffer.getDouble(start + 8 * i))
-        new FeatureBins.Numeric(bounds, hasNaNs, mostFrequent)
+        new FeatureBins.Numeric(bounds, hasNaNs, mostFrequent, storedShare)
       }
     }
 

@@ -27,6 +27,29 @@ private[lightgbm_spark] final case class Block(
     val count = initScores.length / rows
     initScores.slice(row * count, (row + 1) * count)
   }
+
+  /** These rows, in rising order, as a block with another start. */
+  def take(taken: Array[Int], newStart: Long): Block =
+    if (taken.length == rows) copy(start = newStart)
+    else {
+      def ifAny(length: Int) = if (length == 0) Array.empty[Int] else taken
+      Block(
+        isValidation,
+        newStart,
+        cells.take(taken),
+        taken.map(labels(_)),
+        ifAny(weights.length).map(weights(_)),
+        ifAny(initScores.length).flatMap(initScoresOf(_)),
+        ifAny(queries.length).map(queries(_))
+      )
+    }
+
+  /** With the scores of its rows added to any initial ones. */
+  def plusScores(scoresOf: Vector => Array[Double]): Block = {
+    val scores = Array.range(0, rows).flatMap(row => scoresOf(cells.row(row)))
+    loop(initScores.length)(at => scores(at) += initScores(at))
+    copy(initScores = scores)
+  }
 }
 
 /** Cuts one partition's rows of one kind into blocks, whose starts count from the partition's. */

@@ -9,6 +9,9 @@ private[lightgbm_spark] sealed trait FeatureBins {
   /** The bin that LightGBM does not store, and gives to every cell that it was not pushed. */
   def mostFrequent: Int
 
+  /** The share of the sample that is not in that bin. */
+  def storedShare: Double
+
   /** Whether the sample had NaNs, which have a bin of their own. */
   def hasNaNs: Boolean
 
@@ -24,13 +27,18 @@ private[lightgbm_spark] object FeatureBins {
   case object Unused extends FeatureBins {
     override def count: Int = 1
     override def mostFrequent: Int = 0
+    override def storedShare: Double = 0
     override def hasNaNs: Boolean = false
     override def binOf(value: Double): Int = 0
     override def valueOf(bin: Int): Double = 0.0
   }
 
   /** @param upperBounds of the bins for numbers; the last is infinite */
-  final class Numeric(upperBounds: Array[Double], val hasNaNs: Boolean, val mostFrequent: Int)
+  final class Numeric(
+      upperBounds: Array[Double],
+      val hasNaNs: Boolean,
+      val mostFrequent: Int,
+      val storedShare: Double)
       extends FeatureBins {
     override def count: Int = upperBounds.length + (if (hasNaNs) 1 else 0)
 
@@ -54,7 +62,11 @@ private[lightgbm_spark] object FeatureBins {
   }
 
   /** @param categories of each bin. Bin 0, written -1, takes NaN and negative and rare values. */
-  final class Categorical(val categories: Array[Int], val hasNaNs: Boolean, val mostFrequent: Int)
+  final class Categorical(
+      val categories: Array[Int],
+      val hasNaNs: Boolean,
+      val mostFrequent: Int,
+      val storedShare: Double)
       extends FeatureBins {
     private val binsInOrder = categories.indices.sortBy(categories(_)).toArray
     private val inOrder = binsInOrder.map(categories(_))

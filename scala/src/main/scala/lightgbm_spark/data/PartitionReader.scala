@@ -18,7 +18,8 @@ private[data] final case class PartitionSummary(
     width: Int,
     initScores: Int,
     largestLabel: Double,
-    checksum: Long,
+    storedCells: Long,
+    checksum: Checksum,
     error: Option[String])
 
 /** Checks the rows of one partition and packs them into blocks. The summary comes last. */
@@ -32,7 +33,10 @@ private[data] final class PartitionReader(
   private var width = 0
   private var initScores = 0
   private var largestLabel = 0.0
-  private var checksum = 0L
+  private var storedCells = 0L
+  private var lastQuery = Option.empty[Long]
+  private var hash = 0L
+  private var hashed = 0L
   private var error = Option.empty[String]
 
   def read(rows: Iterator[InputRow]): Iterator[Either[PartitionSummary, Block]] = {
@@ -43,7 +47,15 @@ private[data] final class PartitionReader(
 
   private def summary: PartitionSummary = {
     def seen(kind: Int) = builders.lift(kind).fold(0L)(_.rowsSeen)
-    PartitionSummary(seen(0), seen(1), width, initScores, largestLabel, checksum, error)
+    PartitionSummary(
+      seen(0),
+      seen(1),
+      width,
+      initScores,
+      largestLabel,
+      storedCells,
+      Checksum(hash, hashed),
+      error)
   }
 
   private def nextFullBlock(rows: Iterator[InputRow]): Option[Block] = {
@@ -74,6 +86,7 @@ private[data] final class PartitionReader(
     val builder = builders(if (isValidation) 1 else 0)
     builder.add(features, label.toFloat)
     largestLabel = math.max(largestLabel, label)
+    storedCells += features.numActives
     fold(features)
     fold(doubleToLongBits(label) + (if (isValidation) 1 else 0))
 
@@ -94,7 +107,9 @@ private[data] final class PartitionReader(
     columns.query.foreach { name =>
       val query = row.long(present(InputFrame.Query, name))
       builder.addQuery(query)
-      fold(query)
+      // The ids themselves depend on the partitioning.
+      fold(if (lastQuery.contains(query)) 0L else 1L)
+      if (!lastQuery.contains(query)) lastQuery = Some(query)
     }
     builder
   }
@@ -133,7 +148,10 @@ private[data] final class PartitionReader(
       }
   }
 
-  private def fold(bits: Long): Unit = checksum = checksum * 0x9e3779b97f4a7c15L + mix(bits) + 1
+  private def fold(bits: Long): Unit = {
+    hash = Checksum.step(hash, bits)
+    hashed += 1
+  }
 }
 
 private[data] object PartitionReader {

@@ -17,6 +17,11 @@ private[lightgbm_spark] final class RowBlocks private (
     val shape: DataShape)
     extends AutoCloseable {
 
+  def storedCells: Long = summaries.map(_.storedCells).sum
+
+  /** Of all rows in their order, whatever the partitioning. */
+  def checksum: Long = summaries.map(_.checksum).reduce(_ followedBy _).hash
+
   /** The blocks with their global starts. A task fails with [[RowsChanged]] rather than lie. */
   def blocks: RDD[Block] = {
     val expected = summaries

@@ -1,6 +1,6 @@
 package lightgbm_spark.data
 
-import org.apache.spark.HashPartitioner
+import org.apache.spark.Partitioner
 import org.apache.spark.rdd.RDD
 
 /** Raw training rows of one block, with their global indices and their initial scores. */
@@ -23,22 +23,25 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
 
   /** The sample as one partition, in the order of its rows. */
   def of(blocks: RDD[Block]): RDD[SampledRows] =
+    of(blocks, Division.Ranges(Vector(0, rows), Vector(0, 0)))
+
+  /** A partition for each worker, with the parts of which it holds any row. */
+  def of(blocks: RDD[Block], division: Division.InOrder): RDD[SampledRows] =
     blocks
       .filter(!_.isValidation)
-      .flatMap(block => from(block).map(block.start -> _))
-      .repartitionAndSortWithinPartitions(new HashPartitioner(1))
+      .flatMap { block =>
+        def holds(rank: Int) = division.firstRow(rank) < block.end &&
+          block.start < division.firstRow(rank) + division.rows(rank, isValidation = false)
+        for (part <- from(block).toList; rank <- 0 until division.workers if holds(rank))
+          yield (rank, block.start) -> part
+      }
+      .repartitionAndSortWithinPartitions(new RowSample.ByRank(division.workers))
       .values
 
   private def from(block: Block): Option[SampledRows] =
     Some(within(block.start, block.end)).filter(_.nonEmpty).map { indices =>
       val local = indices.map(index => (index - block.start).toInt)
-      val cells =
-        if (local.length == block.rows) block.cells
-        else {
-          val builder = new CellsBuilder(block.cells.width)
-          local.foreach(row => builder.add(block.cells.row(row)))
-          builder.result()
-        }
+      val cells = if (local.length == block.rows) block.cells else block.cells.take(local)
       SampledRows(
         indices,
         cells,
@@ -55,4 +58,8 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
 private[lightgbm_spark] object RowSample {
   def upTo(size: Int, rows: Long, seed: Int): RowSample =
     new RowSample(rows, math.min(size.toLong, rows).toInt, seed)
+
+  private final class ByRank(override val numPartitions: Int) extends Partitioner {
+    override def getPartition(key: Any): Int = key.asInstanceOf[(Int, Long)]._1
+  }
 }

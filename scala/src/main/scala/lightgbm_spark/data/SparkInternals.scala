@@ -1,10 +1,14 @@
 package lightgbm_spark.data
 
+import lightgbm_spark.scheduling.ExecutorFacts
+import org.apache.commons.lang3.reflect.MethodUtils
 import org.apache.hadoop.conf.Configuration
+import org.apache.spark.SparkContext
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.{DataFrame, SparkSession}
+import org.apache.spark.status.api.v1.ExecutorSummary
 
 /** The only file that touches what Spark does not promise to keep stable. */
 private[lightgbm_spark] object SparkInternals {
@@ -14,6 +18,35 @@ private[lightgbm_spark] object SparkInternals {
 
   /** With the session's settings, where users keep the credentials of object stores. */
   def hadoopConfiguration(spark: SparkSession): Configuration = spark.sessionState.newHadoopConf()
+
+  /** Those that run tasks of the usual resources. Spark's public tracker does not know their cores. */
+  def executors(context: SparkContext): Seq[ExecutorFacts] = {
+    val store = call(context, "statusStore")
+    val active =
+      call(store, "executorList", Boolean.box(true)).asInstanceOf[Iterable[ExecutorSummary]]
+    val usable = active.toList.filter { executor =>
+      executor.totalCores > 0 && !executor.isExcluded && executor.resourceProfileId == 0
+    }
+    usable.sortBy(executor => (executor.id.length, executor.id)).map { executor =>
+      val gpus = executor.resources.get("gpu").toList.flatMap(_.addresses)
+      ExecutorFacts(
+        executor.id,
+        executor.hostPort.replaceFirst(":\\d+$", ""),
+        executor.totalCores,
+        gpus)
+    }
+  }
+
+  /** As Spark does with an executor that misses its heartbeats. The public call asks for no other. */
+  def replaceExecutor(context: SparkContext, id: String): Unit =
+    call(context, "killAndReplaceExecutor", id)
+
+  private def call(target: AnyRef, method: String, arguments: AnyRef*): AnyRef =
+    MethodUtils.invokeMethod(
+      target,
+      method,
+      arguments.toArray,
+      arguments.map(_.getClass).toArray[Class[_]])
 
   final class InputRow(row: InternalRow) {
     def isNull(field: Int): Boolean = row.isNullAt(field)

@@ -4,6 +4,12 @@ package lightgbm_spark.data
 private[lightgbm_spark] sealed trait Values extends Serializable {
   def length: Int
   def apply(index: Int): Double
+
+  final def at(indices: Array[Int]): Values = {
+    val values = new Array[Double](indices.length)
+    loop(indices.length)(i => values(i) = apply(indices(i)))
+    Values.of(values, values.length)
+  }
 }
 
 private[lightgbm_spark] object Values {

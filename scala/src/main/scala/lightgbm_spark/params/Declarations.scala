@@ -89,6 +89,9 @@ private[lightgbm_spark] trait Declarations extends Params {
     def int(name: String, default: Int, allowed: Allowed[Int], doc: String): IntParam =
       declare(new IntParam(uid, name, docOf(doc, allowed), allowed.test), None, Some(default))
 
+    def double(name: String, default: Double, allowed: Allowed[Double], doc: String): DoubleParam =
+      declare(new DoubleParam(uid, name, docOf(doc, allowed), allowed.test), None, Some(default))
+
     def string(name: String, default: Option[String], doc: String): Param[String] =
       declare(stringParam(name, Allowed.any, doc), None, default)
 

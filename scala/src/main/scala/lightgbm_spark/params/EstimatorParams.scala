@@ -5,6 +5,7 @@ import org.apache.spark.ml.param.shared.{HasFeaturesCol, HasLabelCol}
 /** The Params of all three estimators. */
 private[lightgbm_spark] trait EstimatorParams
     extends ExecutionParams
+    with ClusterParams
     with BoostingParams
     with TreeParams
     with SamplingParams

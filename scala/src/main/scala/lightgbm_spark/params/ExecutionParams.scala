@@ -12,18 +12,12 @@ private[lightgbm_spark] trait ExecutionParams extends ExecutionParamsAccessors {
     "Where the trees are grown; gpu is OpenCL. Only auto may fall back to another device."
   )
 
-  final val numTasks = own.int(
-    "numTasks",
-    default = 0,
-    atLeast(0),
-    "Number of workers; 0 chooses. A fit has one worker, and refuses more.")
-
   final val numThreads = native.int(
     "numThreads",
     "num_threads",
     default = 0,
     atLeast(0),
-    "Threads of the worker; 0 takes the cores of its executor.")
+    "Threads of a worker; 0 takes its share of its executor's cores.")
 
   final val deterministic = native.boolean(
     "deterministic",

@@ -17,7 +17,13 @@ private[lightgbm_spark] object ReportJson {
         "learner" -> worker.learner,
         "library" -> worker.library,
         "libraryHash" -> worker.libraryHash,
-        "rows" -> worker.rows
+        "rows" -> worker.rows,
+        "executor" -> worker.executor,
+        "threads" -> worker.threads,
+        "deviceId" -> worker.deviceId,
+        "binBytes" -> worker.binBytes,
+        "bytesSent" -> worker.bytesSent,
+        "exchanges" -> worker.exchanges
       )
     },
     "autoReason" -> report.autoReason,
@@ -25,9 +31,12 @@ private[lightgbm_spark] object ReportJson {
     "history" -> report.history.map { series =>
       Json.obj("dataSet" -> series.dataSet, "metric" -> series.metric, "values" -> series.values)
     },
-    "bestIteration" -> report.bestIteration
+    "bestIteration" -> report.bestIteration,
+    "recoveries" -> report.recoveries,
+    "resumedRounds" -> report.resumedRounds
   )
 
+  /** A field that came after the first release may be absent. */
   def read(node: JsonNode): TrainingReport = {
     def text(of: JsonNode, name: String) = of.required(name).asText
     new TrainingReport(
@@ -40,7 +49,13 @@ private[lightgbm_spark] object ReportJson {
           text(worker, "learner"),
           text(worker, "library"),
           text(worker, "libraryHash"),
-          worker.required("rows").asLong
+          worker.required("rows").asLong,
+          Json.optional(worker.get("executor")).map(_.asText),
+          Json.optional(worker.get("threads")).map(_.asInt),
+          Json.optional(worker.get("deviceId")).map(_.asInt),
+          Json.optional(worker.get("binBytes")).map(_.asLong),
+          worker.path("bytesSent").asLong,
+          worker.path("exchanges").asLong
         )
       },
       Json.optional(node.get("autoReason")).map(_.asText),
@@ -53,7 +68,9 @@ private[lightgbm_spark] object ReportJson {
           text(series, "metric"),
           Json.elements(series.required("values")).map(_.asDouble))
       },
-      Json.optional(node.get("bestIteration")).map(_.asInt)
+      Json.optional(node.get("bestIteration")).map(_.asInt),
+      Json.elements(node.path("recoveries")).map(_.asText),
+      node.path("resumedRounds").asInt
     )
   }
 }

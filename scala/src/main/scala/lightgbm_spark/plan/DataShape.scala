@@ -49,12 +49,13 @@ private[lightgbm_spark] final case class DataShape(
     }
     val most = math.max(trainingRows, validationRows)
     if (most > DataShape.MostRows)
-      refuse(s"The input has $most rows; a worker holds ${DataShape.MostRows} at most.")
+      refuse(s"The input has $most rows; a fit takes ${DataShape.MostRows} at most.")
   }
 }
 
 private[lightgbm_spark] object DataShape {
-  // LightGBM counts rows in 32 bits, and a JVM array holds a few elements fewer.
+  /* LightGBM counts rows in 32 bits, over all workers too, and a JVM array holds a few elements
+   * fewer. */
   val MostRows: Int = Int.MaxValue - 8
   val MostFeatures: Int = 1 << 24
 

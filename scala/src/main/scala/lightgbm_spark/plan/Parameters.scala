@@ -22,7 +22,7 @@ private[lightgbm_spark] object Parameters {
     "file" -> "it belongs to LightGBM's command line and its files",
     "executor-file" -> "it names a file, and LightGBM trains on without one that it cannot read",
     "prediction" -> "it acts on LightGBM's predict, not on training",
-    "network" -> "a fit runs on one worker, with one GPU at most",
+    "network" -> "Spark places the workers, as numTasks says, with one GPU each",
     "linear" -> "linear trees need raw feature values, and a worker receives only bins",
     "position" -> "a fit has no column of positions"
   )
@@ -30,7 +30,6 @@ private[lightgbm_spark] object Parameters {
   /** Values at which a refused parameter asks for just what a fit does anyway. */
   val Harmless: Map[String, String] = Map(
     "task" -> "train",
-    "tree_learner" -> "serial",
     "num_machines" -> "1",
     "num_gpu" -> "1",
     "pre_partition" -> "true",

@@ -138,6 +138,10 @@ private[plan] object SettingRules {
         "featureFractionByNode to be 1",
         settings.double("feature_fraction_bynode").forall(_ == 1),
         method),
+      Needs(
+        """parallelism="voting_parallel"""",
+        plan.distribution.parallelism.contains(Parallelism.Voting),
+        "top_k" -> "20"),
       Needs("useMissing", settings.isTrue("use_missing"), "zero_as_missing" -> "false"),
       Needs("a cegb penalty", hasCosts, "cegb_tradeoff" -> "1.0"),
       Needs(

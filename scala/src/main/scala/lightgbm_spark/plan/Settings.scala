@@ -84,6 +84,8 @@ private[lightgbm_spark] object Settings {
       Setting(parameter.key, text.toLowerCase(Locale.ROOT), origin)
     } else {
       ValueForm.normalise(parameter.form, text.toLowerCase(Locale.ROOT)) match {
+        case Right(value) if parameter.key == "tree_learner" =>
+          Setting(parameter.key, value.stripSuffix("_parallel"), origin)
         case Right(value) => Setting(parameter.key, value, origin)
         case Left(expected) => refuse(s"$origin: the value must be $expected.")
       }

@@ -17,7 +17,8 @@ private[lightgbm_spark] final case class TrainingPlan(
     classes: Option[Int],
     labels: LabelRule,
     columns: InputColumns,
-    slots: Slots) {
+    slots: Slots,
+    distribution: Distribution) {
   def isMulticlass: Boolean = Objectives.Multiclass.contains(objective)
   def rounds: Int = settings.int("num_iterations").get
   def patience: Option[Int] = settings.int("early_stopping_round").filter(_ > 0)
@@ -28,9 +29,6 @@ private[lightgbm_spark] final case class TrainingPlan(
 
 private[lightgbm_spark] object TrainingPlan {
   def of(params: EstimatorParams, schema: StructType): TrainingPlan = {
-    if (params.getNumTasks > 1) {
-      refuse(s"numTasks=${params.getNumTasks}: a fit runs on one worker. Set numTasks to 0 or 1.")
-    }
     val settings = Settings.of(params)
     val objective = objectiveOf(params, settings)
     val columns = InputColumns.of(params, schema)
@@ -47,7 +45,8 @@ private[lightgbm_spark] object TrainingPlan {
       classes,
       LabelRule.of(objective, settings, classes, maxClasses),
       columns,
-      Slots.of(params, settings, schema(columns.features))
+      Slots.of(params, settings, schema(columns.features)),
+      Distribution.of(params, settings)
     )
     SettingRules.check(plan)
     plan

@@ -13,8 +13,9 @@ private[lightgbm_spark] object BinFinder {
       /* Only the layout is wanted, but LightGBM allocates as many rows as it is told, and orders
        * its */
       // bundles by that count. The sample's count keeps the first small and the second stable.
-      val found = emptyDataset(rows, job.binSample.size, job, job.open(executor))
-      new Bins(closing(found)(_.reference))
+      val session = job.open(executor)
+      try new Bins(closing(emptyDataset(rows, job.binSample.size, job, session))(_.reference))
+      finally session.selection.library.releaseThreads()
     }
 
   /** A Dataset of `rows` rows, with the bins of this sample. */

@@ -2,62 +2,82 @@ package lightgbm_spark.training
 
 import scala.reflect.ClassTag
 
+import lightgbm_spark.data.SparkInternals
 import lightgbm_spark.loader._
+import lightgbm_spark.scheduling.{ExecutorFacts, Seat, Site}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.SparkSession
+import org.apache.spark.{SparkContext, TaskContext}
 
 /**
  * What the driver tells the tasks that call LightGBM.
  *
  * @param version of the driver's jar
- * @param cores of one executor, where Spark's configuration says
+ * @param cores of an executor, if that is known
  */
 private[lightgbm_spark] final case class Cluster(
     version: String,
     libraryPath: Option[String],
     cores: Option[Int]) {
 
+  /** Runs `body` in a task, on the one partition of `input`. */
+  def run[A: ClassTag, B: ClassTag](input: RDD[A])(body: (Executor, Iterator[A]) => B): B =
+    runAll(input)(body).head
+
   /**
-   * Runs `body` in a task, on the one partition of `input`. A failure that a retry would only
-   * repeat is thrown on the driver with its own message, not within a SparkException.
+   * Runs `body` once on each of these executors that has a slot to spare, and on at least one.
+   * Spark sends the task of a busy one elsewhere.
    */
-  def run[A: ClassTag, B: ClassTag](input: RDD[A])(body: (Executor, Iterator[A]) => B): B = {
-    val outcomes = input.mapPartitions { items =>
-      val outcome: Either[RuntimeException, B] =
-        try {
-          BuildInfo.main.requireVersion(version, "the driver's jar")
-          Right(body(new Executor(this), items))
-        } catch {
-          case error: NativeError =>
-            Left(
-              new IllegalArgumentException(
-                s"LightGBM failed on ${Executor.place}: ${error.getMessage}",
-                error))
-          case error: IllegalArgumentException => Left(error)
-          case error: StaleFile =>
-            Left(new IllegalStateException(s"On ${Executor.place}: ${error.getMessage}"))
-        }
-      Iterator(outcome)
-    }
-    outcomes.collect().head.fold(error => throw error, identity)
+  def visit[B: ClassTag](context: SparkContext, executors: Seq[ExecutorFacts])(
+      body: Executor => B): Seq[(Site, B)] = {
+    val places =
+      if (executors.nonEmpty && !context.isLocal) executors.map(e => Seq(e.location)) else Seq(Nil)
+    val found =
+      runAll(context.makeRDD(places.map(0 -> _)))((executor, _) => Site.here -> body(executor))
+    found.map(_._1).distinct.map(site => found.find(_._1 == site).get)
   }
+
+  /** In a task. A failure that a retry would only repeat becomes a value, with its own message. */
+  def guarded[B](seat: Seat)(body: Executor => B): Either[RuntimeException, B] =
+    try {
+      BuildInfo.main.requireVersion(version, "the driver's jar")
+      Right(body(new Executor(this, seat)))
+    } catch {
+      case error: NativeError =>
+        Left(
+          new IllegalArgumentException(
+            s"LightGBM failed on ${Site.here}: ${error.getMessage}",
+            error))
+      case error: IllegalArgumentException => Left(error)
+      case error: StaleFile =>
+        Left(new IllegalStateException(s"On ${Site.here}: ${error.getMessage}"))
+    }
+
+  private def runAll[A: ClassTag, B: ClassTag](input: RDD[A])(
+      body: (Executor, Iterator[A]) => B): Seq[B] =
+    input
+      .mapPartitions { items =>
+        val gpu = TaskContext.get().resources().get("gpu").flatMap(_.addresses.headOption)
+        Iterator(guarded(Seat.alone(gpu))(body(_, items)))
+      }
+      .collect()
+      .toList
+      .map(_.fold(error => throw error, identity))
 }
 
 private[lightgbm_spark] object Cluster {
   val LibraryPathKey = "spark.lightgbm.nativeLibPath"
-  private val LocalThreads = """local\[(\d+).*""".r
 
   def of(spark: SparkSession): Cluster = {
     val context = spark.sparkContext
-    val cores = context.master match {
-      case "local" => Some(1)
-      case LocalThreads(threads) => Some(threads.toInt)
-      case _ => context.getConf.getOption("spark.executor.cores").map(_.trim.toInt)
-    }
+    val cores = SparkInternals.executors(context).map(_.cores).reduceOption(_ max _)
     // In local mode Spark starts no process to which it could give executorEnv.
     val path = spark.conf
       .getOption(LibraryPathKey)
       .orElse(context.getConf.getOption(s"spark.executorEnv.${LibrarySource.PathVariable}"))
-    Cluster(BuildInfo.main.version, path, cores)
+    Cluster(
+      BuildInfo.main.version,
+      path,
+      cores.orElse(context.getConf.getOption("spark.executor.cores").map(_.trim.toInt)))
   }
 }

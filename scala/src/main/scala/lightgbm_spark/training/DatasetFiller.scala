@@ -4,28 +4,36 @@ import scala.collection.mutable.ArrayBuilder
 
 import lightgbm_spark.data.{Block, Cells, FeatureBins, loop}
 import lightgbm_spark.loader.NativeDataset
+import lightgbm_spark.metrics.Targets
 import lightgbm_spark.plan.{DataShape, refuse}
 
 /**
  * Fills a Dataset from binned blocks, which may come in any order. LightGBM takes only values, so
  * each bin is pushed as one value within it: that gives the Dataset which the raw values would.
+ *
+ * @param held the columns of the blocks, unless they have all
  */
 private[training] final class DatasetFiller(
-    dataset: NativeDataset,
-    bins: Array[FeatureBins],
-    job: Job) {
+    val dataset: NativeDataset,
+    allBins: Array[FeatureBins],
+    held: Option[Array[Int]],
+    job: Job,
+    hasInitScores: Boolean) {
   import job.plan.columns
   import job.shape.{outputs, width}
 
   private val rows = dataset.rows
-  if (columns.initScore.nonEmpty && rows.toLong * outputs > DataShape.MostRows) {
+  private val columnOf = held.getOrElse(Array.range(0, width))
+  private val bins = columnOf.map(allBins)
+  if (hasInitScores && rows.toLong * outputs > DataShape.MostRows) {
     refuse(
       s"$rows rows of $outputs initial scores are more than the ${DataShape.MostRows} that a " +
         "worker holds.")
   }
   private val labels = new Array[Float](rows)
   private val weights = columns.weight.map(_ => new Array[Float](rows))
-  private val initScores = columns.initScore.map(_ => new Array[Double](rows * outputs))
+  private val initScores =
+    Some(outputs).filter(_ => hasInitScores).map(count => new Array[Double](rows * count))
   private val queries = columns.query.map(_ => new Array[Long](rows))
   private var rowsAdded = 0L
 
@@ -39,7 +47,8 @@ private[training] final class DatasetFiller(
   def add(block: Block): Unit = {
     val start = block.start.toInt
     block.cells match {
-      case dense: Cells.Dense => push(start, dense)
+      case dense: Cells.Dense if held.isEmpty => push(start, dense)
+      case dense: Cells.Dense => pushHeld(start, dense)
       case sparse: Cells.Sparse => push(start, sparse)
     }
     block.labels.copyToArray(labels, start)
@@ -52,20 +61,37 @@ private[training] final class DatasetFiller(
     rowsAdded += block.rows
   }
 
+  lazy val targets: Targets = Targets(labels, weights, queries.fold(Array.empty[Int])(runLengths))
+
+  def setInitScores(): Unit = initScores.foreach(dataset.setInitScores)
+
   def finish(): Unit = {
     assert(rowsAdded == rows, s"The worker received $rowsAdded of its $rows rows.")
     dataset.setLabels(labels)
     weights.foreach(dataset.setWeights)
-    initScores.foreach(dataset.setInitScores)
-    queries.foreach(ids => dataset.setQuerySizes(runLengths(ids)))
+    if (queries.nonEmpty) dataset.setQuerySizes(targets.querySizes)
     dataset.finish()
   }
 
-  private def push(start: Int, cells: Cells.Dense): Unit = {
-    val values = new Array[Double](cells.rows * width)
+  private def push(start: Int, cells: Cells.Dense): Unit =
+    dataset.pushDense(start, cells.rows, width, valuesByRow(cells))
+
+  private def pushHeld(start: Int, cells: Cells.Dense): Unit = {
+    val indices = new Array[Int](cells.rows * cells.width)
+    loop(cells.rows)(row => columnOf.copyToArray(indices, row * cells.width))
+    dataset.pushSparse(
+      start,
+      width,
+      Array.range(0, indices.length + 1, cells.width),
+      indices,
+      valuesByRow(cells))
+  }
+
+  private def valuesByRow(cells: Cells.Dense): Array[Double] = {
+    val values = new Array[Double](cells.rows * cells.width)
     cells.foreach((row, column, bin) =>
-      values(row * width + column) = bins(column).valueOf(bin.toInt))
-    dataset.pushDense(start, cells.rows, width, values)
+      values(row * cells.width + column) = bins(column).valueOf(bin.toInt))
+    values
   }
 
   private def push(start: Int, cells: Cells.Sparse): Unit = {
@@ -74,7 +100,7 @@ private[training] final class DatasetFiller(
     val values = new Array[Double](indices.length)
     var count = 0
     def emit(column: Int, value: Double): Unit = {
-      indices(count) = column
+      indices(count) = columnOf(column)
       values(count) = value
       count += 1
     }
@@ -90,7 +116,7 @@ private[training] final class DatasetFiller(
         emitZerosBefore(column)
         emit(column, bins(column).valueOf(cells.values(at).toInt))
       }
-      emitZerosBefore(width)
+      emitZerosBefore(cells.width)
       rowStarts(row + 1) = count
     }
     dataset.pushSparse(start, width, rowStarts, indices, values)

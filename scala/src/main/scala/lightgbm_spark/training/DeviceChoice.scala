@@ -4,8 +4,9 @@ import java.util.concurrent.atomic.AtomicBoolean
 
 import scala.collection.mutable
 
-import lightgbm_spark.loader.{Device, Selection}
+import lightgbm_spark.loader.{Device, Hardware, Selection}
 import lightgbm_spark.plan.{TrainingPlan, refuse}
+import lightgbm_spark.scheduling.{GpuUse, Scheduler, Site}
 import org.apache.spark.SparkContext
 import org.slf4j.LoggerFactory
 
@@ -14,7 +15,10 @@ import org.slf4j.LoggerFactory
  *
  * @param declined why `auto` passed over the devices that it prefers
  */
-private[lightgbm_spark] final case class DeviceChoice(learner: Learner, declined: Seq[String]) {
+private[lightgbm_spark] final case class DeviceChoice(
+    learner: Learner,
+    gpus: GpuUse,
+    declined: Seq[String]) {
   def reason: String = (declined :+ s"${learner.device.name}: chosen").mkString("; ")
 }
 
@@ -22,10 +26,13 @@ private[lightgbm_spark] final case class DeviceChoice(learner: Learner, declined
 private[lightgbm_spark] final class DeviceChooser(
     plan: TrainingPlan,
     cluster: Cluster,
+    scheduler: Scheduler,
     context: SparkContext) {
+  import DeviceChooser.Finding
+
   private val said = mutable.Set.empty[String]
 
-  /** Each once in a fit. The worker's executor need not be the one that was probed. */
+  /** Each once in a fit. A worker's executor need not be one that was probed. */
   def warn(warnings: Seq[String]): Unit = warnings.filter(said.add).foreach(DeviceChooser.log.warn)
 
   def first(): DeviceChoice = choose(plan.devices.candidates, Nil)
@@ -33,30 +40,61 @@ private[lightgbm_spark] final class DeviceChooser(
   /** The next device, after the data turned out to be beyond this one's learner. */
   def after(choice: DeviceChoice, limit: String): DeviceChoice = {
     val later = plan.devices.candidates.dropWhile(_ != choice.learner.device).tail
-    choose(later, choice.declined :+ decline(choice.learner, limit))
+    choose(later, decline(choice.learner, limit, choice.declined))
   }
 
   private def choose(candidates: List[Device], declined: Seq[String]): DeviceChoice = {
     val device = candidates.head
-    def next(reason: String) = choose(candidates.tail, declined :+ reason)
-    DeviceChooser.probe(plan, device, cluster, context) match {
-      case Left(reason) => next(s"${device.name}: $reason")
-      case Right((learner, warnings)) =>
-        learner.againstSettings(plan).map(limit => next(decline(learner, limit))).getOrElse {
-          DeviceChooser.warnOfUpstream(learner)
-          warn(warnings)
-          DeviceChoice(learner, declined)
+    // The CPU needs nothing that one executor could lack, so one answers for all.
+    val executors = if (device == Device.Cpu) Nil else scheduler.executors
+    val answers = cluster.visit(context, executors)(DeviceChooser.probe(plan, device))
+    answers.collectFirst { case (site, Left(reason)) => (site, reason) } match {
+      case Some((site, reason)) =>
+        val where = if (answers.forall(_._2.isLeft)) "" else s" on $site"
+        choose(candidates.tail, declined :+ s"${device.name}: $reason$where")
+      case None =>
+        val findings = answers.collect { case (site, Right(finding)) => site -> finding }
+        val learner = oneLearner(findings)
+        learner.against(plan) match {
+          case Some(limit) => choose(candidates.tail, decline(learner, limit, declined))
+          case None =>
+            DeviceChooser.warnOfUpstream(learner)
+            warn(findings.flatMap(_._2.warnings))
+            DeviceChoice(learner, gpuUse(device, findings), declined)
         }
     }
   }
 
-  private def decline(learner: Learner, limit: String): String = {
-    val (device, sentence) = (learner.device, s"the ${learner.name} $limit")
-    if (plan.devices.isAuto) s"${device.name}: $sentence"
-    else
+  private def oneLearner(findings: Seq[(Site, Finding)]): Learner = {
+    val (site, first) = findings.head
+    for ((otherSite, other) <- findings.find(_._2.learner != first.learner)) {
       refuse(
-        s"""deviceType="${device.name}" cannot run this fit: $sentence. Change that, or set """ +
-          """deviceType="cpu".""")
+        s"The library of $site has the ${first.learner.name}, but that of $otherSite has the " +
+          s"${other.learner.name}. Give all executors the same library.")
+    }
+    first.learner
+  }
+
+  private def gpuUse(device: Device, findings: Seq[(Site, Finding)]): GpuUse = {
+    val isNamed = plan.settings.int("gpu_device_id").exists(_ >= 0)
+    if (device == Device.Cpu || (isNamed && scheduler.capacity.taskGpus.isEmpty)) GpuUse.NoClaim
+    else if (scheduler.capacity.managesGpus) GpuUse.FromSpark
+    else if (!findings.exists(_._2.hardware.isGpu)) GpuUse.NoClaim
+    else
+      GpuUse.ByMachine(
+        findings.map { case (site, _) => site.executor -> site.machine }.toMap,
+        findings.map(_._2.hardware.count).min)
+  }
+
+  private def decline(learner: Learner, limit: String, earlier: Seq[String]): Seq[String] = {
+    val (device, sentence) = (learner.device, s"the ${learner.name} $limit")
+    if (device != plan.devices.candidates.last) earlier :+ s"${device.name}: $sentence"
+    else {
+      val asked = if (plan.devices.isAuto) "auto" else device.name
+      val cure = if (device == Device.Cpu) "" else """ Change that, or set deviceType="cpu"."""
+      refuse(s"""deviceType="$asked" cannot run this fit: ${(earlier :+ sentence).mkString(
+          "; ")}.$cure""")
+    }
   }
 }
 
@@ -64,26 +102,19 @@ private object DeviceChooser {
   private val log = LoggerFactory.getLogger("lightgbm_spark")
   private val warnedOfCuda = new AtomicBoolean
 
-  /**
-   * Asks an executor, since the driver needs no GPU. Gives a reason for `auto`, or else the learner
-   * and warnings.
-   */
-  private def probe(
-      plan: TrainingPlan,
-      device: Device,
-      cluster: Cluster,
-      context: SparkContext): Either[String, (Learner, Seq[String])] = {
+  private final case class Finding(learner: Learner, hardware: Hardware, warnings: Seq[String])
+
+  /** Runs on an executor, since the driver needs no GPU. A `Left` is a reason for `auto`. */
+  private def probe(plan: TrainingPlan, device: Device): Executor => Either[String, Finding] = {
     val mayFallBack = plan.devices.isAuto && device != Device.Cpu
-    cluster.run(context.parallelize(Seq.empty[Int], 1)) { (executor, _) =>
-      executor.select(device, plan.settings) match {
-        case Left(unavailable) if mayFallBack => Left(unavailable.summary)
-        case Left(unavailable) => refuse(unavailable.message(Executor.place))
-        case Right(found) if mayFallBack && !found.hardware.isGpu =>
-          Left(s"${found.hardware.name} is not a GPU")
-        case Right(found) =>
-          checkParameters(plan, found)
-          Right(Learner.of(device, found.file) -> Executor.warningsOf(found))
-      }
+    _.select(device, plan.settings) match {
+      case Left(unavailable) if mayFallBack => Left(unavailable.summary)
+      case Left(unavailable) => refuse(unavailable.message(Site.here.toString))
+      case Right(found) if mayFallBack && !found.hardware.isGpu =>
+        Left(s"${found.hardware.name} is not a GPU")
+      case Right(found) =>
+        checkParameters(plan, found)
+        Right(Finding(Learner.of(device, found.file), found.hardware, Executor.warningsOf(found)))
     }
   }
 
@@ -93,6 +124,7 @@ private object DeviceChooser {
     found.library.checkParameters(
       plan.settings.render(
         "device_type" -> "",
+        "tree_learner" -> "",
         "num_class" -> classes.toString,
         "auc_mu_weights" -> "",
         "verbosity" -> "-1"))

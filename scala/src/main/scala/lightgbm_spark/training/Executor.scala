@@ -4,53 +4,61 @@ import scala.util.Try
 
 import lightgbm_spark.loader._
 import lightgbm_spark.plan.{Settings, refuse}
-import org.apache.spark.{SparkEnv, TaskContext}
+import lightgbm_spark.scheduling.{Seat, Site}
 
-/** The machine on which a task finds itself. */
-private[lightgbm_spark] final class Executor(cluster: Cluster) {
+/** The machine on which a task finds itself, and its part of it. */
+private[lightgbm_spark] final class Executor(cluster: Cluster, val seat: Seat) {
+  private def sources = LibrarySource.all(cluster.libraryPath)
+
   def select(device: Device, settings: Settings): Either[Unavailable, Selection] = {
     def id(key: String) = settings.int(key).filter(_ >= 0 && device != Device.Cpu)
-    val deviceId = (id("gpu_device_id"), assignedGpu(device)) match {
+    def search(deviceId: Option[Int]) =
+      LibrarySearch.select(DeviceRequest(device, id("gpu_platform_id"), deviceId), sources)
+    (id("gpu_device_id"), assignedGpu(device)) match {
       case (Some(asked), Some(assigned)) if asked != assigned =>
         refuse(
           s"${settings.origin("gpu_device_id")} contradicts Spark, which gave this task GPU " +
             s"$assigned.")
-      case (asked, assigned) => asked.orElse(assigned)
+      case (None, None) =>
+        search(None).flatMap { first =>
+          if (seat.turn == 0 || !first.hardware.isGpu) Right(first)
+          else search(Some(nextGpu(first.hardware)))
+        }
+      case (asked, assigned) => search(asked.orElse(assigned))
     }
-    LibrarySearch.select(
-      DeviceRequest(device, id("gpu_platform_id"), deviceId),
-      LibrarySource.all(cluster.libraryPath))
   }
 
-  def threads(settings: Settings): Int = {
+  /** Its cores, as far as the container's CPU quota allows, which the JVM has read. */
+  def cores: Int = {
     val available = Runtime.getRuntime.availableProcessors
-    settings
-      .int("num_threads")
-      .filter(_ > 0)
-      .getOrElse(cluster.cores.fold(available)(_ min available))
+    cluster.cores.fold(available)(_ min available)
   }
+
+  def threads(settings: Settings): Int =
+    settings.int("num_threads").filter(_ > 0).getOrElse(cores / seat.coreShares max 1)
+
+  def examine(): Doctor.Findings = Doctor.examine(sources, seat.gpu.flatMap(index))
+
+  private def nextGpu(first: Hardware): Int =
+    if (seat.turn < first.count) first.deviceId + seat.turn
+    else
+      refuse(
+        s"Spark put ${seat.turn + 1} workers on the machine of ${Site.here}, which has " +
+          s"${first.count} ${first.name}. Lower numTasks, tell Spark of the GPUs with " +
+          "spark.executor.resource.gpu.amount, or let the workers share one with gpu_device_id " +
+          "in passThroughArgs.")
 
   private def assignedGpu(device: Device): Option[Int] =
-    TaskContext
-      .get()
-      .resources()
-      .get("gpu")
-      .filter(_ => device != Device.Cpu)
-      .flatMap(_.addresses.headOption)
-      .map { address =>
-        Try(address.toInt).getOrElse(refuse(
+    seat.gpu.filter(_ => device != Device.Cpu).map { address =>
+      index(address).getOrElse(
+        refuse(
           s"Spark gave this task the GPU $address, but the ${device.learner} needs its index."))
-      }
+    }
+
+  private def index(address: String): Option[Int] = Try(address.toInt).toOption
 }
 
 private[lightgbm_spark] object Executor {
-  def host: String = SparkEnv.get.blockManager.blockManagerId.host
-
   def warningsOf(found: Selection): Seq[String] =
-    found.warnings.map(warning => s"On $place: $warning")
-
-  def place: String = SparkEnv.get.executorId match {
-    case "driver" => s"the local executor ($host)"
-    case id => s"executor $id ($host)"
-  }
+    found.warnings.map(warning => s"On ${Site.here}: $warning")
 }

@@ -3,24 +3,34 @@ package lightgbm_spark.training
 import scala.annotation.tailrec
 
 import lightgbm_spark.TrainingReport
-import lightgbm_spark.data.{Bins, RowBlocks, RowsChanged, SampledRows}
+import lightgbm_spark.data.{RowBlocks, RowsChanged, SparkInternals}
 import lightgbm_spark.loader.closing
 import lightgbm_spark.params.EstimatorParams
+import lightgbm_spark.persistence.CheckpointFolder
 import lightgbm_spark.plan.{TrainingPlan, refuse}
+import lightgbm_spark.scheduling.{Capacity, GpuUse, Scheduler}
 import lightgbm_spark.scoring.TrainedModel
 import org.apache.commons.lang3.exception.ExceptionUtils
+import org.apache.spark.SparkException
 import org.apache.spark.sql.Dataset
-import org.apache.spark.{HashPartitioner, SparkException}
 
 /** One fit, on the driver. docs/architecture.md describes its steps. */
 private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Dataset[_]) {
-  private val context = dataset.sparkSession.sparkContext
-  private val cluster = Cluster.of(dataset.sparkSession)
-  private val chooser = new DeviceChooser(plan, cluster, context)
+  import plan.distribution
+
+  private val spark = dataset.sparkSession
+  private val context = spark.sparkContext
+  private val scheduler = new Scheduler(
+    new Capacity(context.getConf, context.version),
+    () => SparkInternals.executors(context),
+    plan.settings.int("num_threads").filter(_ > 0),
+    distribution.network.timeout
+  )
+  private val chooser = new DeviceChooser(plan, Cluster.of(spark), scheduler, context)
   private val stopwatch = new Stopwatch
 
   private def run(): TrainedModel = {
-    val choice = stopwatch.time("plan")(chooser.first())
+    val choice = stopwatch.time("plan")(prepare())
     Fit.startingOver {
       closing(stopwatch.time("read")(RowBlocks.read(dataset, plan))) { rows =>
         train(rows, choice)
@@ -28,49 +38,56 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Da
     }
   }
 
+  /** Refuses all that can be refused before a row is read. */
+  private def prepare(): DeviceChoice = {
+    distribution.checkpoints.path.foreach(CheckpointFolder.requireWritable(_, spark))
+    distribution.workers.foreach(scheduler.awaitRoom(_, GpuUse.NoClaim))
+    val choice = chooser.first()
+    distribution.workers.foreach(scheduler.awaitRoom(_, choice.gpus))
+    choice
+  }
+
   @tailrec
   private def train(rows: RowBlocks, choice: DeviceChoice): TrainedModel = {
-    val job = Job(plan, rows.shape, choice.learner)
-    val bins =
-      stopwatch.time("findBins")(BinFinder.fit(job.binSample.of(rows.blocks), job, cluster))
+    val (job, cluster) = (Job(plan, rows.shape, choice.learner), Cluster.of(spark))
+    val folder = distribution.checkpoints.path.map(
+      new CheckpointFolder(_, job.fingerprint(rows.checksum), spark))
+    val saved = folder.flatMap(_.newest())
+    val bins = stopwatch.time("findBins") {
+      saved.fold(BinFinder.fit(job.binSample.of(rows.blocks), job, cluster))(_._1)
+    }
     job.learner.againstData(plan, job.shape, bins.features.toSeq) match {
       case Some(limit) => train(rows, chooser.after(choice, limit))
       case None =>
-        val result = boost(rows, bins, job)
-        chooser.warn(result.warnings)
-        val report = new TrainingReport(
-          job.device.name,
-          parallelism = "serial",
-          Seq(result.report),
-          Some(choice.reason).filter(_ => plan.devices.isAuto),
-          stopwatch.seconds,
-          result.rounds.history,
-          result.rounds.bestIteration
-        )
-        new TrainedModel(result.modelText, plan.slots.names, report)
+        val start = System.nanoTime
+        val boosted =
+          new Boosting(job, rows, bins, choice.gpus, folder)(context, cluster, scheduler)
+            .run(saved.map(_._2))
+        val first = boosted.workers.head
+        stopwatch.add("bin", (System.nanoTime - start) / 1e9 - first.seconds.map(_._2).sum)
+        first.seconds.foreach { case (phase, seconds) => stopwatch.add(phase, seconds) }
+        chooser.warn(boosted.workers.flatMap(_.warnings))
+        val model = new TrainedModel(first.modelText.get, plan.slots.names, report(choice, boosted))
+        folder.foreach(_.delete())
+        model
     }
   }
 
-  private def boost(rows: RowBlocks, bins: Bins, job: Job): WorkerResult = {
-    val start = System.nanoTime
-    val shared = context.broadcast(bins)
-    val binned = rows.blocks
-      .map(block => 0 -> shared.value.applyTo(block))
-      .partitionBy(new HashPartitioner(1))
-      .values
-    val rawRows =
-      job.workerSample.fold(context.parallelize(Seq.empty[SampledRows], 1))(_.of(rows.blocks))
-    val input = rawRows.zipPartitions(binned)((raw, blocks) => Iterator(raw -> blocks))
-    val result =
-      try
-        cluster.run(input) { (executor, only) =>
-          val (raw, blocks) = only.next()
-          new Worker(job, shared.value, executor).train(raw.toVector, blocks)
-        }
-      finally shared.destroy()
-    stopwatch.add("bin", (System.nanoTime - start) / 1e9 - result.seconds.map(_._2).sum)
-    result.seconds.foreach { case (phase, seconds) => stopwatch.add(phase, seconds) }
-    result
+  private def report(choice: DeviceChoice, boosted: Boosted): TrainingReport = {
+    val reasons =
+      Some(choice.reason).filter(_ => plan.devices.isAuto).toList ++ boosted.layout.reason
+    val rounds = boosted.workers.head.rounds
+    new TrainingReport(
+      choice.learner.device.name,
+      boosted.layout.parallelism.fold("serial")(_.name),
+      boosted.workers.map(_.report),
+      reasons.reduceOption(_ + "; " + _),
+      stopwatch.seconds,
+      rounds.history,
+      rounds.bestIteration,
+      boosted.losses,
+      boosted.resumedRounds
+    )
   }
 }
 

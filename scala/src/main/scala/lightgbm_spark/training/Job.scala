@@ -2,7 +2,8 @@ package lightgbm_spark.training
 
 import lightgbm_spark.data.RowSample
 import lightgbm_spark.loader.{Device, Selection}
-import lightgbm_spark.plan.{DataShape, TrainingPlan, refuse}
+import lightgbm_spark.plan.{DataShape, Parallelism, TrainingPlan, refuse}
+import lightgbm_spark.scheduling.Site
 import org.slf4j.LoggerFactory
 
 /** A plan, once its data and its device are known. */
@@ -23,28 +24,67 @@ private[lightgbm_spark] final case class Job(
     case _ => None
   }
 
+  def measuresTraining: Boolean = plan.settings.isTrue("is_provide_training_metric")
+
+  /** A metric that was set is measured once, if nothing else has it measured. */
+  def measuresOnlyAtEnd: Boolean = !measuresTraining && shape.validationRows == 0 &&
+    Seq("metric", "eval_at").exists(plan.settings.changedFrom(_, "").nonEmpty)
+
+  /**
+   * What another fit must share in order to resume this one. Later releases must give the same
+   * text, or they will not find its checkpoints; so it leaves out the defaults, which may grow.
+   */
+  def fingerprint(checksum: Long): String = {
+    val settings = plan.settings.byKey.values.toSeq
+      .filter(setting => setting.isExplicit && !Job.NoBearing(setting.key))
+      .map(setting => s"${setting.key}=${setting.value}")
+    val isVoting = plan.distribution.parallelism.contains(Parallelism.Voting)
+    val facts = Seq[Any](
+      learner.name,
+      plan.objective,
+      isVoting,
+      checksum,
+      shape.trainingRows,
+      shape.validationRows,
+      shape.width,
+      shape.outputs)
+    (facts ++ plan.slots.categorical ++ settings.sorted ++ plan.slots.names).mkString("\n")
+  }
+
   /** Finds this executor's library and hardware, and readies them for the calling thread. */
-  def open(executor: Executor): Session = {
+  def open(executor: Executor, more: (String, String)*): Session = {
     val found = executor
       .select(device, plan.settings)
-      .fold(missing => refuse(missing.message(Executor.place)), identity)
+      .fold(missing => refuse(missing.message(Site.here.toString)), identity)
     if (Learner.of(device, found.file) != learner) {
       refuse(
-        s"The fit was planned for the ${learner.name}, but the library of ${Executor.place} " +
+        s"The fit was planned for the ${learner.name}, but the library of ${Site.here} " +
           "has another. Give all executors the same library.")
     }
     val log = LoggerFactory.getLogger("lightgbm_spark.LightGBM")
     found.library.logTo(line => if (line.contains("[Warning]")) log.warn(line) else log.info(line))
     val overrides = learner.layout ++ Seq(
       "device_type" -> device.name,
+      "tree_learner" -> "serial",
       "gpu_platform_id" -> found.hardware.platformId.toString,
       "gpu_device_id" -> found.hardware.deviceId.toString,
       "num_threads" -> found.library.useThreads(executor.threads(plan.settings)).toString,
       "num_class" -> shape.outputs.toString,
       "categorical_feature" -> plan.slots.categorical.mkString(",")
     )
-    Session(found, plan.settings.render(overrides: _*))
+    Session(found, plan.settings.render(overrides ++ more: _*))
   }
+}
+
+private object Job {
+  private val NoBearing = Set(
+    "device_type",
+    "gpu_device_id",
+    "gpu_platform_id",
+    "num_machines",
+    "num_threads",
+    "tree_learner",
+    "verbosity")
 }
 
 /** @param params the parameter string of every call that takes one */

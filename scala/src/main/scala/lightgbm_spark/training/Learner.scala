@@ -2,7 +2,7 @@ package lightgbm_spark.training
 
 import lightgbm_spark.data.FeatureBins
 import lightgbm_spark.loader.{Device, LibraryFile}
-import lightgbm_spark.plan.{DataShape, Parameters, Settings, TrainingPlan}
+import lightgbm_spark.plan.{DataShape, Parallelism, Parameters, Settings, TrainingPlan}
 
 /**
  * A tree learner, with what it would ignore, get wrong or die of. Such a reason completes a
@@ -11,8 +11,48 @@ import lightgbm_spark.plan.{DataShape, Parameters, Settings, TrainingPlan}
 private[lightgbm_spark] abstract class Learner(val device: Device) extends Serializable {
   def name: String = device.learner
 
-  /** Known before any data is read. */
+  /** All that is known before any data is read. */
+  final def against(plan: TrainingPlan): Option[String] = {
+    import plan.distribution.{checkpoints, parallelism, workers}
+    def ofSplit = parallelism.filterNot(splits.contains).map { _ =>
+      s"does not support ${plan.settings.origin("tree_learner")}; it has ${splits.map(_.name).mkString(" and ")}"
+    }
+    def ofWorkers = for (count <- workers if count > 1; limit <- againstWorkers(plan))
+      yield s"$limit, and numTasks=$count"
+    def ofCheckpoints = againstCheckpoints(plan)
+      .filter(_ => checkpoints.path.nonEmpty || checkpoints.interval > 0)
+      .map(limit => s"$limit, so checkpointPath and checkpointInterval would have no effect")
+    againstSettings(plan).orElse(ofSplit).orElse(ofWorkers).orElse(ofCheckpoints)
+  }
+
   def againstSettings(plan: TrainingPlan): Option[String] = None
+
+  /** Why this fit needs a single worker. */
+  def againstWorkers(plan: TrainingPlan): Option[String] = {
+    val isByRows = !plan.distribution.parallelism.contains(Parallelism.Voting)
+    val ignored = Seq("monotone_constraints_method" -> "basic") ++ Seq(
+      "histogram_pool_size" -> "-1.0").filter(_ => isByRows)
+    val wrong = Seq(
+      "use_quantized_grad" -> "false",
+      "cegb_penalty_feature_lazy" -> "",
+      "cegb_penalty_feature_coupled" -> "")
+    changed(plan.settings, wrong: _*)
+      .map(origin => s"gets $origin wrong on several workers")
+      .orElse(changed(plan.settings, ignored: _*).map(origin =>
+        s"ignores $origin on several workers"))
+      .orElse(againstSplitMetrics(plan))
+  }
+
+  /** LightGBM keeps DART's weights where nothing can read or set them. */
+  def againstCheckpoints(plan: TrainingPlan): Option[String] =
+    Some("cannot resume DART").filter(_ => plan.settings.isDart)
+
+  protected def splits: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Voting)
+
+  /** It needs raw scores, and LightGBM hands out only probabilities. */
+  protected def againstSplitMetrics(plan: TrainingPlan): Option[String] =
+    changed(plan.settings, "auc_mu_weights" -> "").map(origin =>
+      s"cannot apply $origin on several workers")
 
   def againstData(plan: TrainingPlan, shape: DataShape, bins: Seq[FeatureBins]): Option[String] =
     None
@@ -65,8 +105,16 @@ private[lightgbm_spark] object Learner {
     override def againstSettings(plan: TrainingPlan): Option[String] = {
       val refused =
         Parameters.all.flatMap(parameter => parameter.onlyValueOnCuda.map(parameter.key -> _))
-      changed(plan.settings, refused: _*).map("does not support " + _)
+      changed(plan.settings, refused.filter(_._1 != "tree_learner"): _*)
+        .map("does not support " + _)
     }
+
+    override def againstWorkers(plan: TrainingPlan): Option[String] = againstSplitMetrics(plan)
+
+    override def againstCheckpoints(plan: TrainingPlan): Option[String] = None
+
+    // The library takes these through LGBM_SparkSetTeam, and not as its tree_learner.
+    override protected def splits: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Columns)
 
     override def againstData(
         plan: TrainingPlan,

@@ -1,18 +1,19 @@
 package lightgbm_spark.training
 
-import scala.collection.mutable.ArrayBuffer
+import scala.concurrent.duration._
 
 import lightgbm_spark.MetricHistory
-import lightgbm_spark.loader.NativeBooster
 import lightgbm_spark.plan.{Metrics, refuse}
-import org.apache.spark.{TaskContext, TaskKilledException}
 
 /** @param bestIteration how many iterations early stopping keeps */
 private[training] final case class Rounds(history: Seq[MetricHistory], bestIteration: Option[Int])
 
-/** The boosting loop. */
+/** The boosting loop. Every worker has the same metrics, and so stops in the same round. */
 private[training] object Rounds {
-  def run(booster: NativeBooster, job: Job): Rounds = {
+
+  /** @param checkpoint is given the rounds so far, when one is due */
+  def run(booster: TeamBooster, job: Job, earlier: Vector[Round])(
+      checkpoint: Vector[Round] => Unit): Rounds = {
     import job.plan
     import job.plan.settings
     val names = booster.metricNames
@@ -24,39 +25,59 @@ private[training] object Rounds {
         names,
         _,
         settings.double("early_stopping_min_delta").get,
-        settings.isTrue("first_metric_only"))
+        settings.isTrue("first_metric_only"),
+        ignoresRounding = job.learner == Learner.Cuda || booster.workers > 1
+      )
     }
-    val (training, validation) =
-      (ArrayBuffer.empty[Array[Double]], ArrayBuffer.empty[Array[Double]])
+    val pace = new Pace(plan.distribution.checkpoints.interval)
 
     var bestIteration = Option.empty[Int]
-    var round = 0
-    while (round < plan.rounds && bestIteration.isEmpty) {
-      if (TaskContext.get().isInterrupted()) throw new TaskKilledException("The fit was cancelled.")
-      if (!booster.boost() && settings.isDart) refuseDroppedTrees(booster, round)
-      if (settings.isTrue("is_provide_training_metric")) training += booster.trainingMetrics()
-      if (job.shape.validationRows > 0) validation += booster.validationMetrics()
+    var rounds = Vector.empty[Round]
+    while (rounds.size < plan.rounds && bestIteration.isEmpty) {
+      val number = rounds.size
+      val round = if (number < earlier.size) { booster.repeat(); earlier(number) }
+      else next(booster, job, number)
+      rounds :+= round
       bestIteration = stopping.flatMap(
-        _.update(round, round == plan.rounds - 1, booster.iterations, validation.last))
-      round += 1
+        _.update(number, rounds.size == plan.rounds, round.iterations, round.validation))
+      val goesOn = rounds.size < plan.rounds && bestIteration.isEmpty
+      if (goesOn && number >= earlier.size) pace.ifDue(rounds.size)(checkpoint(rounds))
     }
-    val asksForMetrics = Seq("metric", "eval_at").exists(settings.changedFrom(_, "").nonEmpty)
-    if (asksForMetrics && training.isEmpty && validation.isEmpty)
-      training += booster.trainingMetrics()
 
+    val training =
+      if (job.measuresOnlyAtEnd) Seq(booster.trainingMetrics()) else rounds.map(_.training)
     val history = for {
-      (dataSet, rounds) <- Seq("training" -> training, "validation" -> validation)
-      if rounds.nonEmpty
+      (dataSet, values) <- Seq("training" -> training, "validation" -> rounds.map(_.validation))
+      if values.head.nonEmpty
       (metric, index) <- names.zipWithIndex
-    } yield new MetricHistory(dataSet, metric, rounds.map(_(index)).toVector)
+    } yield new MetricHistory(dataSet, metric, values.map(_(index)).toVector)
     Rounds(history, bestIteration)
   }
 
-  /** DART drops a tree by negating it, and LightGBM leaves it so when the round finds no split. */
-  private def refuseDroppedTrees(booster: NativeBooster, round: Int): Unit =
-    if (booster.modelText(0).contains("\nshrinkage=-")) {
+  private def next(booster: TeamBooster, job: Job, number: Int): Round = {
+    // DART drops a tree by negating it, and LightGBM leaves it so when the round finds no split.
+    if (!booster
+        .boost() && job.plan.settings.isDart && booster.modelText(0).contains("\nshrinkage=-")) {
       refuse(
-        s"In round ${round + 1} DART dropped trees and then found no split, after which LightGBM " +
+        s"In round ${number + 1} DART dropped trees and then found no split, after which LightGBM " +
           "cannot put them back. Lower minGainToSplit or minDataInLeaf, or raise featureFraction.")
     }
+    Round(
+      booster.iterations,
+      if (job.measuresTraining) booster.trainingMetrics() else Nil,
+      if (job.shape.validationRows > 0) booster.validationMetrics() else Nil)
+  }
+
+  /** By the clock, checkpoints are 5 seconds apart, or further if they would take over 2% of it. */
+  private final class Pace(interval: Int) {
+    private val Least = 5.seconds
+    private var due = Least.fromNow
+
+    def ifDue(rounds: Int)(save: => Unit): Unit =
+      if (if (interval == 0) due.isOverdue() else interval > 0 && rounds % interval == 0) {
+        val start = Deadline.now
+        save
+        due = ((Deadline.now - start) * 50 max Least).fromNow
+      }
+  }
 }

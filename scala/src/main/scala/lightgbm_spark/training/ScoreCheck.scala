@@ -12,24 +12,34 @@ private[lightgbm_spark] object ScoreCheck {
   val MostRows = 2000
   private val Tolerance = 1e-6
 
-  /** Describes the first mismatch, if there is one. */
-  def run(booster: NativeBooster, sample: Seq[SampledRows], job: Job): Option[String] = {
+  /** Describes the first mismatch, if there is one, among `rows` rows from `first` on. */
+  def run(
+      booster: NativeBooster,
+      sample: Seq[SampledRows],
+      job: Job,
+      first: Long,
+      rows: Int): Option[String] = {
     // Reading DART's training scores begins its next round, which drops trees.
     if (job.plan.settings.isDart) booster.reset("skip_drop=1")
-    mismatch(ModelText.parse(booster.modelText(0)), sample, booster.trainingOutputs)
+    mismatch(
+      ModelText.parse(booster.modelText(0)),
+      sample,
+      row => row >= first && row < first + rows,
+      held => booster.trainingOutputs(held.map(row => (row - first).toInt)))
   }
 
-  def mismatch(
+  private def mismatch(
       forest: Forest,
       sample: Seq[SampledRows],
-      trainingOutputs: Array[Int] => Array[Array[Double]]): Option[String] = {
+      isHeld: Long => Boolean,
+      trainingOutputs: Array[Long] => Array[Array[Double]]): Option[String] = {
     val step = (sample.map(_.cells.rows).sum - 1) / MostRows + 1
     val rows = sample.iterator
-      .flatMap(part => part.indices.indices.map(part -> _))
+      .flatMap(part => part.indices.indices.filter(row => isHeld(part.indices(row))).map(part -> _))
       .grouped(step)
       .map(_.head)
       .toArray
-    val trained = trainingOutputs(rows.map { case (part, row) => part.indices(row).toInt })
+    val trained = trainingOutputs(rows.map { case (part, row) => part.indices(row) })
     rows.iterator
       .zip(trained.iterator)
       .flatMap { case ((part, row), expected) =>

@@ -50,6 +50,9 @@ private[lightgbm_spark] case object UpstreamCudaLearner extends Learner(Device.C
       .orElse(categoryPastBitset(plan, bins))
       .orElse(misroutedNaNs(plan, shape, bins))
 
+  override def againstWorkers(plan: TrainingPlan): Option[String] = Some(
+    "trains on one worker only")
+
   override def layout: Seq[(String, String)] = Learner.Cuda.layout
 
   private def manyNarrowFeatures(bins: Seq[FeatureBins]): Option[String] = {

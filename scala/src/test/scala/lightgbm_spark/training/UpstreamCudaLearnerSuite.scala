@@ -11,10 +11,10 @@ class UpstreamCudaLearnerSuite extends AnyFunSuite {
     new LightGBMRegressor().setPassThroughArgs(arguments))
 
   private def numeric(bins: Int, hasNaNs: Boolean = false): FeatureBins =
-    new FeatureBins.Numeric(Array.tabulate(bins)(_.toDouble), hasNaNs, 0)
+    new FeatureBins.Numeric(Array.tabulate(bins)(_.toDouble), hasNaNs, 0, 1)
 
   private def categorical(levels: Int): FeatureBins =
-    new FeatureBins.Categorical(Array.range(-1, levels), hasNaNs = false, 0)
+    new FeatureBins.Categorical(Array.range(-1, levels), hasNaNs = false, 0, 1)
 
   private def limit(bins: Seq[FeatureBins], arguments: String = "", validationRows: Long = 0) =
     UpstreamCudaLearner.againstData(

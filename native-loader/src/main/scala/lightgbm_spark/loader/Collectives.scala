@@ -1,0 +1,116 @@
+package lightgbm_spark.loader
+
+import java.nio.ByteBuffer
+
+import com.sun.jna.{Function, Native, Pointer}
+
+/**
+ * LightGBM's two collectives over a team, for the calling thread until they are closed. Make the
+ * Datasets first: LightGBM would find bins from each worker's own rows.
+ */
+private[lightgbm_spark] final class Collectives(library: LightGBM, team: Team)
+    extends AutoCloseable {
+  private val arena = new NativeArena
+  private val hasFailed = arena.allocate(4)
+  private var failure = Option.empty[Throwable]
+  private var leave = () => ()
+  private var initialScore = Option.empty[() => Double]
+  private var scratch = NativeArena.malloc(0)
+  private var scratchBytes = 0L
+  hasFailed.setInt(0, 0)
+
+  /**
+   * For LightGBM's own learners.
+   *
+   * @param scoreOfAllRows LightGBM starts a regression from the mean of the workers' initial
+   *   scores, and gathers those before anything else. Each worker answers with this instead.
+   */
+  def joinNetwork(scoreOfAllRows: Option[() => Double]): Unit = {
+    initialScore = scoreOfAllRows
+    library.check(
+      library.api.LGBM_NetworkInitWithFunctions(team.size, team.rank, reduceScatter, allgather))
+    leave = () => library.check(library.api.LGBM_NetworkFree())
+  }
+
+  /** For our CUDA learner. `held` has a flag for each column, or none for a row split. */
+  def joinCudaTeam(held: Array[Boolean]): Unit = {
+    val flags = held.map(flag => (if (flag) 1 else 0).toByte) :+ 0.toByte
+    library.api
+      .LGBM_SparkSetTeam(
+        team.size,
+        team.rank,
+        reduceScatter,
+        allgather,
+        hasFailed,
+        flags,
+        held.length)
+    leave = () => library.api.LGBM_SparkSetTeam(1, 0, null, null, null, null, 0)
+  }
+
+  /**
+   * Runs native calls. A collective cannot throw through LightGBM, which goes on with zeros, so its
+   * failure is thrown here in place of whatever came of them.
+   */
+  def checked[A](calls: => A): A =
+    try calls
+    finally failure.foreach(throw _)
+
+  override def close(): Unit = {
+    leave()
+    Native.free(Pointer.nativeValue(scratch))
+    arena.close()
+  }
+
+  // Fields, since native code keeps their addresses for as long as they are alive.
+  private val allgather: AllgatherCallback = (in, inSize, starts, sizes, _, out, outSize) =>
+    recording(out, outSize, isScore = inSize == 8) {
+      def block(rank: Int) = view(out, starts.getInt(4L * rank), sizes.getInt(4L * rank))
+      // `in` may lie within `out`, where another worker's block belongs.
+      block(team.rank).put(view(in, 0, inSize))
+      team.exchange(_ => block(team.rank), (rank, _) => block(rank))
+    }
+
+  private val reduceScatter: ReduceScatterCallback = {
+    (in, _, typeSize, starts, sizes, _, out, _, reducer) =>
+      val ownSize = sizes.getInt(4L * team.rank)
+      recording(out, ownSize, isScore = false) {
+        def block(rank: Int) = view(in, starts.getInt(4L * rank), sizes.getInt(4L * rank))
+        val stride = (ownSize + 63L) / 64 * 64
+        reserve(stride * team.size)
+        team.exchange(block, (rank, _) => view(scratch.share(stride * rank), 0, ownSize))
+        view(out, 0, ownSize).put(block(team.rank))
+        // It is a C++ reference to a function pointer.
+        val reduce = Function.getFunction(reducer.getPointer(0))
+        for (rank <- 0 until team.size if rank != team.rank && ownSize > 0) {
+          reduce.invokeVoid(
+            Array(scratch.share(stride * rank), out, Int.box(typeSize), Int.box(ownSize)))
+        }
+      }
+  }
+
+  private def recording(out: Pointer, size: Int, isScore: Boolean)(collective: => Unit): Unit = {
+    try
+      if (failure.isEmpty) initialScore.filter(_ => isScore) match {
+        case Some(compute) =>
+          val score = compute()
+          out.write(0, Array.fill(team.size)(score), 0, team.size)
+        case None => collective
+      }
+    catch { case error: Throwable => failure = Some(error) }
+    initialScore = None
+    if (failure.nonEmpty) {
+      hasFailed.setInt(0, 1)
+      if (size > 0) out.clear(size.toLong)
+    }
+  }
+
+  private def reserve(bytes: Long): Unit = if (bytes > scratchBytes) {
+    val larger = NativeArena.malloc(bytes)
+    Native.free(Pointer.nativeValue(scratch))
+    scratch = larger
+    scratchBytes = bytes
+  }
+
+  private def view(memory: Pointer, start: Int, size: Int): ByteBuffer =
+    if (size == 0) ByteBuffer.allocate(0) else memory.getByteBuffer(start.toLong, size.toLong)
+}

@@ -1,0 +1,17 @@
+package lightgbm_spark.loader
+
+/** Closes what it was given, the last first: `scala.util.Using.Manager`, which Scala 2.12 lacks. */
+private[lightgbm_spark] final class Resources extends AutoCloseable {
+  private var open = List.empty[AutoCloseable]
+
+  def add[R <: AutoCloseable](resource: R): R = {
+    open ::= resource
+    resource
+  }
+
+  override def close(): Unit = open.headOption.foreach { last =>
+    open = open.tail
+    try last.close()
+    finally close()
+  }
+}

@@ -1,0 +1,118 @@
+#include "boosting/team_objective.h"
+
+#include <LightGBM/network.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace lightgbm_spark {
+namespace {
+
+// LightGBM's classifiers count their classes over its network. It is up for no longer than that,
+// since LightGBM would also average the initial scores over it, and so round them.
+class BorrowedNetwork {
+ public:
+  explicit BorrowedNetwork(const Team& team) : is_up_(team.SplitsRows()) {
+    if (is_up_) LightGBM::Network::Init(team.size, team.rank, team.reduce_scatter, team.allgather);
+  }
+  BorrowedNetwork(const BorrowedNetwork&) = delete;
+  ~BorrowedNetwork() {
+    if (is_up_) LightGBM::Network::Dispose();
+  }
+
+ private:
+  bool is_up_;
+};
+
+double LogOdds(double share) {
+  share = std::clamp<double>(share, LightGBM::kEpsilon, 1.0 - LightGBM::kEpsilon);
+  return std::log(share / (1 - share));
+}
+
+}  // namespace
+
+void TeamObjective::Init(const LightGBM::Metadata& metadata, int rows) {
+  // rank_xendcg seeds each query with this plus the query's number.
+  config_.objective_seed = static_cast<int>(static_cast<unsigned>(config_.objective_seed) +
+                                            team_.SpanOf(metadata.num_queries()).before);
+  own_.reset(CreateObjectiveFunction(config_.objective, config_));
+  {
+    const BorrowedNetwork network(team_);
+    own_->Init(metadata, rows);
+  }
+  positives_ = team_.SpanOf(own_->NumPositiveData()).all;
+  rows_ = rows;
+  labels_ = metadata.label();
+  weights_ = metadata.weights();
+  if (ToString().find(" sqrt") != std::string::npos) {
+    for (int row = 0; row < rows; ++row) {
+      roots_.push_back(std::copysign(std::sqrt(std::fabs(labels_[row])), labels_[row]));
+    }
+    labels_ = roots_.data();
+  }
+  is_relative_ = config_.objective == "mape";
+  if (IsRenewTreeOutput()) quantile_ = ChooseQuantileRule();
+}
+
+double TeamObjective::BoostFromScore(int k) const {
+  const std::string& name = config_.objective;
+  const auto is_class = [k](float label) { return static_cast<int>(label) == k; };
+  if (IsRenewTreeOutput()) {
+    const auto label = [](const float* labels, int row) { return labels[row]; };
+    return static_cast<float>(LeafQuantiles(std::vector<int>(rows_), 1, label)[0]);
+  }
+  if (name == "lambdarank" || name == "rank_xendcg") return 0;
+  if (name == "binary")
+    return LogOdds(Mean([](float label) { return label > 0; })) / config_.sigmoid;
+  if (name == "multiclassova") return LogOdds(Mean(is_class)) / config_.sigmoid;
+  if (name == "multiclass") return std::log(std::max<double>(LightGBM::kEpsilon, Mean(is_class)));
+
+  const double mean = Mean([](float label) { return label; });
+  if (name == "cross_entropy") return LogOdds(mean);
+  if (name == "cross_entropy_lambda") return std::log(std::expm1(mean));
+  const bool has_log_link = name == "poisson" || name == "gamma" || name == "tweedie";
+  return has_log_link ? LightGBM::Common::SafeLog(mean) : mean;
+}
+
+std::vector<double> TeamObjective::LeafQuantiles(const std::vector<int>& leaf_of_row, int leaves,
+                                                 const Residual& residual) const {
+  std::vector<std::vector<Weighted>> members(leaves);
+  for (int row = 0; row < rows_; ++row) {
+    const int leaf = leaf_of_row[row];
+    if (leaf >= 0) members[leaf].push_back({residual(labels_, row), QuantileWeight(row)});
+  }
+  return Quantiles(team_, std::move(members), quantile_);
+}
+
+double TeamObjective::Mean(const std::function<double(float)>& target) const {
+  std::vector<double> sums(2);
+  team_.InRowOrder(&sums, [&] {
+    double targets = sums[0], weights = sums[1];
+    for (int row = 0; row < rows_; ++row) {
+      const double weight = weights_ ? weights_[row] : 1;
+      targets += target(labels_[row]) * weight;
+      weights += weight;
+    }
+    sums = {targets, weights};
+  });
+  return sums[0] / sums[1];
+}
+
+float TeamObjective::QuantileWeight(int row) const {
+  const float weight = weights_ ? weights_[row] : 1;
+  return is_relative_ ? 1 / std::max(1.0f, std::fabs(labels_[row])) * weight : weight;
+}
+
+QuantileRule TeamObjective::ChooseQuantileRule() const {
+  const double alpha = config_.objective == "quantile" ? static_cast<float>(config_.alpha) : 0.5;
+  if (!weights_ && !is_relative_) return {alpha, 0};
+  std::vector<double> total(1);
+  team_.InRowOrder(&total, [&] {
+    for (int row = 0; row < rows_; ++row) total[0] += std::fabs(QuantileWeight(row));
+  });
+  // All weights together stay below 2^62.
+  return {alpha, total[0] > 0 ? std::ldexp(1.0, 61 - std::ilogb(total[0])) : 1};
+}
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,70 @@
+#include "team/histogram_exchange.h"
+
+#include <algorithm>
+
+namespace lightgbm_spark {
+namespace {
+
+constexpr char kPurpose[] = "the exchange of histograms";
+constexpr int64_t kMostBytesAtOnce = 64 << 20;
+
+}  // namespace
+
+HistogramExchange::HistogramExchange(const DevicePtr& device, const Layout& layout)
+    : device_(device), layout_(layout), cells_(device, kPurpose), packed_(device, kPurpose) {}
+
+const std::vector<uint8_t>& HistogramExchange::StartTree(const std::vector<uint8_t>& features) {
+  if (features == features_) return own_features_;
+  const Team& team = device_->team;
+  features_ = features;
+  int64_t all_bins = 0;
+  for (size_t at = 0; at < features.size(); ++at)
+    all_bins += features[at] * layout_.features[at].bins;
+
+  std::vector<int> cells;
+  own_features_.assign(features.size(), 0);
+  starts_.assign(team.size + 1, 0);
+  for (size_t at = 0; at < features.size(); ++at) {
+    if (!features[at]) continue;
+    const Feature& feature = layout_.features[at];
+    const int worker = static_cast<int>((cells.size() + feature.bins / 2) * team.size / all_bins);
+    own_features_[at] = worker == team.rank;
+    for (int bin = 0; bin < feature.bins; ++bin) cells.push_back(feature.Cell(bin));
+    std::fill(starts_.begin() + worker + 1, starts_.end(), cells.size());
+  }
+  cells_.Assign(cells);
+  return own_features_;
+}
+
+void HistogramExchange::AddUp(const HistogramWave& wave) {
+  const int64_t bytes = starts_.back() * sizeof(Sums);
+  const int jobs = static_cast<int>(std::clamp<int64_t>(kMostBytesAtOnce / bytes, 1, wave.count));
+  for (int first = 0; first < wave.count; first += jobs) {
+    AddUp(wave, first, std::min(jobs, wave.count - first));
+  }
+}
+
+void HistogramExchange::AddUp(const HistogramWave& wave, int first_job, int jobs) {
+  const Team& team = device_->team;
+  const size_t all = starts_.back() * jobs;
+  const size_t own = (starts_[team.rank + 1] - starts_[team.rank]) * jobs;
+  packed_.Grow(all);
+  sent_.resize(std::max(sent_.size(), all));
+  received_.resize(std::max(received_.size(), own + 1));
+
+  PackHistograms pack{wave.histograms, wave.cells, cells_.data(), packed_.data(), false, jobs, {}};
+  for (int job = 0; job < jobs; ++job) pack.slots[job] = wave.jobs[first_job + job].slot;
+  device_->kernels->ForEach(all, pack);
+  packed_.ReadInto(sent_.data(), all);
+
+  std::vector<int64_t> words = starts_;
+  for (int64_t& start : words) start *= 2 * jobs;
+  team.AddAndScatter(&sent_[0].g, words, &received_[0].g);
+
+  packed_.Write(0, received_.data(), own);
+  pack.unpacks = true;
+  pack.packed_cells += starts_[team.rank];
+  device_->kernels->ForEach(own, pack);
+}
+
+}  // namespace lightgbm_spark

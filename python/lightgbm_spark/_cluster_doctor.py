@@ -1,0 +1,26 @@
+"""`doctor(spark)`: what each executor can run."""
+
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from lightgbm_spark import _class_path
+
+
+class _Printed(str):
+    """Text that has been printed, which a notebook should not show again."""
+
+    def _ipython_display_(self) -> None:
+        pass
+
+
+def doctor(spark: SparkSession) -> str:
+    """Print, for each executor, which devices it can train on and why not the others.
+
+    Returns the same text.
+    """
+    _class_path.attach()
+    session: Any = spark
+    text = session._jvm.lightgbm_spark.package.doctor(session._jsparkSession)
+    print(text, flush=True)
+    return _Printed(text)

@@ -1,0 +1,80 @@
+package lightgbm_spark.metrics
+
+import lightgbm_spark.loader.Team
+import lightgbm_spark.plan.Metrics
+
+/**
+ * The metrics of a data set whose rows are split over workers. A mean is put together from
+ * LightGBM's value on each. The others have no such parts, and are computed from the outputs.
+ */
+private[lightgbm_spark] final class TeamMetrics(
+    team: Team,
+    names: Seq[String],
+    targets: Targets,
+    objective: String) {
+  import targets.{labels, weight}
+
+  private val kinds = names.map(Metrics.withoutPosition).toArray
+  private val weights = kinds.map {
+    case "ndcg" | "map" => targets.weightOfQueries
+    case "cross_entropy_lambda" => targets.rows.toDouble
+    case "gamma_deviance" => 1.0
+    case _ => targets.weightedSum(_ => 1)
+  }
+
+  /**
+   * @param own LightGBM's values for this worker's rows
+   * @param outputs by class and row
+   */
+  def of(own: Array[Double], outputs: () => Array[Array[Double]]): Array[Double] = {
+    lazy val predicted = outputs()
+    lazy val curve = Curve
+      .of(
+        predicted(0),
+        row => if (labels(row) > 0) weight(row) else 0,
+        row => if (labels(row) > 0) 0 else weight(row))
+      .sortedOver(team)
+    val terms = Array.tabulate(kinds.length) { at =>
+      if (weights(at) == 0 || targets.rows == 0) 0.0
+      else weights(at) * (if (kinds(at) == "rmse") own(at) * own(at) else own(at))
+    }
+    val (sums, totals) = team.sum(terms ++ weights).splitAt(kinds.length)
+    Array.tabulate(kinds.length) { at =>
+      kinds(at) match {
+        case "auc" => curve.area(team).getOrElse(1.0)
+        case "average_precision" => curve.averagePrecision(team).getOrElse(1.0)
+        case "auc_mu" => aucMu(predicted)
+        case "r2" => explainedShare(predicted(0))
+        case "rmse" => math.sqrt(sums(at) / totals(at))
+        case "gamma_deviance" => sums(at)
+        case _ => sums(at) / totals(at)
+      }
+    }
+  }
+
+  private def explainedShare(predicted: Array[Double]): Double = {
+    val sums = team.sum(Array(targets.weightedSum(labels(_).toDouble), targets.weightedSum(_ => 1)))
+    def squares(from: Int => Double) =
+      targets.weightedSum(row => math.pow(labels(row) - from(row), 2))
+    val Array(residual, total) =
+      team.sum(Array(squares(predicted(_)), squares(_ => sums(0) / sums(1)))): @unchecked
+    if (total > 1e-35) 1 - residual / total else if (residual < 1e-35) 1 else 0
+  }
+
+  /** The mean, over the pairs of classes, of the AUC of the difference of their raw scores. */
+  private def aucMu(predicted: Array[Array[Double]]): Double = {
+    def raw(k: Int, row: Int) =
+      math.log(predicted(k)(row)) - (if (objective == "multiclass") 0
+                                     else math.log1p(-predicted(k)(row)))
+    val members =
+      Array.range(0, targets.rows).groupBy(labels(_).toInt).withDefaultValue(Array.empty[Int])
+    val areas = for (i <- predicted.indices; j <- i + 1 until predicted.length) yield {
+      val rows = members(i) ++ members(j)
+      def weightOf(k: Int)(at: Int) = if (labels(rows(at)).toInt == k) weight(rows(at)) else 0.0
+      // Rounded, so that differences which were equal before LightGBM made probabilities are again.
+      val leads = rows.map(row => math.rint((raw(i, row) - raw(j, row)) * (1L << 36)))
+      Curve.of(leads, weightOf(i), weightOf(j)).sortedOver(team).area(team).getOrElse(Double.NaN)
+    }
+    areas.sum / areas.size
+  }
+}

@@ -1,0 +1,106 @@
+package lightgbm_spark.network
+
+import java.io.{EOFException, IOException}
+import java.nio.ByteBuffer
+import java.nio.channels.{SelectionKey, SocketChannel}
+import java.util.ArrayDeque
+
+/** Messages over an admitted connection, each after its length. No call blocks. */
+private[lightgbm_spark] final class Link private[network] (
+    channel: SocketChannel,
+    seal: Option[Seal])
+    extends AutoCloseable {
+  // NIO copies all of a heap buffer for each call, however little the socket takes.
+  private val pieceBytes = if (seal.isEmpty) 1 << 20 else 1 << 16
+  private val outgoing = new ArrayDeque[ByteBuffer]
+  private var header = ByteBuffer.allocate(4)
+  private var body = Option.empty[ByteBuffer]
+  private var record = Option.empty[ByteBuffer]
+  private var sent = 0L
+  private var received = 0L
+
+  def bytesSent: Long = sent
+  def bytesReceived: Long = received
+
+  /** Queues a message, which must stay as it is until [[flush]] has returned true. */
+  def send(message: ByteBuffer): Unit =
+    for (part <- Seq(ByteBuffer.allocate(4).putInt(0, message.remaining), message.duplicate())) {
+      while (part.hasRemaining) {
+        val piece = nextPiece(part)
+        part.position(part.position() + piece.remaining)
+        outgoing.add(seal.fold(piece)(_.close(piece)))
+      }
+    }
+
+  /** Whether all that was queued has left. */
+  def flush(): Boolean = {
+    var isBlocked = false
+    while (!outgoing.isEmpty && !isBlocked) {
+      // Two at once, so that a length and a short message share a packet.
+      val queued = outgoing.iterator
+      val pieces = Array.fill(outgoing.size min 2)(queued.next())
+      sent += channel.write(pieces)
+      pieces.foreach(piece => if (piece.hasRemaining) isBlocked = true else outgoing.remove())
+    }
+    !isBlocked
+  }
+
+  /**
+   * The next message, once all of it has come.
+   *
+   * @param place where to put a message of this many bytes
+   */
+  def receive(place: Int => ByteBuffer): Option[ByteBuffer] = {
+    if (body.isEmpty && fill(header)) {
+      val size = header.getInt(0)
+      body = Some(size).filter(_ >= 0).map(place).filter(_.remaining == size)
+      if (body.isEmpty) throw new IOException(s"A message of $size bytes came out of turn")
+    }
+    body.filter(fill).map { whole =>
+      header = ByteBuffer.allocate(4)
+      body = None
+      whole
+    }
+  }
+
+  /** What to wait for before the next call. */
+  def interest(wantsMessage: Boolean): Waiter.Interest = channel ->
+    ((if (wantsMessage) SelectionKey.OP_READ else 0) |
+      (if (outgoing.isEmpty) 0 else SelectionKey.OP_WRITE))
+
+  /** Tells the other end that nothing more will come, and goes on listening. */
+  def hangUp(): Unit = channel.shutdownOutput()
+
+  override def close(): Unit = channel.close()
+
+  private def fill(target: ByteBuffer): Boolean = {
+    var isBlocked = false
+    while (target.hasRemaining && !isBlocked) seal match {
+      case None =>
+        val count = read(nextPiece(target))
+        target.position(target.position() + count)
+        isBlocked = count == 0
+      case Some(keys) =>
+        val next =
+          record.getOrElse(ByteBuffer.allocate(nextPiece(target).remaining + Seal.TagBytes))
+        read(next)
+        isBlocked = next.hasRemaining
+        record = Some(next).filter(_ => isBlocked)
+        if (!isBlocked) keys.open(next.array, target)
+    }
+    !isBlocked
+  }
+
+  private def read(into: ByteBuffer): Int = {
+    val count = channel.read(into)
+    if (count < 0) throw new EOFException("The connection was closed")
+    received += count
+    count
+  }
+
+  private def nextPiece(buffer: ByteBuffer): ByteBuffer = {
+    val piece = buffer.slice()
+    piece.limit(piece.remaining min pieceBytes)
+    piece
+  }
+}

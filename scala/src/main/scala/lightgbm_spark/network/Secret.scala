@@ -1,0 +1,53 @@
+package lightgbm_spark.network
+
+import java.nio.ByteBuffer
+import java.nio.charset.StandardCharsets.US_ASCII
+import java.security.SecureRandom
+import javax.crypto.Mac
+import javax.crypto.spec.SecretKeySpec
+
+/**
+ * What admits a connection to one attempt at a fit. It reaches the workers within their tasks, by
+ * Spark's own channels, and never crosses ours.
+ *
+ * @param encrypts whether messages are sealed, or else only the two ends are proven
+ */
+private[lightgbm_spark] final class Secret(val encrypts: Boolean) extends Serializable {
+  private val key = Secret.random(32)
+
+  /** What both ends of a connection know once each has sent its nonce. */
+  private[network] def agree(
+      caller: Int,
+      callee: Int,
+      challenge: Array[Byte],
+      nonce: Array[Byte]): Agreement =
+    new Agreement({ purpose =>
+      val mac = Mac.getInstance("HmacSHA256")
+      mac.init(new SecretKeySpec(key, "HmacSHA256"))
+      Seq(ByteBuffer.allocate(8).putInt(caller).putInt(callee).array, challenge, nonce)
+        .foreach(mac.update)
+      mac.doFinal(purpose.getBytes(US_ASCII))
+    })
+}
+
+private[network] object Secret {
+  val NonceBytes = 16
+  val ProofBytes = 32
+  private val source = new SecureRandom
+
+  def random(count: Int): Array[Byte] = {
+    val bytes = new Array[Byte](count)
+    source.nextBytes(bytes)
+    bytes
+  }
+}
+
+private[network] final class Agreement(derive: String => Array[Byte]) {
+  def callerProof: Array[Byte] = derive("caller's proof")
+  def calleeProof: Array[Byte] = derive("callee's proof")
+
+  def seal(isCaller: Boolean): Seal = {
+    val (outward, inward) = (derive("from the caller"), derive("from the callee"))
+    if (isCaller) new Seal(outward, inward) else new Seal(inward, outward)
+  }
+}

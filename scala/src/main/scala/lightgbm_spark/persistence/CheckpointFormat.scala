@@ -1,0 +1,85 @@
+package lightgbm_spark.persistence
+
+import java.io.{ByteArrayOutputStream, DataOutputStream}
+import java.nio.ByteBuffer
+import java.nio.charset.StandardCharsets.{US_ASCII, UTF_8}
+import java.security.MessageDigest
+
+import lightgbm_spark.data.Bins
+import lightgbm_spark.plan.refuse
+import lightgbm_spark.training.{Checkpoint, Round}
+
+/** The bytes of a checkpoint. docs/saved-format.md describes them. */
+private[lightgbm_spark] object CheckpointFormat {
+  private val Magic = "lightgbm-spark checkpoint\n".getBytes(US_ASCII)
+  private val Version = 1
+  private val DigestBytes = 32
+
+  def write(bins: Bins, checkpoint: Checkpoint): Array[Byte] = {
+    val bytes = new ByteArrayOutputStream
+    val out = new DataOutputStream(bytes)
+    def block(content: Array[Byte]): Unit = {
+      out.writeInt(content.length)
+      out.write(content)
+    }
+    def numbers(values: Array[Double]): Unit = {
+      val content = ByteBuffer.allocate(8 * values.length)
+      content.asDoubleBuffer.put(values)
+      block(content.array)
+    }
+    out.write(Magic)
+    out.writeInt(Version)
+    block(bins.reference)
+    out.writeInt(checkpoint.rounds.size)
+    for (round <- checkpoint.rounds) {
+      out.writeInt(round.iterations)
+      Seq(round.training, round.validation).foreach(values => numbers(values.toArray))
+    }
+    out.writeBoolean(checkpoint.trees.isInstanceOf[Checkpoint.Journal])
+    checkpoint.trees match {
+      case model: Checkpoint.ModelText => block(model.text.getBytes(UTF_8))
+      case journal: Checkpoint.Journal => numbers(journal.numbers)
+    }
+    out.write(digest(bytes.toByteArray, bytes.size))
+    bytes.toByteArray
+  }
+
+  /** None unless all of it is there, as it was written. */
+  def read(bytes: Array[Byte], name: String): Option[(Bins, Checkpoint)] = {
+    val length = bytes.length - DigestBytes
+    val isWhole = length > Magic.length && bytes.startsWith(Magic) &&
+      MessageDigest.isEqual(digest(bytes, length), bytes.takeRight(DigestBytes))
+    if (isWhole) Some(parse(ByteBuffer.wrap(bytes, Magic.length, length - Magic.length), name))
+    else None
+  }
+
+  private def parse(in: ByteBuffer, name: String): (Bins, Checkpoint) = {
+    def block(): Array[Byte] = {
+      val content = new Array[Byte](in.getInt())
+      in.get(content)
+      content
+    }
+    def numbers(): Array[Double] = {
+      val content = ByteBuffer.wrap(block()).asDoubleBuffer
+      Array.fill(content.remaining)(content.get())
+    }
+    val version = in.getInt()
+    if (version > Version) {
+      refuse(
+        s"$name is a checkpoint of format $version, from a later lightgbm-spark. Upgrade, or delete it.")
+    }
+    val bins = new Bins(block())
+    val rounds =
+      Vector.fill(in.getInt())(Round(in.getInt(), numbers().toVector, numbers().toVector))
+    val trees =
+      if (in.get() != 0) new Checkpoint.Journal(numbers())
+      else new Checkpoint.ModelText(new String(block(), UTF_8))
+    (bins, Checkpoint(rounds, trees))
+  }
+
+  private def digest(bytes: Array[Byte], length: Int): Array[Byte] = {
+    val sha = MessageDigest.getInstance("SHA-256")
+    sha.update(bytes, 0, length)
+    sha.digest()
+  }
+}

@@ -1,0 +1,70 @@
+package lightgbm_spark.scheduling
+
+import org.apache.spark.SparkConf
+
+/** @param gpus the addresses of those that Spark manages */
+private[lightgbm_spark] final case class ExecutorFacts(
+    id: String,
+    host: String,
+    cores: Int,
+    gpus: Seq[String]) {
+
+  /** As a task's preferred location. */
+  def location: String = s"executor_${host}_$id"
+}
+
+/** What Spark's configuration says about the tasks that a cluster can run at once. */
+private[lightgbm_spark] final class Capacity(conf: SparkConf, sparkVersion: String) {
+  private val LocalCluster = """local-cluster\[\s*(\d+)\s*,\s*(\d+).*""".r
+  private val master = conf.get("spark.master")
+  private def int(key: String) = conf.getOption(key).map(_.trim.toInt)
+
+  val isLocal: Boolean = master == "local" || master.startsWith("local[")
+  val hasContainers: Boolean = master.startsWith("yarn") || master.startsWith("k8s")
+  val isDynamic: Boolean = !isLocal && conf.getBoolean("spark.dynamicAllocation.enabled", false)
+  val taskCores: Int = int("spark.task.cpus").getOrElse(1)
+
+  // Spark offers no resources in local mode.
+  val taskGpus: Option[Double] =
+    conf.getOption("spark.task.resource.gpu.amount").map(_.toDouble).filter(_ > 0 && !isLocal)
+  val executorGpus: Int = int("spark.executor.resource.gpu.amount").filter(_ => !isLocal).sum
+
+  val executorCores: Option[Int] = int("spark.executor.cores").orElse(master match {
+    case LocalCluster(_, cores) => Some(cores.toInt)
+    case _ => Some(1).filter(_ => hasContainers)
+  })
+
+  /**
+   * Whether a stage can ask for other task resources on the same executors. Under dynamic
+   * allocation it would get new ones, for which those that hold the cached rows may leave no room.
+   */
+  val hasProfiles: Boolean = !isLocal && !isDynamic &&
+    (master.startsWith("spark://") || master.startsWith("local-cluster") ||
+      (hasContainers && !sparkVersion.startsWith("3.5.0")))
+
+  def managesGpus: Boolean = executorGpus > 0 && (taskGpus.nonEmpty || hasProfiles)
+
+  /** A standalone master gives at once what it has, so little is to be expected of waiting. */
+  def promisesExecutors: Boolean = hasContainers || master.startsWith("local-cluster")
+
+  /** How many executors there can ever be, if that is known. */
+  val mostExecutors: Option[Int] = {
+    val byMaster = master match {
+      case _ if isLocal => Some(1)
+      case LocalCluster(machines, cores) => Some(machines.toInt * (cores.toInt / executorCores.get))
+      case _ if hasContainers =>
+        int("spark.executor.instances").orElse(Some(2)).filter(_ => !isDynamic)
+      case _ => None
+    }
+    val byCores =
+      for (all <- int("spark.cores.max") if !hasContainers && !isLocal)
+        yield all / executorCores.getOrElse(1)
+    val byAllocation = int("spark.dynamicAllocation.maxExecutors").filter(_ => isDynamic)
+    Seq(byMaster, byCores, byAllocation).flatten.reduceOption(_ min _)
+  }
+
+  /** How many tasks such an executor runs at once. */
+  def slots(cores: Int, gpus: Int): Int = taskGpus.foldLeft(cores / taskCores) { (most, amount) =>
+    most min (if (amount < 1) gpus * (1 / amount).toInt else gpus / amount.toInt)
+  }
+}

@@ -1,0 +1,53 @@
+package lightgbm_spark.scheduling
+
+import java.io._
+import java.nio.ByteBuffer
+
+import lightgbm_spark.loader.closing
+import lightgbm_spark.network.{Address, Link}
+
+/** What a worker and the driver tell each other, while Spark hears of a task only at its end. */
+private[scheduling] sealed trait Message extends Product with Serializable
+
+private[scheduling] object Message {
+
+  /** @param gpu the address that Spark gave the task */
+  final case class Hello(address: Address, site: Site, gpu: Option[String]) extends Message
+
+  /** The driver's answer, once all have said hello. */
+  final case class Roster(addresses: Seq[Address], seat: Seat) extends Message
+
+  /** From the thread that works, so that a hang in native code silences it. */
+  case object Tick extends Message
+
+  /** For the caller of the stage. */
+  final case class Note(content: Any) extends Message
+
+  case object Finished extends Message
+
+  sealed trait Failure extends Message
+
+  /** A failure that another attempt would only repeat. */
+  final case class Refusal(error: RuntimeException) extends Failure
+
+  final case class Fault(description: String) extends Failure
+
+  /** A failure that only follows from one elsewhere. */
+  final case class Echo(description: String) extends Failure
+
+  def send(link: Link, message: Message): Unit = {
+    val bytes = new ByteArrayOutputStream
+    closing(new ObjectOutputStream(bytes))(_.writeObject(message))
+    link.send(ByteBuffer.wrap(bytes.toByteArray))
+  }
+
+  /** Only an end that has proven the secret gets this far. */
+  def receive(link: Link): Option[Message] = link.receive(ByteBuffer.allocate).map { bytes =>
+    val in = new ObjectInputStream(new ByteArrayInputStream(bytes.array)) {
+      // Within a Scala collection, the default would ask Scala's loader for our classes.
+      override def resolveClass(described: ObjectStreamClass): Class[_] =
+        Class.forName(described.getName, false, classOf[Message].getClassLoader)
+    }
+    closing(in)(_.readObject().asInstanceOf[Message])
+  }
+}

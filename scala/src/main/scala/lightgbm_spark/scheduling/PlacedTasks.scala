@@ -1,0 +1,44 @@
+package lightgbm_spark.scheduling
+
+import scala.collection.mutable
+import scala.reflect.ClassTag
+
+import org.apache.spark.rdd.RDD
+import org.apache.spark.resource.{ResourceProfile, ResourceProfileBuilder, TaskResourceRequests}
+import org.apache.spark.{Partition, SparkContext, TaskContext}
+
+/** A placement in Spark's terms. */
+private[scheduling] object PlacedTasks {
+  // Spark keeps every profile that it has seen.
+  private val profiles =
+    mutable.WeakHashMap.empty[SparkContext, mutable.Map[TaskNeeds, ResourceProfile]]
+
+  def apply[A: ClassTag, B: ClassTag](input: RDD[A], placement: Placement)(
+      body: Iterator[A] => Iterator[B]): RDD[B] = {
+    val located = new Located(input, placement.hosts.map(_.location).toVector)
+    val tasks =
+      if (placement.isBarrier) located.barrier().mapPartitions(body)
+      else located.mapPartitions(body)
+    placement.needs.map(profile(input.context, _)).fold(tasks)(tasks.withResources)
+  }
+
+  private def profile(context: SparkContext, needs: TaskNeeds): ResourceProfile = synchronized {
+    def requests =
+      needs.gpus.foldLeft(new TaskResourceRequests().cpus(needs.cores))(_.resource("gpu", _))
+    profiles
+      .getOrElseUpdate(context, mutable.Map.empty)
+      .getOrElseUpdate(needs, new ResourceProfileBuilder().require(requests).build())
+  }
+
+  /** Left to itself, Spark sends all workers to whichever executor has most of the shuffle. */
+  private final class Located[A: ClassTag](input: RDD[A], locations: Vector[String])
+      extends RDD[A](input) {
+    override protected def getPartitions: Array[Partition] = firstParent[A].partitions
+
+    override def compute(part: Partition, task: TaskContext): Iterator[A] =
+      firstParent[A].iterator(part, task)
+
+    override protected def getPreferredLocations(part: Partition): Seq[String] =
+      locations.lift(part.index).toList
+  }
+}

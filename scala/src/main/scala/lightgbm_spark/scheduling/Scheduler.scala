@@ -1,0 +1,162 @@
+package lightgbm_spark.scheduling
+
+import scala.annotation.tailrec
+import scala.concurrent.duration._
+
+import lightgbm_spark.plan.refuse
+import org.slf4j.LoggerFactory
+
+/** How many workers a fit wants. */
+private[lightgbm_spark] sealed trait Wish
+
+private[lightgbm_spark] object Wish {
+  final case class Exactly(workers: Int) extends Wish
+
+  /** As many as have an executor or a GPU to themselves. */
+  final case class UpTo(workers: Int) extends Wish
+}
+
+/**
+ * Fits a wish to the cluster as it is now.
+ *
+ * @param threads of a worker, where the user has set them
+ * @param patience for executors that the cluster has promised
+ */
+private[lightgbm_spark] final class Scheduler(
+    val capacity: Capacity,
+    listExecutors: () => Seq[ExecutorFacts],
+    threads: Option[Int],
+    patience: FiniteDuration) {
+  private var abandoned = Set.empty[String]
+
+  def executors: Seq[ExecutorFacts] = listExecutors().filterNot(executor => abandoned(executor.id))
+
+  /** Spark lists an executor until its process has ended. */
+  def abandon(executor: String): Unit = abandoned += executor
+
+  def place(wish: Wish, gpus: GpuUse): Placement = {
+    val (workers, now) = wish match {
+      case Wish.Exactly(count) => (count, awaitRoom(count, gpus))
+      case Wish.UpTo(most) =>
+        val now = executors
+        (most min spread(now, gpus, isExclusive = true).size max 1, now)
+    }
+    val exclusive = spread(now, gpus, isExclusive = true)
+    val hosts = (if (exclusive.size >= workers) exclusive
+                 else spread(now, gpus, isExclusive = false)).take(workers)
+    val needs = Some(hosts).filter(_.nonEmpty && capacity.hasProfiles).map(needsOn(_, gpus))
+    Placement(
+      workers,
+      gpus,
+      now,
+      if (workers > 1) hosts else Nil,
+      needs.filter(_ != TaskNeeds(capacity.taskCores, capacity.taskGpus)),
+      isBarrier = workers > 1 && !capacity.isDynamic
+    )
+  }
+
+  /** False once executors have gone that a barrier stage would wait for without end. */
+  def stillFits(placement: Placement): Boolean =
+    !placement.isBarrier || placement.hosts.forall(executors.contains)
+
+  /** The executors, once they can hold this many workers. Spark would take ten minutes to say no. */
+  def awaitRoom(workers: Int, gpus: GpuUse): Seq[ExecutorFacts] = {
+    @tailrec def await(known: Set[String], since: Deadline): Seq[ExecutorFacts] = {
+      val now = executors
+      val room = spread(now, gpus, isExclusive = false).size
+      def fail(finding: String) = refuse(s"numTasks=$workers, but $finding. ${cure(gpus)}")
+      // One worker is an ordinary task, for which Spark waits as it does for any.
+      if (room >= workers || workers == 1) now
+      else {
+        ceiling(now, room)
+          .filter(_ < workers)
+          .foreach(most => fail(s"this cluster can hold $most at most"))
+        val limit =
+          if (capacity.promisesExecutors || now.isEmpty) patience max Scheduler.Grace
+          else Scheduler.Grace
+        // Waiting tasks are what makes dynamic allocation ask for executors.
+        if (capacity.isDynamic) now
+        else if (!now.map(_.id).forall(known)) await(known ++ now.map(_.id), Deadline.now)
+        else if ((since + limit).isOverdue())
+          fail(s"the executors hold $room, and no other has started for ${limit.toSeconds} s")
+        else {
+          if (Deadline.now - since < Scheduler.Poll)
+            Scheduler.log.warn(
+              s"Waiting for executors: those that run hold $room of $workers workers.")
+          Thread.sleep(Scheduler.Poll.toMillis)
+          await(known, since)
+        }
+      }
+    }
+    await(Set.empty, Deadline.now)
+  }
+
+  /** One entry for each worker that fits, in an order that takes from all executors in turn. */
+  private def spread(
+      executors: Seq[ExecutorFacts],
+      gpus: GpuUse,
+      isExclusive: Boolean): Seq[ExecutorFacts] = {
+    def room(executor: ExecutorFacts) = {
+      val slots = capacity.slots(executor.cores, executor.gpus.size)
+      gpus match {
+        case GpuUse.NoClaim if isExclusive => slots min 1
+        case GpuUse.FromSpark if isExclusive || capacity.taskGpus.isEmpty =>
+          slots min executor.gpus.size
+        case _ => slots
+      }
+    }
+    val all = executors.flatMap(e => Seq.tabulate(room(e))(_ -> e)).sortBy(_._1).map(_._2)
+    gpus match {
+      case GpuUse.ByMachine(machineOf, count) =>
+        val machines = all.map(executor => machineOf.getOrElse(executor.id, executor.host)).toVector
+        all.indices
+          .filter(at => machines.take(at).count(_ == machines(at)) < count)
+          .map(all.toVector)
+      case _ => all
+    }
+  }
+
+  /** The most workers that the cluster can come to hold, if that is known. */
+  private def ceiling(now: Seq[ExecutorFacts], room: Int): Option[Long] =
+    capacity.mostExecutors.map(most => (most - now.size) max 0).flatMap {
+      case 0 => Some(room.toLong)
+      case missing =>
+        capacity.executorCores
+          .orElse(now.map(_.cores).reduceOption(_ max _))
+          .map(cores => room + missing.toLong * capacity.slots(cores, capacity.executorGpus))
+    }
+
+  /**
+   * Enough cores that no executor takes more workers than planned, and no more, so that a worker
+   * need not wait until its executor is idle. A GPU is whole unless the workers outnumber them.
+   */
+  private def needsOn(hosts: Seq[ExecutorFacts], gpus: GpuUse): TaskNeeds = {
+    val needs = hosts.groupBy(identity).toSeq.map { case (executor, workers) =>
+      val shares = workers.size max (if (gpus == GpuUse.FromSpark) executor.gpus.size else 1)
+      val cores = (executor.cores / shares) min (executor.cores / (shares + 1) + 1)
+      (
+        cores,
+        if (gpus == GpuUse.FromSpark && workers.size <= executor.gpus.size) Some(1.0)
+        else capacity.taskGpus)
+    }
+    TaskNeeds(
+      (needs.map(_._1) ++ threads).min max capacity.taskCores,
+      needs.flatMap(_._2).reduceOption(_ min _))
+  }
+
+  private def cure(gpus: GpuUse): String = gpus match {
+    case GpuUse.NoClaim => "Lower numTasks, or give Spark more executors or cores."
+    case GpuUse.FromSpark =>
+      "Lower numTasks, give Spark more GPUs, or let workers share one with a fractional " +
+        "spark.task.resource.gpu.amount."
+    case _: GpuUse.ByMachine =>
+      "Each worker takes a GPU of its own. Lower numTasks, or let them share one with " +
+        "gpu_device_id in passThroughArgs."
+  }
+}
+
+private object Scheduler {
+  private val log = LoggerFactory.getLogger("lightgbm_spark")
+  private val Grace = 20.seconds
+  private val Poll = 200.millis
+}

@@ -1,0 +1,202 @@
+package lightgbm_spark.scheduling
+
+import java.net.{BindException, SocketTimeoutException}
+import java.util.concurrent.{ConcurrentHashMap, Semaphore}
+
+import scala.concurrent.ExecutionContext
+import scala.concurrent.duration._
+import scala.reflect.ClassTag
+
+import lightgbm_spark.loader.closing
+import lightgbm_spark.network.{Address, Gate, Secret, Waiter}
+import lightgbm_spark.plan.{NetworkSettings, refuse}
+import lightgbm_spark.scheduling.Message._
+import org.apache.spark.rdd.RDD
+import org.apache.spark.{FutureAction, SparkContext, TaskContext}
+
+/**
+ * Why an attempt ended with no result, where another may do better.
+ *
+ * @param frozen the workers that still hold their slots and GPUs
+ * @param sparkFailure how Spark ended the job, if it did
+ */
+private[lightgbm_spark] final case class Loss(
+    cause: String,
+    frozen: Seq[Site],
+    sparkFailure: Option[Throwable])
+
+/**
+ * One attempt at running all workers, watched by the calling thread of the driver.
+ *
+ * @param needsDriver whether the notes of a single worker are more than a precaution
+ */
+private[lightgbm_spark] final class Stage(
+    context: SparkContext,
+    scheduler: Scheduler,
+    placement: Placement,
+    settings: NetworkSettings,
+    needsDriver: Boolean) {
+  private val conf = context.getConf
+  private val secret = new Secret(Stage.EncryptionKeys.exists(conf.getBoolean(_, false)))
+
+  /** The workers' results by rank. A `Left` from `body` is thrown, as is a cancellation. */
+  def run[A: ClassTag, B](input: RDD[A], onNote: Any => Unit)(
+      body: (Crew, Iterator[A]) => Either[RuntimeException, B]): Either[Loss, Seq[B]] =
+    inTurn {
+      closing(openGate()) { gate =>
+        closing(new Waiter(() => ())) { waiter =>
+          closing(new Roll(placement, onNote)) { roll =>
+            val address = Address(conf.get("spark.driver.host"), gate.port, Stage.DriverRank)
+            val task = new WorkerTask(
+              address,
+              secret,
+              settings,
+              placement.workers,
+              needsDriver || placement.workers > 1)
+            new Watch[B](gate, waiter, roll, PlacedTasks(input, placement)(Stage.tasks(task, body)))
+              .run()
+          }
+        }
+      }
+    }
+
+  private def inTurn[A](body: => A): A =
+    if (!placement.takesTurns) body
+    else {
+      Stage.turns.acquire()
+      try body
+      finally Stage.turns.release()
+    }
+
+  private def openGate(): Gate = {
+    val host = conf.get("spark.driver.bindAddress", conf.get("spark.driver.host"))
+    try new Gate(host, settings.driverPorts, secret, Stage.DriverRank)
+    catch {
+      case taken: BindException =>
+        refuse(s"${taken.getMessage}. Change driverListenPort or listenPortCount.")
+    }
+  }
+
+  private final class Watch[B](
+      gate: Gate,
+      waiter: Waiter,
+      roll: Roll,
+      tasks: RDD[Either[Failure, B]]) {
+    private val ranks = 0 until placement.workers
+    private val results = new ConcurrentHashMap[Int, Either[Failure, B]]
+    private val job: FutureAction[Unit] = context.submitJob(
+      tasks,
+      Stage.only[Either[Failure, B]],
+      ranks,
+      (rank: Int, result: Either[Failure, B]) => { results.put(rank, result); () },
+      ())
+    private val silence =
+      if (placement.workers > 1 || settings.isTimeoutSet) settings.timeout else Duration.Inf
+    private var troubleSince = Option.empty[Deadline]
+    private var (busyAt, nextSurvey) = (Deadline.now, Deadline.now)
+    private var stalled = Option.empty[String]
+    job.onComplete(_ => waiter.wake())(ExecutionContext.fromExecutor(_.run()))
+
+    def run(): Either[Loss, Seq[B]] =
+      try
+        waiter.until(Duration.Inf, gate.interests ++ roll.interests) {
+          // Read before the links, on which a task has had its say by the time that it ends.
+          val ending = job.value
+          gate.admit().foreach { case (rank, link) => roll.admit(rank, link) }
+          roll.listen()
+          results.forEach((rank, result) => result.left.foreach(roll.record(rank, _)))
+          verdict(ending.nonEmpty, ending.flatMap(_.failed.toOption))
+        }
+      finally dismiss()
+
+    private def verdict(
+        isOver: Boolean,
+        failure: Option[Throwable]): Option[Either[Loss, Seq[B]]] = {
+      val finished = ranks.flatMap(rank => Option(results.get(rank)).flatMap(_.toOption))
+      roll.failures.foreach {
+        case (_, Refusal(error)) => throw error
+        case _ => ()
+      }
+      failure.filter(Stage.isCancellation).foreach(throw _)
+      if (nextSurvey.isOverdue()) survey()
+      val hasTrouble = isOver || stalled.nonEmpty || roll.failures.nonEmpty ||
+        roll.vanished.nonEmpty || roll.silentFor(silence).nonEmpty
+      if (hasTrouble && troubleSince.isEmpty) troubleSince = Some(Deadline.now)
+      if (finished.size == ranks.size) Some(Right(finished)).filter(_ => isOver)
+      // The first to be heard of is often not the first to have happened.
+      else
+        troubleSince
+          .filter(since => (since + Stage.Hearing).isOverdue())
+          .map(_ => Left(loss(failure)))
+    }
+
+    /** Looks for reasons why the workers will never be complete. Queueing is not one. */
+    private def survey(): Unit = {
+      nextSurvey = 500.millis.fromNow
+      if (!placement.isBarrier && context.statusTracker.getActiveJobIds().length > 1)
+        busyAt = Deadline.now
+      if (roll.isEmpty && !scheduler.stillFits(placement))
+        stalled = Some("an executor was lost before the workers had started")
+      for (since <- roll.incompleteSince
+        if (Seq(since, busyAt).max + settings.timeout).isOverdue()) {
+        stalled = Some(
+          s"worker ${roll.absent.mkString(", ")} of ${placement.workers} did not start within ${settings.timeoutWords}")
+      }
+    }
+
+    private def loss(failure: Option[Throwable]): Loss = {
+      val frozen = roll.silentFor(silence)
+      val sparkSays = failure.map(error => s"Spark says: ${error.getMessage}")
+      val causes =
+        roll.failures.collect { case (rank, Fault(trace)) =>
+          s"${roll.name(rank)} failed: $trace"
+        } ++
+          frozen.map(rank =>
+            s"${roll.name(rank)} showed no sign of life for ${settings.timeoutWords}") ++
+          roll.vanished.map(rank =>
+            s"${roll.name(rank)} was lost${sparkSays.fold("")(". " + _)}") ++
+          roll.failures.collect { case (rank, Echo(text)) if roll.site(rank).isEmpty => text } ++
+          stalled ++ sparkSays ++
+          roll.failures.collect { case (rank, Echo(text)) => s"${roll.name(rank)} stopped: $text" }
+      Loss(causes.head, frozen.flatMap(roll.site), failure)
+    }
+
+    /** A worker closes its link last, so when all have, their memory and GPUs are free. */
+    private def dismiss(): Unit = {
+      if (!job.isCompleted) job.cancel()
+      roll.hangUp()
+      try
+        waiter.until(Stage.Farewell, roll.interests) {
+          roll.listen()
+          Some(()).filter(_ => roll.allHaveLeft || roll.silentFor(silence).nonEmpty)
+        }
+      catch { case _: SocketTimeoutException => () }
+    }
+  }
+}
+
+private object Stage {
+  private val DriverRank = -1
+  private val Hearing = 1.second
+  private val Farewell = 10.seconds
+  private val turns = new Semaphore(1, true)
+
+  private val EncryptionKeys = Seq(
+    "spark.network.crypto.enabled",
+    "spark.authenticate.enableSaslEncryption",
+    "spark.ssl.enabled",
+    "spark.ssl.rpc.enabled")
+
+  // These two are here so that the closures hold nothing of the driver.
+  private def tasks[A, B](
+      task: WorkerTask,
+      body: (Crew, Iterator[A]) => Either[RuntimeException, B])
+      : Iterator[A] => Iterator[Either[Failure, B]] =
+    items => Iterator(task.run(TaskContext.getPartitionId())(body(_, items)))
+
+  private def only[A]: Iterator[A] => A = _.next()
+
+  // Spark has no class for it.
+  private def isCancellation(failure: Throwable): Boolean =
+    """^(\[\w+\] )?Job \d+ cancelled""".r.findFirstIn(String.valueOf(failure.getMessage)).nonEmpty
+}

@@ -1,0 +1,139 @@
+package lightgbm_spark.training
+
+import scala.annotation.tailrec
+
+import lightgbm_spark.data._
+import lightgbm_spark.persistence.CheckpointFolder
+import lightgbm_spark.scheduling._
+import lightgbm_spark.scoring.ModelText
+import org.apache.commons.lang3.exception.ExceptionUtils
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.rdd.RDD
+import org.apache.spark.{HashPartitioner, SparkContext, SparkException}
+import org.slf4j.LoggerFactory
+
+/** @param resumedRounds those that the last attempt took from a checkpoint */
+private[training] final case class Boosted(
+    workers: Seq[WorkerResult],
+    layout: Layout,
+    losses: Seq[String],
+    resumedRounds: Int)
+
+/** Runs the workers, and after a loss runs them again from the last checkpoint. */
+private[training] final class Boosting(
+    job: Job,
+    rows: RowBlocks,
+    bins: Bins,
+    gpus: GpuUse,
+    folder: Option[CheckpointFolder])(
+    context: SparkContext,
+    cluster: Cluster,
+    scheduler: Scheduler) {
+  private val wish = Layout.wish(job, bins, rows.storedCells)
+  private var latest = Option.empty[Checkpoint]
+
+  def run(start: Option[Checkpoint]): Boosted = {
+    latest = start
+    attempts(losses = Vector.empty, inVain = 0)
+  }
+
+  @tailrec
+  private def attempts(losses: Vector[Loss], inVain: Int): Boosted = {
+    def giveUp(why: String) =
+      new SparkException(
+        s"The fit failed, since ${losses.head.cause}\n$why",
+        losses.head.sparkFailure.orNull)
+    if (inVain == Boosting.MostInVain)
+      throw giveUp(
+        s"It was tried $inVain times without reaching a new checkpoint. In the last, ${losses.last.cause}")
+    if (losses.exists(_.frozen.nonEmpty) && context.isLocal)
+      throw giveUp("In local mode it cannot be replaced.")
+
+    val before = savedRounds
+    val (layout, placement) =
+      try place()
+      catch {
+        case error: IllegalArgumentException if losses.nonEmpty =>
+          throw giveUp(s"It cannot go on: ${error.getMessage}")
+      }
+    attempt(Assignment(bins, layout, latest), placement) match {
+      case Right(results) => Boosted(results, layout, losses.map(_.cause), before)
+      case Left(loss) =>
+        loss.sparkFailure
+          .filter(ExceptionUtils.indexOfType(_, classOf[RowsChanged]) >= 0)
+          .foreach(throw _)
+        Boosting.log.warn(s"An attempt ended with $savedRounds rounds saved, since ${loss.cause}")
+        for (executor <- loss.frozen.map(_.executor).distinct if !context.isLocal) {
+          scheduler.abandon(executor)
+          SparkInternals.replaceExecutor(context, executor)
+        }
+        attempts(losses :+ loss, if (savedRounds > before) 0 else inVain + 1)
+    }
+  }
+
+  private def savedRounds: Int = latest.fold(0)(_.rounds.size)
+
+  private def place(): (Layout, Placement) = {
+    val offered = scheduler.place(wish, gpus)
+    val layout = Layout.of(job, rows, bins, offered.workers)
+    val workers = layout.division.workers
+    (
+      layout,
+      if (workers == offered.workers) offered else scheduler.place(Wish.Exactly(workers), gpus))
+  }
+
+  private def attempt(
+      assignment: Assignment,
+      placement: Placement): Either[Loss, Seq[WorkerResult]] = {
+    val shared = context.broadcast(assignment)
+    val stage =
+      new Stage(context, scheduler, placement, job.plan.distribution.network, folder.nonEmpty)
+    try
+      stage.run(Boosting.input(job, rows.blocks, shared), keep)(Boosting.work(job, cluster, shared))
+    finally shared.destroy()
+  }
+
+  private def keep(note: Any): Unit = {
+    val checkpoint = note.asInstanceOf[Checkpoint]
+    latest = Some(checkpoint)
+    folder.foreach(_.write(bins, checkpoint))
+  }
+}
+
+/** What runs in tasks, apart from the class so that no closure holds the driver's objects. */
+private object Boosting {
+  private val log = LoggerFactory.getLogger("lightgbm_spark")
+  private val MostInVain = 4
+
+  private type Input = (Iterator[SampledRows], Iterator[Block])
+
+  /** A partition for each worker. Every attempt has its own shuffle, since a loss takes part of it. */
+  private def input(job: Job, blocks: RDD[Block], shared: Broadcast[Assignment]): RDD[Input] = {
+    val division = shared.value.layout.division
+    val binned = blocks
+      .mapPartitions { own =>
+        val assignment = shared.value
+        lazy val earlier = assignment.checkpoint.map(_.trees).collect {
+          case model: Checkpoint.ModelText => ModelText.parse(model.text)
+        }
+        own
+          .map(block => earlier.fold(block)(forest => block.plusScores(forest.rawScores)))
+          .flatMap(block => assignment.layout.division.share(assignment.bins.applyTo(block)))
+      }
+      .partitionBy(new HashPartitioner(division.workers))
+      .values
+    val sample = (job.workerSample, division) match {
+      case (Some(rows), inOrder: Division.InOrder) => rows.of(blocks, inOrder)
+      case _ => blocks.context.parallelize(Seq.empty[SampledRows], division.workers)
+    }
+    sample.zipPartitions(binned)((raw, own) => Iterator(raw -> own))
+  }
+
+  private def work(job: Job, cluster: Cluster, shared: Broadcast[Assignment])
+      : (Crew, Iterator[Input]) => Either[RuntimeException, WorkerResult] =
+    (crew, only) =>
+      cluster.guarded(crew.seat) { executor =>
+        val (raw, blocks) = only.next()
+        new Worker(job, shared.value, executor, crew).train(raw.toVector, blocks)
+      }
+}

@@ -1,0 +1,47 @@
+package lightgbm_spark.training
+
+import lightgbm_spark.loader.{Collectives, NativeBooster}
+import lightgbm_spark.metrics.{Targets, TeamMetrics}
+import lightgbm_spark.scheduling.Crew
+
+/** One of a booster's data sets. `index` is LightGBM's, and None if this worker has no such rows. */
+private[training] final case class Measured(index: Option[Int], targets: Targets)
+
+/** A worker's booster, whose rounds and metrics are those of the whole team. */
+private[training] final class TeamBooster(
+    booster: NativeBooster,
+    collectives: Collectives,
+    crew: Crew,
+    job: Job,
+    splitsRows: Boolean,
+    training: Measured,
+    validation: Measured) {
+  def workers: Int = crew.team.size
+  def metricNames: Seq[String] = booster.metricNames
+  def iterations: Int = booster.iterations
+  def modelText(iterations: Int): String = booster.modelText(iterations)
+
+  def boost(): Boolean = {
+    crew.pulse()
+    collectives.checked(booster.boost())
+  }
+
+  /** Passes a round that the checkpoint has. */
+  def repeat(): Unit = if (job.learner == Learner.Cuda) boost()
+
+  lazy val trainingMetrics: () => Seq[Double] = measuring(training)
+  lazy val validationMetrics: () => Seq[Double] = measuring(validation)
+
+  private def measuring(data: Measured): () => Seq[Double] = {
+    def own = data.index.fold(new Array[Double](metricNames.size))(booster.metrics)
+    def outputs = data.index.fold(Array.fill(job.shape.outputs)(Array.empty[Double]))(
+      booster.outputs(_, data.targets.rows))
+    if (splitsRows) {
+      val metrics = new TeamMetrics(crew.team, metricNames, data.targets, job.plan.objective)
+      () => metrics.of(own, () => outputs).toVector
+    } else {
+      // Each has all rows, but with other threads it may round otherwise.
+      () => crew.team.gather(own).head.toVector
+    }
+  }
+}

@@ -1,0 +1,111 @@
+"""Clusters of other kinds. Each test starts its own, and those with several GPUs fake them."""
+
+import re
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from pyspark.errors import IllegalArgumentException
+
+import lightgbm_spark
+from lightgbm_spark import LightGBMRegressor
+from support import generated, trees
+
+
+def gpus_of(model):
+    return sorted(worker.deviceId for worker in model.getTrainingReport().workers)
+
+
+def test_an_executor_without_the_library_is_named_and_nothing_trains(start_cluster, cuda_library):
+    # A relative path is within each executor's own folder.
+    cluster = start_cluster(2, **{"spark.lightgbm.nativeLibPath": "lib_lightgbm.so"})
+    cluster.await_executors(2)
+    (_, equipped), (lacking, _) = sorted(cluster.executors().items())
+    shutil.copy(cuda_library, f"/proc/{equipped}/cwd/lib_lightgbm.so")
+    frame = generated(cluster.spark, 1000, 3)
+
+    for workers in (0, 1, 2):
+        with pytest.raises(IllegalArgumentException, match=f"but executor {lacking} .* no library"):
+            LightGBMRegressor(deviceType="cuda", numTasks=workers).fit(frame)
+    findings = lightgbm_spark.doctor(cluster.spark).split("\n\n")[1:]
+    assert ["cuda  ok" in finding for finding in findings] == [True, False]
+
+    stage = LightGBMRegressor(deviceType="auto", numTasks=2, numIterations=1)
+    report = stage.setPassThroughArgs("gpu_device_id=0").fit(frame).getTrainingReport()
+    assert re.match(f"cuda: no library .* on executor {lacking} ", report.autoReason)
+    assert len({worker.learner for worker in report.workers}) == 1
+
+
+@pytest.mark.parametrize("task_amount", [1, 0.25])
+def test_the_gpus_of_one_executor_go_to_one_worker_each(
+    start_cluster, gpu_settings, host_library, task_amount
+):
+    settings = gpu_settings(["0", "2"], task_amount) | {
+        "spark.executorEnv.HOST_KERNELS_DEVICES": 3,
+        "spark.lightgbm.nativeLibPath": str(host_library),
+    }
+    frame = generated(start_cluster(1, cores=8, **settings).spark, 1000, 3)
+    stage = LightGBMRegressor(deviceType="cuda", numIterations=2, numTasks=2)
+    assert gpus_of(stage.fit(frame)) == [0, 2]
+    if task_amount < 1:
+        assert gpus_of(stage.setNumTasks(4).fit(frame)) == [0, 0, 2, 2]
+    else:
+        with pytest.raises(IllegalArgumentException, match="numTasks=3, but .* hold 2 at most"):
+            stage.setNumTasks(3).fit(frame)
+
+
+def test_with_no_gpu_resources_workers_share_a_gpu_only_if_asked_to(start_cluster, host_library):
+    settings = {
+        "spark.executorEnv.HOST_KERNELS_DEVICES": 2,
+        "spark.lightgbm.nativeLibPath": str(host_library),
+    }
+    frame = generated(start_cluster(2, cores=2, **settings).spark, 1000, 3)
+    stage = LightGBMRegressor(deviceType="cuda", numIterations=2, numTasks=2)
+    assert gpus_of(stage.fit(frame)) == [0, 1]
+    with pytest.raises(IllegalArgumentException, match="hold 2 at most.* gpu_device_id"):
+        stage.setNumTasks(3).fit(frame)
+    assert gpus_of(stage.setPassThroughArgs("gpu_device_id=1").fit(frame)) == [1, 1, 1]
+
+
+def test_dynamic_allocation_brings_executors_and_fits_take_turns(start_cluster):
+    settings = {
+        "spark.dynamicAllocation.enabled": "true",
+        "spark.dynamicAllocation.shuffleTracking.enabled": "true",
+        "spark.dynamicAllocation.maxExecutors": 2,
+        "spark.executor.cores": 1,
+    }
+    cluster = start_cluster(3, **settings)
+    frame = generated(cluster.spark, 2000, 3).coalesce(1)
+    stage = LightGBMRegressor(numTasks=2, numIterations=20)
+    with ThreadPoolExecutor(2) as threads:
+        models = list(threads.map(lambda _: stage.copy().fit(frame), range(2)))
+    assert trees(models[0]) == trees(models[1])
+    for report in (model.getTrainingReport() for model in models):
+        assert (len({worker.executor for worker in report.workers}), report.recoveries) == (2, [])
+    with pytest.raises(IllegalArgumentException, match="numTasks=3, but .* hold 2 at most"):
+        stage.setNumTasks(3).fit(frame)
+
+    with ThreadPoolExecutor(1) as thread:
+        fit = thread.submit(
+            stage.setNumTasks(2).setNumIterations(400).setCheckpointInterval(5).fit, frame
+        )
+        cluster.await_workers(2)
+        time.sleep(1)
+        cluster.signal(min(cluster.executors()))
+        report = fit.result().getTrainingReport()
+    assert len(report.recoveries) == 1
+
+
+def test_waiting_for_a_slot_does_not_use_up_the_timeout(start_cluster):
+    spark = start_cluster(2).spark
+    frame = generated(spark, 1000, 3)
+    stage = LightGBMRegressor(numTasks=2, numIterations=2)
+    stage.fit(frame)
+    blocker = spark.range(0, 1, 1, 1).selectExpr("reflect('java.lang.Thread', 'sleep', id + 20000)")
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(blocker.collect)
+        time.sleep(1)
+        report = stage.setTimeout(3).fit(frame).getTrainingReport()
+    assert report.recoveries == []
+    assert report.seconds["bin"] > 3

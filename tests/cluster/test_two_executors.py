@@ -1,0 +1,94 @@
+"""LightGBM's own learners on two executors, whose traffic is encrypted."""
+
+import re
+
+import numpy as np
+import pytest
+from pyspark.errors import IllegalArgumentException
+
+import lightgbm_spark
+from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
+from support import CATEGORICAL, generated, plain_metrics, plain_model, table
+
+SETTINGS = {
+    "spark.authenticate": "true",
+    "spark.authenticate.secret": "of this test",
+    "spark.network.crypto.enabled": "true",
+    "spark.driver.maxResultSize": "2m",
+    "spark.executor.memoryOverhead": "512m",
+}
+
+
+@pytest.fixture(scope="module")
+def cluster(start_cluster):
+    return start_cluster(2, cores=2, **SETTINGS)
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+@pytest.mark.parametrize(
+    ("task", "estimator", "objective"),
+    [
+        ("binary", LightGBMClassifier, "binary"),
+        ("regression", LightGBMRegressor, "regression"),
+        ("ranking", LightGBMRanker, "lambdarank"),
+    ],
+)
+def test_two_workers_match_the_held_out_loss_of_one(cluster, device, task, estimator, objective):
+    frame = table(task, 12000).by_label().frame(cluster.spark)
+    stage = estimator(deviceType=device, numIterations=30, categoricalSlotIndexes=CATEGORICAL)
+    stage.setPassThroughArgs("gpu_device_id=0" if device == "gpu" else "")
+    if task == "ranking":
+        stage.setGroupCol("query")
+    one, two = (stage.setNumTasks(count).fit(frame) for count in (1, 2))
+
+    report = two.getTrainingReport()
+    assert report.device == device
+    assert len({worker.executor for worker in report.workers}) == 2
+    held_out = table(task, 30000, seed=1)
+    losses = [plain_metrics(model, held_out, objective=objective) for model in (one, two)]
+    print("losses:", losses)
+    assert losses[1] == pytest.approx(losses[0], rel=0.005)
+
+
+def test_voting_trains_on_opencl(cluster):
+    data = table("regression", 12000).by_label()
+    stage = LightGBMRegressor(deviceType="gpu", numIterations=30, numTasks=2)
+    stage.setParallelism("voting_parallel").setPassThroughArgs("gpu_device_id=0")
+    model = stage.setCategoricalSlotIndexes(CATEGORICAL).fit(data.frame(cluster.spark))
+    assert "[tree_learner: voting]" in model.getNativeModel()
+    held_out = table("regression", 30000, seed=1)
+    expected = np.mean((plain_model(data, 30).predict(held_out.x) - held_out.y) ** 2)
+    assert plain_metrics(model, held_out)["l2"] == pytest.approx(expected, rel=0.02)
+
+
+def test_validation_rows_do_not_pass_through_the_driver(cluster):
+    stage = LightGBMRegressor(numTasks=2, validationIndicatorCol="held_out", earlyStoppingRound=2)
+    model = stage.setLearningRate(1).fit(generated(cluster.spark, 250_000, 20))
+    assert model.getTrainingReport().bestIteration < 100
+
+
+def test_more_workers_than_slots_are_refused_and_four_share_the_executors(cluster):
+    frame = table("regression").frame(cluster.spark)
+    with pytest.raises(IllegalArgumentException, match="numTasks=5, but .* can hold 4 at most"):
+        LightGBMRegressor(numTasks=5).fit(frame)
+    workers = LightGBMRegressor(numTasks=4, numIterations=2).fit(frame).getTrainingReport().workers
+    assert [worker.threads for worker in workers] == [1] * 4
+
+
+def test_native_memory_that_cannot_fit_names_the_overhead(cluster):
+    stage = LightGBMRegressor(numTasks=2, numLeaves=100_000)
+    with pytest.raises(IllegalArgumentException) as failure:
+        stage.fit(generated(cluster.spark, 5000, 10))
+    # A histogram for each leaf: 10 features of 255 bins of 16 bytes.
+    needed = re.search(r"needs about (\d+) MiB .* on executor", str(failure.value))
+    assert int(needed[1]) == pytest.approx(100_000 * 10 * 255 * 16 / 2**20, rel=0.01)
+    cure = re.search(r"spark.executor.memoryOverhead to at least (\d+)m", str(failure.value))
+    assert int(cure[1]) > int(needed[1])
+
+
+def test_doctor_examines_every_executor(cluster, capsys):
+    cluster.await_executors(2)
+    text = lightgbm_spark.doctor(cluster.spark)
+    assert capsys.readouterr().out == text + "\n"
+    assert all(f"executor {executor} (" in text for executor in cluster.executors())
+    assert text.count("cpu   ok: CPU") == 2

@@ -1,0 +1,88 @@
+"""Several workers of our learner, as threads of the local executor."""
+
+import numpy as np
+import pytest
+from pyspark.errors import IllegalArgumentException
+from pyspark.ml.functions import array_to_vector
+
+from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
+from support import CATEGORICAL, Table, sparse, table, trees
+
+COMMON = {
+    "deviceType": "cuda",
+    "passThroughArgs": "gpu_device_id=0",
+    "numIterations": 8,
+    "categoricalSlotIndexes": CATEGORICAL,
+    "weightCol": "weight",
+    "baggingFraction": 0.7,
+    "baggingFreq": 1,
+    "validationIndicatorCol": "held_out",
+}
+
+
+@pytest.fixture(autouse=True)
+def on_the_path(library_path, cuda_library):
+    library_path(cuda_library)
+
+
+@pytest.mark.parametrize(
+    ("task", "estimator", "params"),
+    [
+        ("multiclass", LightGBMClassifier, {"objective": "multiclass", "initScoreCol": "start"}),
+        ("regression", LightGBMRegressor, {"objective": "quantile", "boostingType": "dart"}),
+        ("ranking", LightGBMRanker, {"groupCol": "query", "earlyStoppingRound": 2}),
+    ],
+)
+def test_sparse_rows_give_the_trees_and_the_metrics_of_one_worker(spark, task, estimator, params):
+    data = table(task).by_label()
+    data.x = np.hstack([data.x, np.zeros((len(data.y), 40))])
+    data.columns["starts"] = data.x[:, 1:5] / 4
+    frame = data.frame(spark, sparse).withColumn("start", array_to_vector("starts"))
+    stage = estimator(**COMMON, **params)
+    alone = stage.fit(frame)
+    for split in ("data_parallel", "feature_parallel"):
+        model = stage.setNumTasks(3).setParallelism(split).fit(frame)
+        assert model.getTrainingReport().parallelism == split
+        assert trees(model) == trees(alone)
+        histories = (fitted.getTrainingReport().history for fitted in (model, alone))
+        for ours, expected in zip(*histories, strict=True):
+            assert ours.values == pytest.approx(expected.values, rel=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "leaves", "expected"),
+    [(2000, 100, 31, "feature_parallel"), (150_000, 2, 3, "data_parallel")],
+)
+def test_auto_takes_the_split_that_sends_fewer_bytes(spark, rows, columns, leaves, expected):
+    x = np.random.default_rng(0).normal(size=(rows, columns))
+    frame = Table(x, x[:, 0] + x[:, 1]).frame(spark)
+    stage = LightGBMRegressor(
+        deviceType="cuda", passThroughArgs="gpu_device_id=0", numTasks=2, numIterations=3
+    ).setNumLeaves(leaves)
+    reports = {
+        split: stage.setParallelism(split).fit(frame).getTrainingReport()
+        for split in ("auto", "data_parallel", "feature_parallel")
+    }
+    auto = reports.pop("auto")
+    assert min(reports, key=lambda split: reports[split].workers[0].bytesSent) == expected
+    assert auto.parallelism == expected
+    assert auto.autoReason.startswith(f"{expected}: a tree sends about")
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"parallelism": "voting_parallel"}, 'CUDA .* not support parallelism="voting_parallel"'),
+        ({"passThroughArgs": "use_quantized_grad=true"}, "not support use_quantized_grad=true"),
+    ],
+)
+def test_other_combinations_are_refused_by_name(unreadable, params, message):
+    with pytest.raises(IllegalArgumentException, match=message):
+        LightGBMClassifier(deviceType="cuda", numTasks=2, **params).fit(unreadable)
+
+
+def test_each_worker_of_a_column_split_needs_a_column(spark):
+    x = np.column_stack([np.arange(100.0), np.zeros(100)])
+    stage = LightGBMRegressor(deviceType="cuda", passThroughArgs="gpu_device_id=0 tree=feature")
+    with pytest.raises(IllegalArgumentException, match="can be split, and there are 1"):
+        stage.setNumTasks(2).fit(Table(x, x[:, 0]).frame(spark))
