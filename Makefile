@@ -29,7 +29,7 @@ test: build
 test-gpu: build
 	$(BIN)/lightgbm-spark build-native --architectures native
 	$(SBT) examples/package
-	$(BIN)/pytest --gpu tests/native tests/gpu
+	$(BIN)/pytest --gpu tests/cluster tests/native tests/gpu
 
 lint: build
 	$(BIN)/ruff check

@@ -1,10 +1,12 @@
 """Seeded data, and ways to give it to Spark and to plain LightGBM."""
 
+import contextlib
 import os
 import subprocess
 import sys
 import textwrap
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,7 +34,7 @@ class Table:
         return Table(self.x[rows], self.y[rows], {k: v[rows] for k, v in self.columns.items()})
 
     def by_label(self):
-        """The order in which the workers' rows are least alike. A ranker's stay with their query."""
+        """The order in which the workers' rows are least alike. A ranker's keep theirs."""
         return self if "query" in self.columns else self.take(np.argsort(self.y, kind="stable"))
 
     def frame(self, spark, vector=Vectors.dense, partitions=3, checkpointed=True):
@@ -148,6 +150,30 @@ def wait_until(is_met, seconds=120):
         assert time.monotonic() < deadline, "It did not come about."
         time.sleep(0.02)
     return result
+
+
+def await_workers(spark, count):
+    """Until so many tasks of a boosting stage are running."""
+    tracker = spark.sparkContext.statusTracker()
+
+    def are_running():
+        stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
+        return any(stage.numActiveTasks == count and "submitJob" in stage.name for stage in stages)
+
+    wait_until(are_running)
+
+
+@contextlib.contextmanager
+def in_background(spark, stage, frame):
+    """The future of a fit, which is cancelled if the test leaves it running."""
+    with ThreadPoolExecutor(1) as thread:
+        fit = thread.submit(stage.fit, frame)
+        try:
+            yield fit
+        finally:
+            while not fit.done():
+                spark.sparkContext.cancelAllJobs()
+                time.sleep(0.1)
 
 
 def run(command, cwd=None, succeeds=True, **env):

@@ -1,7 +1,6 @@
 """Fits that are cancelled, and resumed by later ones from checkpointPath."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ from lightgbm_spark import LightGBMClassifier, LightGBMRegressor
 from support import (
     CATEGORICAL,
     CHECKOUT,
+    in_background,
     last_metrics,
     outputs,
     plain_metrics,
@@ -38,12 +38,11 @@ def interrupt(spark, stage, frame, folder):
         seen.update(set(checkpoints(folder)) - known)
         return len(seen) > 1 or fit.done()
 
-    with ThreadPoolExecutor(1) as thread:
-        fit = thread.submit(stage.fit, frame)
+    with in_background(spark, stage, frame) as fit:
         wait_until(has_two)
         spark.sparkContext.cancelAllJobs()
         with pytest.raises(Exception, match="cancelled"):
-            fit.result()
+            fit.result(300)
 
 
 def test_a_resumed_fit_on_the_cpu_has_the_scores_of_an_undisturbed_one(spark, tmp_path):

@@ -1,6 +1,7 @@
 """Several workers with LightGBM's own learners, as threads of the local executor."""
 
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
 from support import (
     CATEGORICAL,
     Table,
+    await_workers,
+    in_background,
     last_metrics,
     outputs,
     plain_metrics,
@@ -56,6 +59,44 @@ def test_voting_sends_less_and_loses_little(spark):
     losses = [np.mean((outputs(model, frame) - data.y) ** 2) for model in models]
     assert sent[1] < sent[0] / 3
     assert losses[1] == pytest.approx(losses[0], rel=0.02)
+
+
+@pytest.mark.parametrize("least_rows", [1, 20])
+def test_voting_adds_up_no_histogram_that_a_worker_has_not_built(spark, least_rows):
+    """LightGBM by itself has a loss that is a third too high here, or many times."""
+    data, held_out = table("regression", 12000), table("regression", 30000, seed=1)
+    stage = LightGBMRegressor(**COMMON, parallelism="voting_parallel", minDataInLeaf=least_rows)
+    model = stage.setNumTasks(2).setNumIterations(100).fit(data.by_label().frame(spark))
+    alone = plain_model(data, 100, min_data_in_leaf=least_rows).predict(held_out.x)
+    assert plain_metrics(model, held_out)["l2"] == pytest.approx(
+        np.mean((alone - held_out.y) ** 2), rel=0.02
+    )
+    assert "[top_k: 20]" in model.getNativeModel()
+
+
+def test_a_cancelled_vote_kills_no_process(spark):
+    data = table("regression")
+    data.x[:, 0] = 0  # LightGBM drops it, and a vote of zeros would name it.
+    frame = data.frame(spark)
+    stage = LightGBMRegressor(**COMMON, parallelism="voting_parallel")
+    for _ in range(3):
+        with in_background(spark, stage.setNumIterations(10**6), frame) as fit:
+            await_workers(spark, 3)
+            time.sleep(0.5)
+            spark.sparkContext.cancelAllJobs()
+            with pytest.raises(Exception, match="cancelled"):
+                fit.result(300)
+    assert len(stage.setNumIterations(1).fit(frame).getTrainingReport().workers) == 3
+
+
+def test_balanced_bagging_needs_a_positive_row_on_every_worker(spark):
+    data = table("binary", 600)
+    data.y[:] = np.arange(600) == 7
+    stage = LightGBMClassifier(**COMMON, negBaggingFraction=0.5, baggingFreq=1)
+    with pytest.raises(
+        IllegalArgumentException, match=r"ignores negBaggingFraction=0\.5 on a work"
+    ):
+        stage.fit(data.frame(spark))
 
 
 @pytest.mark.parametrize(
@@ -227,6 +268,9 @@ def test_one_workers_error_is_what_the_user_sees(spark):
         ({"parallelism": "feature_parallel"}, 'CPU .* not support parallelism="feature_parallel"'),
         ({"passThroughArgs": "use_quantized_grad=true"}, "use_quantized_grad=true .* wrong on sev"),
         ({"passThroughArgs": "histogram_pool_size=9"}, "ignores histogram_pool_size=9 .* on sev"),
+        ({"passThroughArgs": "interaction_constraints=[0],[1]"}, "interaction_con.* wrong on sev"),
+        ({"minDataInLeaf": 0}, "minDataInLeaf=0 wrong on several workers"),
+        ({"parallelism": "voting_parallel", "featureFractionByNode": 0.5}, "ByNode=0.5 wrong"),
         ({"passThroughArgs": "mc=1 mc_method=advanced"}, "ignores mc_method=advanced"),
         ({"passThroughArgs": "tree_learner=serial"}, "tree_learner=serial .* contradicts numTasks"),
         (

@@ -32,21 +32,8 @@ class Cluster:
         os.kill(self.executors()[executor], number)
 
     def await_executors(self, count):
-        tracker = self.spark.sparkContext._jsc.statusTracker()
+        tracker = self.spark.sparkContext._jsc.sc().statusTracker()
         wait_until(lambda: len(tracker.getExecutorInfos()) == count + 1)  # And the driver.
-
-    def await_workers(self, count):
-        """Until so many tasks of a boosting stage are running."""
-        tracker = self.spark.sparkContext.statusTracker()
-
-        def are_running():
-            jobs = [tracker.getJobInfo(job) for job in tracker.getActiveJobsIds()]
-            stages = [tracker.getStageInfo(max(job.stageIds)) for job in jobs]
-            return any(
-                stage.numActiveTasks == count and "submitJob" in stage.name for stage in stages
-            )
-
-        wait_until(are_running)
 
 
 @pytest.fixture(scope="module")

@@ -2,14 +2,13 @@
 
 import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from held import PORTS, STEADY_EXECUTORS, Held
 
 from lightgbm_spark import LightGBMClassifier, LightGBMRegressor
-from support import CATEGORICAL, generated, table, trees, wait_until
+from support import CATEGORICAL, await_workers, generated, in_background, table, trees, wait_until
 
 HARD = {
     "deviceType": "cuda",
@@ -85,14 +84,15 @@ def test_cancelling_frees_all_that_a_fit_holds(cluster, large, request):
     stage, frame = heavy("cuda"), large
     stage.fit(frame)
     before = Held.by(cluster, request.config.getoption("--gpu"))
-    with ThreadPoolExecutor(1) as thread:
-        fit = thread.submit(stage.setNumIterations(10**7).setLearningRate(1e-4).fit, frame)
-        cluster.await_workers(2)
+    with in_background(
+        cluster.spark, stage.setNumIterations(10**7).setLearningRate(1e-4), frame
+    ) as fit:
+        await_workers(cluster.spark, 2)
         time.sleep(2)
         during = Held.by(cluster, request.config.getoption("--gpu"))
         cluster.spark.sparkContext.cancelAllJobs()
         with pytest.raises(Exception, match="cancelled"):
-            fit.result()
+            fit.result(300)
     memory = "GPU MiB" if request.config.getoption("--gpu") else "native MiB"
     assert {"sockets", "cached", memory} <= during.beyond(before).keys()
     wait_until(lambda: not Held.by(cluster, request.config.getoption("--gpu")).beyond(before), 20)
@@ -114,16 +114,16 @@ def test_a_killed_executor_costs_only_the_last_rounds(cluster, split):
     frame = recomputable(cluster.spark)
     stage = LightGBMRegressor(**HARD, numTasks=2, parallelism=split, numLeaves=8, learningRate=0.01)
     lasting(20, stage, frame)
-    with ThreadPoolExecutor(1) as thread:
-        fit = thread.submit(stage.fit, frame)
-        cluster.await_workers(2)
+    with in_background(cluster.spark, stage, frame) as fit:
+        await_workers(cluster.spark, 2)
         time.sleep(7)
         victim = min(cluster.executors())
         cluster.signal(victim)
-        model = fit.result()
+        model = fit.result(300)
 
     report = model.getTrainingReport()
     assert f"executor {victim} " in report.recoveries[0]
+    assert "was lost. Spark says: " in report.recoveries[0]
     assert 0 < report.resumedRounds < stage.getNumIterations()
     assert trees(model) == trees(stage.setNumTasks(1).fit(frame))
 
@@ -132,13 +132,12 @@ def test_a_frozen_worker_is_named_and_replaced(cluster):
     frame = recomputable(cluster.spark)
     stage = LightGBMRegressor(**HARD, numTasks=2, numLeaves=8, learningRate=0.01)
     lasting(8, stage, frame).setTimeout(10).setCheckpointInterval(50)
-    with ThreadPoolExecutor(1) as thread:
-        fit = thread.submit(stage.fit, frame)
-        cluster.await_workers(2)
+    with in_background(cluster.spark, stage, frame) as fit:
+        await_workers(cluster.spark, 2)
         time.sleep(2)
         victim = max(cluster.executors())
         cluster.signal(victim, signal.SIGSTOP)
-        model = fit.result()
+        model = fit.result(300)
 
     cause = model.getTrainingReport().recoveries[0]
     assert f"executor {victim} " in cause

@@ -10,7 +10,7 @@ from pyspark.errors import IllegalArgumentException
 
 import lightgbm_spark
 from lightgbm_spark import LightGBMRegressor
-from support import generated, trees
+from support import await_workers, generated, in_background, trees
 
 
 def gpus_of(model):
@@ -51,7 +51,7 @@ def test_the_gpus_of_one_executor_go_to_one_worker_each(
     if task_amount < 1:
         assert gpus_of(stage.setNumTasks(4).fit(frame)) == [0, 0, 2, 2]
     else:
-        with pytest.raises(IllegalArgumentException, match="numTasks=3, but .* hold 2 at most"):
+        with pytest.raises(IllegalArgumentException, match=r"numTasks=3, but .* hold 2 at most"):
             stage.setNumTasks(3).fit(frame)
 
 
@@ -63,7 +63,7 @@ def test_with_no_gpu_resources_workers_share_a_gpu_only_if_asked_to(start_cluste
     frame = generated(start_cluster(2, cores=2, **settings).spark, 1000, 3)
     stage = LightGBMRegressor(deviceType="cuda", numIterations=2, numTasks=2)
     assert gpus_of(stage.fit(frame)) == [0, 1]
-    with pytest.raises(IllegalArgumentException, match="hold 2 at most.* gpu_device_id"):
+    with pytest.raises(IllegalArgumentException, match=r"hold 2 at most.* gpu_device_id"):
         stage.setNumTasks(3).fit(frame)
     assert gpus_of(stage.setPassThroughArgs("gpu_device_id=1").fit(frame)) == [1, 1, 1]
 
@@ -83,17 +83,16 @@ def test_dynamic_allocation_brings_executors_and_fits_take_turns(start_cluster):
     assert trees(models[0]) == trees(models[1])
     for report in (model.getTrainingReport() for model in models):
         assert (len({worker.executor for worker in report.workers}), report.recoveries) == (2, [])
-    with pytest.raises(IllegalArgumentException, match="numTasks=3, but .* hold 2 at most"):
+    with pytest.raises(IllegalArgumentException, match=r"numTasks=3, but .* hold 2 at most"):
         stage.setNumTasks(3).fit(frame)
 
-    with ThreadPoolExecutor(1) as thread:
-        fit = thread.submit(
-            stage.setNumTasks(2).setNumIterations(400).setCheckpointInterval(5).fit, frame
-        )
-        cluster.await_workers(2)
+    with in_background(
+        cluster.spark, stage.setNumTasks(2).setNumIterations(400).setCheckpointInterval(5), frame
+    ) as fit:
+        await_workers(cluster.spark, 2)
         time.sleep(1)
         cluster.signal(min(cluster.executors()))
-        report = fit.result().getTrainingReport()
+        report = fit.result(300).getTrainingReport()
     assert len(report.recoveries) == 1
 
 

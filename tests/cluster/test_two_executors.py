@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from pyspark.errors import IllegalArgumentException
+from pyspark.sql.functions import expr
 
 import lightgbm_spark
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
@@ -34,8 +35,9 @@ def cluster(start_cluster):
     ],
 )
 def test_two_workers_match_the_held_out_loss_of_one(cluster, device, task, estimator, objective):
-    frame = table(task, 12000).by_label().frame(cluster.spark)
-    stage = estimator(deviceType=device, numIterations=30, categoricalSlotIndexes=CATEGORICAL)
+    # With sets of categories the two are different algorithms: see docs/clusters.md.
+    frame = table(task, 40000).by_label().frame(cluster.spark)
+    stage = estimator(deviceType=device, numIterations=100)
     stage.setPassThroughArgs("gpu_device_id=0" if device == "gpu" else "")
     if task == "ranking":
         stage.setGroupCol("query")
@@ -62,14 +64,15 @@ def test_voting_trains_on_opencl(cluster):
 
 
 def test_validation_rows_do_not_pass_through_the_driver(cluster):
+    noisy = generated(cluster.spark, 250_000, 20).withColumn("label", expr("label + randn(0)"))
     stage = LightGBMRegressor(numTasks=2, validationIndicatorCol="held_out", earlyStoppingRound=2)
-    model = stage.setLearningRate(1).fit(generated(cluster.spark, 250_000, 20))
+    model = stage.setLearningRate(1).fit(noisy)
     assert model.getTrainingReport().bestIteration < 100
 
 
 def test_more_workers_than_slots_are_refused_and_four_share_the_executors(cluster):
     frame = table("regression").frame(cluster.spark)
-    with pytest.raises(IllegalArgumentException, match="numTasks=5, but .* can hold 4 at most"):
+    with pytest.raises(IllegalArgumentException, match=r"numTasks=5, but .* can hold 4 at most"):
         LightGBMRegressor(numTasks=5).fit(frame)
     workers = LightGBMRegressor(numTasks=4, numIterations=2).fit(frame).getTrainingReport().workers
     assert [worker.threads for worker in workers] == [1] * 4

@@ -7,8 +7,8 @@ import pyspark
 import pytest
 
 import flights
-from lightgbm_spark import _installation
-from support import CHECKOUT, printed, run
+from lightgbm_spark import LightGBMClassifier, _installation
+from support import CHECKOUT, plain_metrics, printed, run, table
 
 
 @pytest.fixture(scope="module")
@@ -42,3 +42,13 @@ def test_a_scala_program_needs_only_the_main_jar_and_the_library_path(card, tmp_
     print(printed(output, "device"), printed(output, "held-out AUC"))
     assert printed(output, "device") == f"cuda ({card}, {library})"
     assert float(printed(output, "held-out AUC")) > 0.95
+
+
+@pytest.mark.parametrize("split", ["data_parallel", "voting_parallel"])
+def test_opencl_workers_may_have_no_row_in_a_leaf(spark, split):
+    data = table("binary", 6000)
+    stage = LightGBMClassifier(numIterations=10, numLeaves=255, minDataInLeaf=1, numTasks=3)
+    on_cpu = stage.setParallelism(split).fit(data.frame(spark))
+    on_gpu = stage.setDeviceType("gpu").setPassThroughArgs("gpu_device_id=0").fit(data.frame(spark))
+    losses = [plain_metrics(model, data, objective="binary") for model in (on_cpu, on_gpu)]
+    assert losses[1] == pytest.approx(losses[0], rel=0.02)

@@ -1,12 +1,14 @@
 """Several workers of our learner, as threads of the local executor."""
 
+from concurrent.futures import wait
+
 import numpy as np
 import pytest
 from pyspark.errors import IllegalArgumentException
 from pyspark.ml.functions import array_to_vector
 
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
-from support import CATEGORICAL, Table, sparse, table, trees
+from support import CATEGORICAL, Table, await_workers, in_background, sparse, table, trees
 
 COMMON = {
     "deviceType": "cuda",
@@ -86,3 +88,26 @@ def test_each_worker_of_a_column_split_needs_a_column(spark):
     stage = LightGBMRegressor(deviceType="cuda", passThroughArgs="gpu_device_id=0 tree=feature")
     with pytest.raises(IllegalArgumentException, match="can be split, and there are 1"):
         stage.setNumTasks(2).fit(Table(x, x[:, 0]).frame(spark))
+
+
+@pytest.mark.parametrize(
+    ("objective", "zeros"), [("tweedie", "label"), ("cross_entropy", "weight")]
+)
+def test_a_worker_whose_labels_or_weights_are_all_zero_changes_no_bit(spark, objective, zeros):
+    data = table("share")
+    (data.y if zeros == "label" else data.columns["weight"])[:2000] = 0
+    frame = data.frame(spark)
+    stage = LightGBMRegressor(**COMMON, objective=objective)
+    assert trees(stage.setNumTasks(3).fit(frame)) == trees(stage.setNumTasks(1).fit(frame))
+
+
+def test_fits_queue_for_the_one_gpu_and_can_be_cancelled_there(spark):
+    frame = table("regression").frame(spark)
+    endless = LightGBMRegressor(deviceType="cuda", numIterations=10**7, learningRate=1e-6)
+    short = LightGBMRegressor(deviceType="cuda", numIterations=1)
+    with in_background(spark, endless, frame) as first:
+        await_workers(spark, 1)
+        with in_background(spark, short, frame) as second:
+            assert not wait([first, second], timeout=5).done
+            spark.sparkContext.cancelAllJobs()
+            assert all("cancelled" in str(fit.exception()) for fit in (first, second))

@@ -15,6 +15,7 @@ private[lightgbm_spark] final class Collectives(library: LightGBM, team: Team)
   private var failure = Option.empty[Throwable]
   private var leave = () => ()
   private var initialScore = Option.empty[() => Double]
+  private var ballot = Option.empty[Ballot]
   private var scratch = NativeArena.malloc(0)
   private var scratchBytes = 0L
   hasFailed.setInt(0, 0)
@@ -25,8 +26,9 @@ private[lightgbm_spark] final class Collectives(library: LightGBM, team: Team)
    * @param scoreOfAllRows LightGBM starts a regression from the mean of the workers' initial
    *   scores, and gathers those before anything else. Each worker answers with this instead.
    */
-  def joinNetwork(scoreOfAllRows: Option[() => Double]): Unit = {
+  def joinNetwork(scoreOfAllRows: Option[() => Double], votes: Option[Ballot]): Unit = {
     initialScore = scoreOfAllRows
+    ballot = votes
     library.check(
       library.api.LGBM_NetworkInitWithFunctions(team.size, team.rank, reduceScatter, allgather))
     leave = () => library.check(library.api.LGBM_NetworkFree())
@@ -62,18 +64,29 @@ private[lightgbm_spark] final class Collectives(library: LightGBM, team: Team)
   }
 
   // Fields, since native code keeps their addresses for as long as they are alive.
-  private val allgather: AllgatherCallback = (in, inSize, starts, sizes, _, out, outSize) =>
-    recording(out, outSize, isScore = inSize == 8) {
-      def block(rank: Int) = view(out, starts.getInt(4L * rank), sizes.getInt(4L * rank))
-      // `in` may lie within `out`, where another worker's block belongs.
-      block(team.rank).put(view(in, 0, inSize))
-      team.exchange(_ => block(team.rank), (rank, _) => block(rank))
+  private val allgather: AllgatherCallback = { (in, inSize, starts, sizes, _, out, outSize) =>
+    def block(rank: Int) = view(out, starts.getInt(4L * rank), sizes.getInt(4L * rank))
+    val all = view(out, 0, outSize)
+    val ownVotes = ballot.filter(_.isCastIn(view(in, 0, inSize), workers = 1))
+    recording(out, outSize) {
+      initialScore.filter(_ => inSize == 8) match {
+        case Some(compute) =>
+          val score = compute()
+          out.write(0, Array.fill(team.size)(score), 0, team.size)
+        case None =>
+          // `in` may lie within `out`, where another worker's block belongs.
+          block(team.rank).put(view(in, 0, inSize))
+          team.exchange(_ => block(team.rank), (rank, _) => block(rank))
+          ownVotes.filter(_.isCastIn(all, team.size)).foreach(_.count(all, team.size))
+      }
     }
+    if (failure.nonEmpty) ownVotes.foreach(_.void(all))
+  }
 
   private val reduceScatter: ReduceScatterCallback = {
     (in, _, typeSize, starts, sizes, _, out, _, reducer) =>
       val ownSize = sizes.getInt(4L * team.rank)
-      recording(out, ownSize, isScore = false) {
+      recording(out, ownSize) {
         def block(rank: Int) = view(in, starts.getInt(4L * rank), sizes.getInt(4L * rank))
         val stride = (ownSize + 63L) / 64 * 64
         reserve(stride * team.size)
@@ -88,14 +101,8 @@ private[lightgbm_spark] final class Collectives(library: LightGBM, team: Team)
       }
   }
 
-  private def recording(out: Pointer, size: Int, isScore: Boolean)(collective: => Unit): Unit = {
-    try
-      if (failure.isEmpty) initialScore.filter(_ => isScore) match {
-        case Some(compute) =>
-          val score = compute()
-          out.write(0, Array.fill(team.size)(score), 0, team.size)
-        case None => collective
-      }
+  private def recording(out: Pointer, size: Int)(collective: => Unit): Unit = {
+    try if (failure.isEmpty) collective
     catch { case error: Throwable => failure = Some(error) }
     initialScore = None
     if (failure.nonEmpty) {

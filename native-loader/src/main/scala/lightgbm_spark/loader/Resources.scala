@@ -11,7 +11,6 @@ private[lightgbm_spark] final class Resources extends AutoCloseable {
 
   override def close(): Unit = open.headOption.foreach { last =>
     open = open.tail
-    try last.close()
-    finally close()
+    closing(this)(_ => last.close())
   }
 }

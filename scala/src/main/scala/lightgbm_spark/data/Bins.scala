@@ -7,6 +7,8 @@ import java.nio.{ByteBuffer, ByteOrder}
 private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Serializable {
   @transient lazy val features: Array[FeatureBins] = new Bins.Reader(reference).features()
 
+  def usedColumns: Seq[Int] = features.indices.filter(features(_) != FeatureBins.Unused)
+
   /**
    * The reference with every other column marked as sparse. Since those are pushed no cell, a
    * Dataset then has the bins of all columns and the memory of these. It must have no bundles.

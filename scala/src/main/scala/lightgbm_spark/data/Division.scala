@@ -92,8 +92,8 @@ private[lightgbm_spark] object Division {
   object Columns {
 
     /** Dealt by their number of bins, so that the workers have like bytes and like histograms. */
-    def of(shape: DataShape, bins: Array[FeatureBins], workers: Int): Columns = {
-      val used = bins.indices.filter(bins(_) != FeatureBins.Unused).sortBy(-bins(_).count)
+    def of(shape: DataShape, bins: Bins, workers: Int): Columns = {
+      val used = bins.usedColumns.sortBy(-bins.features(_).count)
       new Columns(
         shape,
         Vector.tabulate(workers)(rank => Array.range(rank, used.size, workers).map(used).sorted))

@@ -21,11 +21,8 @@ private[lightgbm_spark] object SparkInternals {
 
   /** Those that run tasks of the usual resources. Spark's public tracker does not know their cores. */
   def executors(context: SparkContext): Seq[ExecutorFacts] = {
-    val store = call(context, "statusStore")
-    val active =
-      call(store, "executorList", Boolean.box(true)).asInstanceOf[Iterable[ExecutorSummary]]
-    val usable = active.toList.filter { executor =>
-      executor.totalCores > 0 && !executor.isExcluded && executor.resourceProfileId == 0
+    val usable = summaries(context).filter { executor =>
+      executor.isActive && executor.totalCores > 0 && !executor.isExcluded && executor.resourceProfileId == 0
     }
     usable.sortBy(executor => (executor.id.length, executor.id)).map { executor =>
       val gpus = executor.resources.get("gpu").toList.flatMap(_.addresses)
@@ -37,9 +34,19 @@ private[lightgbm_spark] object SparkInternals {
     }
   }
 
+  def removalReason(context: SparkContext, id: String): Option[String] =
+    summaries(context).find(_.id == id).flatMap(_.removeReason)
+
   /** As Spark does with an executor that misses its heartbeats. The public call asks for no other. */
   def replaceExecutor(context: SparkContext, id: String): Unit =
     call(context, "killAndReplaceExecutor", id)
+
+  private def summaries(context: SparkContext): List[ExecutorSummary] = {
+    val activeOnly = Boolean.box(false)
+    call(call(context, "statusStore"), "executorList", activeOnly)
+      .asInstanceOf[Iterable[ExecutorSummary]]
+      .toList
+  }
 
   private def call(target: AnyRef, method: String, arguments: AnyRef*): AnyRef =
     MethodUtils.invokeMethod(

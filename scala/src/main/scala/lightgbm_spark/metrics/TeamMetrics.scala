@@ -63,9 +63,10 @@ private[lightgbm_spark] final class TeamMetrics(
 
   /** The mean, over the pairs of classes, of the AUC of the difference of their raw scores. */
   private def aucMu(predicted: Array[Array[Double]]): Double = {
-    def raw(k: Int, row: Int) =
-      math.log(predicted(k)(row)) - (if (objective == "multiclass") 0
-                                     else math.log1p(-predicted(k)(row)))
+    def raw(k: Int, row: Int) = {
+      val share = predicted(k)(row) max Double.MinPositiveValue min Math.nextDown(1.0)
+      math.log(share) - (if (objective == "multiclass") 0 else math.log1p(-share))
+    }
     val members =
       Array.range(0, targets.rows).groupBy(labels(_).toInt).withDefaultValue(Array.empty[Int])
     val areas = for (i <- predicted.indices; j <- i + 1 until predicted.length) yield {

@@ -34,7 +34,7 @@ private[lightgbm_spark] final class Gate(host: String, ports: Range, secret: Sec
 
   /** Those that have proven themselves since the last call, with their ranks. */
   def admit(): Seq[(Int, Link)] = {
-    Iterator.fill(Gate.MostStrangers)(server.accept()).takeWhile(_ != null).foreach { channel =>
+    Iterator.fill(Gate.MostStrangers)(accept()).takeWhile(_ != null).foreach { channel =>
       if (strangers.size == Gate.MostStrangers) strangers.dequeue().channel.close()
       strangers.enqueue(new Stranger(channel))
     }
@@ -47,6 +47,15 @@ private[lightgbm_spark] final class Gate(host: String, ports: Range, secret: Sec
     strangers.dequeueAll(_ => true).foreach(_.channel.close())
     server.close()
   }
+
+  /** Null if nobody is calling. Out of file descriptors, it frees that of the oldest stranger. */
+  private def accept(): SocketChannel =
+    try server.accept()
+    catch {
+      case _: IOException if strangers.nonEmpty =>
+        strangers.dequeue().channel.close()
+        null
+    }
 
   private final class Stranger(val channel: SocketChannel) {
     private val challenge = Secret.random(NonceBytes)

@@ -2,6 +2,9 @@ package lightgbm_spark.persistence
 
 import java.io.{EOFException, FileNotFoundException, IOException}
 import java.util.UUID
+import java.util.concurrent.{ArrayBlockingQueue, ThreadPoolExecutor, TimeUnit}
+
+import scala.util.control.NonFatal
 
 import lightgbm_spark.data.{Bins, SparkInternals}
 import lightgbm_spark.loader.closing
@@ -27,18 +30,37 @@ private[lightgbm_spark] final class CheckpointFolder(
   private val folder = new Path(path, "fit-" + DigestUtils.sha256Hex(identity).take(32))
   private val files = folder.getFileSystem(SparkInternals.hadoopConfiguration(spark))
 
+  private val writer = new ThreadPoolExecutor(
+    1,
+    1,
+    0,
+    TimeUnit.SECONDS,
+    new ArrayBlockingQueue[Runnable](1),
+    new ThreadPoolExecutor.DiscardOldestPolicy)
+
   def newest(): Option[(Bins, Checkpoint)] =
     checkpoints.sortBy(_.getName).reverseIterator.map(read).collectFirst { case Some(whole) =>
       whole
     }
 
-  /** A store that fails for a while should not end a fit, whose driver has the checkpoint too. */
-  def write(bins: Bins, checkpoint: Checkpoint): Unit = warning("could not be written") {
-    val older = checkpoints
-    val round = StringUtils.leftPad(checkpoint.rounds.size.toString, 10, '0')
-    val file = new Path(folder, s"round-$round-${UUID.randomUUID()}.bin")
-    closing(files.create(file, false))(_.write(CheckpointFormat.write(bins, checkpoint)))
-    older.foreach(files.delete(_, false))
+  /**
+   * Returns at once, and drops any that is still waiting its turn. A store that is slow or fails
+   * for a while should not hold up a fit, whose driver has the checkpoint too.
+   */
+  def write(bins: Bins, checkpoint: Checkpoint): Unit = writer.execute { () =>
+    warning("could not be written") {
+      val older = checkpoints
+      val round = StringUtils.leftPad(checkpoint.rounds.size.toString, 10, '0')
+      val file = new Path(folder, s"round-$round-${UUID.randomUUID()}.bin")
+      closing(files.create(file, false))(_.write(CheckpointFormat.write(bins, checkpoint)))
+      older.foreach(files.delete(_, false))
+    }
+  }
+
+  /** Ends the writing, and its thread. */
+  def awaitWrites(): Unit = {
+    writer.shutdown()
+    if (!writer.awaitTermination(10, TimeUnit.MINUTES)) writer.shutdownNow()
   }
 
   def delete(): Unit = warning("could not be deleted")(files.delete(folder, true))
@@ -58,7 +80,7 @@ private[lightgbm_spark] final class CheckpointFolder(
   private def warning(what: String)(body: => Unit): Unit =
     try body
     catch {
-      case failure: IOException =>
+      case NonFatal(failure) =>
         CheckpointFolder.log.warn(s"A checkpoint in $folder $what.", failure)
     }
 }

@@ -24,9 +24,7 @@ private[lightgbm_spark] final case class NetworkSettings(
     timeout: FiniteDuration,
     isTimeoutSet: Boolean,
     workerPorts: Range,
-    driverPorts: Range) {
-  def timeoutWords: String = s"the timeout of ${timeout.toMillis / 1000.0} s"
-}
+    driverPorts: Range)
 
 /** @param interval in rounds; 0 goes by the clock, and -1 keeps none */
 private[lightgbm_spark] final case class CheckpointSettings(path: Option[String], interval: Int)

@@ -32,6 +32,8 @@ private[scheduling] object Message {
 
   final case class Fault(description: String) extends Failure
 
+  final case class Unreachable(description: String) extends Failure
+
   /** A failure that only follows from one elsewhere. */
   final case class Echo(description: String) extends Failure
 

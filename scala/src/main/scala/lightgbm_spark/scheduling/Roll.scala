@@ -9,7 +9,7 @@ import lightgbm_spark.network.{Link, Waiter}
 import lightgbm_spark.scheduling.Message._
 
 /** What the driver knows of the workers of one attempt, from their links. */
-private[scheduling] final class Roll(placement: Placement, onNote: Any => Unit)
+private[scheduling] final class Roll(placement: Placement, silence: Duration, onNote: Any => Unit)
     extends AutoCloseable {
   private final class Member(val rank: Int, val link: Link) {
     var hello = Option.empty[Hello]
@@ -22,7 +22,9 @@ private[scheduling] final class Roll(placement: Placement, onNote: Any => Unit)
   private val doubles = mutable.Buffer.empty[Link]
   private val told = mutable.LinkedHashMap.empty[Int, Failure]
   private var lastArrival = Option.empty[Deadline]
+  private val seating = new Seating(placement)
   private var hasRoster = false
+  private var listenedAt = Deadline.now
 
   /** By rank, in the order in which they were heard. */
   def failures: Seq[(Int, Failure)] = told.toList
@@ -31,15 +33,17 @@ private[scheduling] final class Roll(placement: Placement, onNote: Any => Unit)
   def vanished: Seq[Int] =
     members.values.filter(m => m.isGone && !m.hasSpokenLast).map(_.rank).toList
 
-  def silentFor(limit: Duration): Seq[Int] =
-    present.filter(m => !m.hasSpokenLast && Deadline.now - m.lastHeard > limit).map(_.rank)
+  /** Those that had been silent for too long when the driver last listened. */
+  def frozen: Seq[Int] =
+    present.filter(m => !m.hasSpokenLast && listenedAt - m.lastHeard > silence).map(_.rank)
 
-  def isEmpty: Boolean = members.isEmpty
   def allHaveLeft: Boolean = present.isEmpty
 
   /** Since when some have been waiting for the others. */
-  def incompleteSince: Option[Deadline] = lastArrival.filter(_ => !hasRoster)
-  def absent: Seq[Int] = (0 until placement.workers).filterNot(members.contains)
+  def incompleteSince: Option[Deadline] = lastArrival.filter(_ => hellos.size < placement.workers)
+  def size: Int = members.size
+  def crowding: Option[String] = seating.crowding(hellos)
+  def absent: Seq[Int] = (0 until placement.workers).filter(site(_).isEmpty)
 
   def site(rank: Int): Option[Site] = members.get(rank).flatMap(_.hello).map(_.site)
   def name(rank: Int): String = s"worker $rank" + site(rank).fold("")(" on " + _.toString)
@@ -59,19 +63,27 @@ private[scheduling] final class Roll(placement: Placement, onNote: Any => Unit)
   def record(rank: Int, failure: Failure): Unit = told.getOrElseUpdate(rank, failure)
 
   def listen(): Unit = {
+    listenedAt = Deadline.now
     present.foreach(listenTo)
-    val hellos = (0 until placement.workers).flatMap(members.get).flatMap(_.hello)
-    if (!hasRoster && hellos.size == placement.workers) {
+    if (!hasRoster && hellos.size == placement.workers) seating.seats(hellos).foreach { seats =>
       hasRoster = true
-      for ((seat, rank) <- placement.seats(hellos).zipWithIndex)
+      for ((seat, rank) <- seats.zipWithIndex)
         Message.send(members(rank).link, Roster(hellos.map(_.address), seat))
     }
   }
 
   /** Ends the attempt for all that are still at work. */
-  def hangUp(): Unit = present.foreach(member => guarding(member)(member.link.hangUp()))
+  def hangUp(): Unit = {
+    hasRoster = true
+    present.foreach(member => guarding(member)(member.link.hangUp()))
+  }
 
-  override def close(): Unit = (members.values.map(_.link) ++ doubles).foreach(_.close())
+  override def close(): Unit = {
+    seating.close()
+    (members.values.map(_.link) ++ doubles).foreach(_.close())
+  }
+
+  private def hellos: Seq[Hello] = (0 until placement.workers).flatMap(members.get).flatMap(_.hello)
 
   private def present: Seq[Member] = members.values.filterNot(_.isGone).toList
 

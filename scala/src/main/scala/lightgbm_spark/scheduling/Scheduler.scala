@@ -28,11 +28,15 @@ private[lightgbm_spark] final class Scheduler(
     threads: Option[Int],
     patience: FiniteDuration) {
   private var abandoned = Set.empty[String]
+  private var isPromised = capacity.promisesExecutors
 
   def executors: Seq[ExecutorFacts] = listExecutors().filterNot(executor => abandoned(executor.id))
 
   /** Spark lists an executor until its process has ended. */
   def abandon(executor: String): Unit = abandoned += executor
+
+  /** After a loss. A new machine can take minutes to come. */
+  def expectExecutors(): Unit = isPromised = true
 
   def place(wish: Wish, gpus: GpuUse): Placement = {
     val (workers, now) = wish match {
@@ -55,9 +59,12 @@ private[lightgbm_spark] final class Scheduler(
     )
   }
 
-  /** False once executors have gone that a barrier stage would wait for without end. */
-  def stillFits(placement: Placement): Boolean =
-    !placement.isBarrier || placement.hosts.forall(executors.contains)
+  /** False once executors have gone that the stage would wait for without end. */
+  def stillFits(placement: Placement): Boolean = {
+    val now = executors
+    if (placement.isBarrier) placement.hosts.forall(now.contains)
+    else placement.needs.forall(needs => now.isEmpty || now.exists(_.cores >= needs.cores))
+  }
 
   /** The executors, once they can hold this many workers. Spark would take ten minutes to say no. */
   def awaitRoom(workers: Int, gpus: GpuUse): Seq[ExecutorFacts] = {
@@ -72,7 +79,7 @@ private[lightgbm_spark] final class Scheduler(
           .filter(_ < workers)
           .foreach(most => fail(s"this cluster can hold $most at most"))
         val limit =
-          if (capacity.promisesExecutors || now.isEmpty) patience max Scheduler.Grace
+          if (isPromised || now.isEmpty) patience max Scheduler.Grace
           else Scheduler.Grace
         // Waiting tasks are what makes dynamic allocation ask for executors.
         if (capacity.isDynamic) now
@@ -100,17 +107,17 @@ private[lightgbm_spark] final class Scheduler(
       val slots = capacity.slots(executor.cores, executor.gpus.size)
       gpus match {
         case GpuUse.NoClaim if isExclusive => slots min 1
-        case GpuUse.FromSpark if isExclusive || capacity.taskGpus.isEmpty =>
+        case _: GpuUse.FromSpark if isExclusive || capacity.taskGpus.isEmpty =>
           slots min executor.gpus.size
         case _ => slots
       }
     }
     val all = executors.flatMap(e => Seq.tabulate(room(e))(_ -> e)).sortBy(_._1).map(_._2)
     gpus match {
-      case GpuUse.ByMachine(machineOf, count) =>
+      case GpuUse.ByMachine(machineOf, ids) =>
         val machines = all.map(executor => machineOf.getOrElse(executor.id, executor.host)).toVector
         all.indices
-          .filter(at => machines.take(at).count(_ == machines(at)) < count)
+          .filter(at => machines.take(at).count(_ == machines(at)) < ids.size)
           .map(all.toVector)
       case _ => all
     }
@@ -131,22 +138,23 @@ private[lightgbm_spark] final class Scheduler(
    * need not wait until its executor is idle. A GPU is whole unless the workers outnumber them.
    */
   private def needsOn(hosts: Seq[ExecutorFacts], gpus: GpuUse): TaskNeeds = {
+    val isManaged = gpus.isInstanceOf[GpuUse.FromSpark]
     val needs = hosts.groupBy(identity).toSeq.map { case (executor, workers) =>
-      val shares = workers.size max (if (gpus == GpuUse.FromSpark) executor.gpus.size else 1)
+      val shares = workers.size max (if (isManaged) executor.gpus.size else 1)
       val cores = (executor.cores / shares) min (executor.cores / (shares + 1) + 1)
       (
         cores,
-        if (gpus == GpuUse.FromSpark && workers.size <= executor.gpus.size) Some(1.0)
+        if (isManaged && workers.size <= executor.gpus.size) Some(1.0)
         else capacity.taskGpus)
     }
     TaskNeeds(
-      (needs.map(_._1) ++ threads).min max capacity.taskCores,
+      (needs.map(_._1) ++ threads.filter(_ => hosts.size == 1)).min max capacity.taskCores,
       needs.flatMap(_._2).reduceOption(_ min _))
   }
 
   private def cure(gpus: GpuUse): String = gpus match {
     case GpuUse.NoClaim => "Lower numTasks, or give Spark more executors or cores."
-    case GpuUse.FromSpark =>
+    case _: GpuUse.FromSpark =>
       "Lower numTasks, give Spark more GPUs, or let workers share one with a fractional " +
         "spark.task.resource.gpu.amount."
     case _: GpuUse.ByMachine =>

@@ -25,17 +25,12 @@ private[lightgbm_spark] object Site {
 /**
  * A worker's part of its executor.
  *
- * @param gpu the address of its GPU, where Spark manages them
- * @param turn how many lower ranks are on its machine, and so take a GPU before it
+ * @param gpu the address of its GPU, unless it is left to choose
  * @param workers of this fit in its executor
  * @param coreShares into how many its executor's cores are divided
  */
-private[lightgbm_spark] final case class Seat(
-    gpu: Option[String],
-    turn: Int,
-    workers: Int,
-    coreShares: Int)
+private[lightgbm_spark] final case class Seat(gpu: Option[String], workers: Int, coreShares: Int)
 
 private[lightgbm_spark] object Seat {
-  def alone(gpu: Option[String]): Seat = Seat(gpu, turn = 0, workers = 1, coreShares = 1)
+  def alone(gpu: Option[String]): Seat = Seat(gpu, workers = 1, coreShares = 1)
 }

@@ -1,7 +1,7 @@
 package lightgbm_spark.scheduling
 
 import java.net.{BindException, SocketTimeoutException}
-import java.util.concurrent.{ConcurrentHashMap, Semaphore}
+import java.util.concurrent.ConcurrentHashMap
 
 import scala.concurrent.ExecutionContext
 import scala.concurrent.duration._
@@ -15,17 +15,6 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.{FutureAction, SparkContext, TaskContext}
 
 /**
- * Why an attempt ended with no result, where another may do better.
- *
- * @param frozen the workers that still hold their slots and GPUs
- * @param sparkFailure how Spark ended the job, if it did
- */
-private[lightgbm_spark] final case class Loss(
-    cause: String,
-    frozen: Seq[Site],
-    sparkFailure: Option[Throwable])
-
-/**
  * One attempt at running all workers, watched by the calling thread of the driver.
  *
  * @param needsDriver whether the notes of a single worker are more than a precaution
@@ -37,6 +26,8 @@ private[lightgbm_spark] final class Stage(
     settings: NetworkSettings,
     needsDriver: Boolean) {
   private val conf = context.getConf
+  private val silence =
+    if (placement.workers > 1 || settings.isTimeoutSet) settings.timeout else Duration.Inf
   private val secret = new Secret(Stage.EncryptionKeys.exists(conf.getBoolean(_, false)))
 
   /** The workers' results by rank. A `Left` from `body` is thrown, as is a cancellation. */
@@ -45,7 +36,7 @@ private[lightgbm_spark] final class Stage(
     inTurn {
       closing(openGate()) { gate =>
         closing(new Waiter(() => ())) { waiter =>
-          closing(new Roll(placement, onNote)) { roll =>
+          closing(new Roll(placement, silence, onNote)) { roll =>
             val address = Address(conf.get("spark.driver.host"), gate.port, Stage.DriverRank)
             val task = new WorkerTask(
               address,
@@ -61,12 +52,8 @@ private[lightgbm_spark] final class Stage(
     }
 
   private def inTurn[A](body: => A): A =
-    if (!placement.takesTurns) body
-    else {
-      Stage.turns.acquire()
-      try body
-      finally Stage.turns.release()
-    }
+    if (placement.isBarrier || placement.workers == 1) body
+    else Turns.take(Option(context.getLocalProperty("spark.jobGroup.id")))(body)
 
   private def openGate(): Gate = {
     val host = conf.get("spark.driver.bindAddress", conf.get("spark.driver.host"))
@@ -90,8 +77,6 @@ private[lightgbm_spark] final class Stage(
       ranks,
       (rank: Int, result: Either[Failure, B]) => { results.put(rank, result); () },
       ())
-    private val silence =
-      if (placement.workers > 1 || settings.isTimeoutSet) settings.timeout else Duration.Inf
     private var troubleSince = Option.empty[Deadline]
     private var (busyAt, nextSurvey) = (Deadline.now, Deadline.now)
     private var stalled = Option.empty[String]
@@ -117,48 +102,37 @@ private[lightgbm_spark] final class Stage(
         case (_, Refusal(error)) => throw error
         case _ => ()
       }
-      failure.filter(Stage.isCancellation).foreach(throw _)
+      failure.filter(Cancellation.is).foreach(throw _)
       if (nextSurvey.isOverdue()) survey()
       val hasTrouble = isOver || stalled.nonEmpty || roll.failures.nonEmpty ||
-        roll.vanished.nonEmpty || roll.silentFor(silence).nonEmpty
-      if (hasTrouble && troubleSince.isEmpty) troubleSince = Some(Deadline.now)
+        roll.vanished.nonEmpty || roll.frozen.nonEmpty
+      troubleSince = troubleSince.orElse(Some(Deadline.now)).filter(_ => hasTrouble)
       if (finished.size == ranks.size) Some(Right(finished)).filter(_ => isOver)
       // The first to be heard of is often not the first to have happened.
       else
         troubleSince
           .filter(since => (since + Stage.Hearing).isOverdue())
-          .map(_ => Left(loss(failure)))
+          .map(_ => Left(Loss.of(roll, settings.timeout, stalled, failure, context)))
     }
 
     /** Looks for reasons why the workers will never be complete. Queueing is not one. */
     private def survey(): Unit = {
       nextSurvey = 500.millis.fromNow
-      if (!placement.isBarrier && context.statusTracker.getActiveJobIds().length > 1)
-        busyAt = Deadline.now
-      if (roll.isEmpty && !scheduler.stillFits(placement))
+      def othersRun = context.statusTracker.getExecutorInfos.map(_.numRunningTasks).sum > roll.size
+      if (!placement.isBarrier && othersRun) busyAt = Deadline.now
+      stalled = stalled.orElse(roll.crowding)
+      if (roll.size == 0 && !scheduler.stillFits(placement))
         stalled = Some("an executor was lost before the workers had started")
       for (since <- roll.incompleteSince
         if (Seq(since, busyAt).max + settings.timeout).isOverdue()) {
-        stalled = Some(
-          s"worker ${roll.absent.mkString(", ")} of ${placement.workers} did not start within ${settings.timeoutWords}")
+        val limit = s"the timeout of ${settings.timeout.toMillis / 1000.0} s"
+        if (!placement.isBarrier && roll.size < placement.workers) {
+          refuse(
+            s"numTasks=${placement.workers}, but the cluster gave slots to ${roll.size} workers, " +
+              s"and no more within $limit. Lower numTasks, or give Spark more executors.")
+        }
+        stalled = Some(s"worker ${roll.absent.mkString(", ")} did not start within $limit")
       }
-    }
-
-    private def loss(failure: Option[Throwable]): Loss = {
-      val frozen = roll.silentFor(silence)
-      val sparkSays = failure.map(error => s"Spark says: ${error.getMessage}")
-      val causes =
-        roll.failures.collect { case (rank, Fault(trace)) =>
-          s"${roll.name(rank)} failed: $trace"
-        } ++
-          frozen.map(rank =>
-            s"${roll.name(rank)} showed no sign of life for ${settings.timeoutWords}") ++
-          roll.vanished.map(rank =>
-            s"${roll.name(rank)} was lost${sparkSays.fold("")(". " + _)}") ++
-          roll.failures.collect { case (rank, Echo(text)) if roll.site(rank).isEmpty => text } ++
-          stalled ++ sparkSays ++
-          roll.failures.collect { case (rank, Echo(text)) => s"${roll.name(rank)} stopped: $text" }
-      Loss(causes.head, frozen.flatMap(roll.site), failure)
     }
 
     /** A worker closes its link last, so when all have, their memory and GPUs are free. */
@@ -168,7 +142,7 @@ private[lightgbm_spark] final class Stage(
       try
         waiter.until(Stage.Farewell, roll.interests) {
           roll.listen()
-          Some(()).filter(_ => roll.allHaveLeft || roll.silentFor(silence).nonEmpty)
+          Some(()).filter(_ => roll.allHaveLeft || roll.frozen.nonEmpty)
         }
       catch { case _: SocketTimeoutException => () }
     }
@@ -179,7 +153,6 @@ private object Stage {
   private val DriverRank = -1
   private val Hearing = 1.second
   private val Farewell = 10.seconds
-  private val turns = new Semaphore(1, true)
 
   private val EncryptionKeys = Seq(
     "spark.network.crypto.enabled",
@@ -195,8 +168,4 @@ private object Stage {
     items => Iterator(task.run(TaskContext.getPartitionId())(body(_, items)))
 
   private def only[A]: Iterator[A] => A = _.next()
-
-  // Spark has no class for it.
-  private def isCancellation(failure: Throwable): Boolean =
-    """^(\[\w+\] )?Job \d+ cancelled""".r.findFirstIn(String.valueOf(failure.getMessage)).nonEmpty
 }

@@ -56,7 +56,8 @@ private[scheduling] final class WorkerTask(
         }
       } catch {
         case error: IllegalArgumentException => failing(Refusal(error))
-        case cut: CutOff => failing(Echo(cut.getMessage))
+        case cut: CutOff =>
+          failing(if (member.isCalling) Unreachable(cut.getMessage) else Echo(cut.getMessage))
         case error: Throwable =>
           val isKilled = TaskContext.get().isInterrupted()
           failing(
@@ -76,6 +77,7 @@ private[scheduling] final class WorkerTask(
     private var roster = Option.empty[Roster]
     private var (nextTick, nextLook) = (Deadline.now, Deadline.now)
     private var unreached = Option.empty[String]
+    var isCalling = true
 
     override def team: Team = mesh
     override def seat: Seat = roster.fold(Seat.alone(gpu))(_.seat)
@@ -85,10 +87,14 @@ private[scheduling] final class WorkerTask(
 
     def join(): Unit = {
       link = callDriver()
+      isCalling = false
       if (workers == 1) link.foreach(meet(_, port = 0))
       else
         closing(openGate()) { gate =>
-          mesh.connect(gate, meet(link.get, gate.port).addresses, secret)
+          val addresses = meet(link.get, gate.port).addresses
+          isCalling = true
+          mesh.connect(gate, addresses, secret)
+          isCalling = false
         }
     }
 

@@ -29,12 +29,13 @@ private[training] final class Boosting(
     context: SparkContext,
     cluster: Cluster,
     scheduler: Scheduler) {
-  private val wish = Layout.wish(job, bins, rows.storedCells)
+  private var wish = Layout.wish(job, bins, rows.storedCells)
   private var latest = Option.empty[Checkpoint]
 
   def run(start: Option[Checkpoint]): Boosted = {
     latest = start
-    attempts(losses = Vector.empty, inVain = 0)
+    try attempts(losses = Vector.empty, inVain = 0)
+    finally folder.foreach(_.awaitWrites())
   }
 
   @tailrec
@@ -67,6 +68,8 @@ private[training] final class Boosting(
           scheduler.abandon(executor)
           SparkInternals.replaceExecutor(context, executor)
         }
+        scheduler.expectExecutors()
+        if (loss.isWalledOff && wish.isInstanceOf[Wish.UpTo]) wish = Wish.UpTo(1)
         attempts(losses :+ loss, if (savedRounds > before) 0 else inVain + 1)
     }
   }
@@ -93,10 +96,11 @@ private[training] final class Boosting(
     finally shared.destroy()
   }
 
-  private def keep(note: Any): Unit = {
-    val checkpoint = note.asInstanceOf[Checkpoint]
-    latest = Some(checkpoint)
-    folder.foreach(_.write(bins, checkpoint))
+  private def keep(note: Any): Unit = note match {
+    case checkpoint: Checkpoint =>
+      latest = Some(checkpoint)
+      folder.foreach(_.write(bins, checkpoint))
+    case warning => Boosting.log.warn(warning.toString)
   }
 }
 
@@ -109,16 +113,14 @@ private object Boosting {
 
   /** A partition for each worker. Every attempt has its own shuffle, since a loss takes part of it. */
   private def input(job: Job, blocks: RDD[Block], shared: Broadcast[Assignment]): RDD[Input] = {
-    val division = shared.value.layout.division
+    val division = shared.value.division
     val binned = blocks
       .mapPartitions { own =>
         val assignment = shared.value
-        lazy val earlier = assignment.checkpoint.map(_.trees).collect {
-          case model: Checkpoint.ModelText => ModelText.parse(model.text)
-        }
+        lazy val earlier = assignment.earlierModel.map(ModelText.parse)
         own
           .map(block => earlier.fold(block)(forest => block.plusScores(forest.rawScores)))
-          .flatMap(block => assignment.layout.division.share(assignment.bins.applyTo(block)))
+          .flatMap(block => assignment.division.share(assignment.bins.applyTo(block)))
       }
       .partitionBy(new HashPartitioner(division.workers))
       .values

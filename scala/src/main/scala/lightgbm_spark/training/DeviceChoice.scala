@@ -78,12 +78,17 @@ private[lightgbm_spark] final class DeviceChooser(
   private def gpuUse(device: Device, findings: Seq[(Site, Finding)]): GpuUse = {
     val isNamed = plan.settings.int("gpu_device_id").exists(_ >= 0)
     if (device == Device.Cpu || (isNamed && scheduler.capacity.taskGpus.isEmpty)) GpuUse.NoClaim
-    else if (scheduler.capacity.managesGpus) GpuUse.FromSpark
+    else if (scheduler.capacity.managesGpus)
+      GpuUse.FromSpark(scheduler.capacity.taskGpus.exists(_ < 1))
     else if (!findings.exists(_._2.hardware.isGpu)) GpuUse.NoClaim
     else
       GpuUse.ByMachine(
         findings.map { case (site, _) => site.executor -> site.machine }.toMap,
-        findings.map(_._2.hardware.count).min)
+        findings
+          .map(_._2.hardware)
+          .map(first => first.deviceId until first.deviceId + first.count)
+          .minBy(_.size)
+      )
   }
 
   private def decline(learner: Learner, limit: String, earlier: Seq[String]): Seq[String] = {

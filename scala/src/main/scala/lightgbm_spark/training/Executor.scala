@@ -19,11 +19,6 @@ private[lightgbm_spark] final class Executor(cluster: Cluster, val seat: Seat) {
         refuse(
           s"${settings.origin("gpu_device_id")} contradicts Spark, which gave this task GPU " +
             s"$assigned.")
-      case (None, None) =>
-        search(None).flatMap { first =>
-          if (seat.turn == 0 || !first.hardware.isGpu) Right(first)
-          else search(Some(nextGpu(first.hardware)))
-        }
       case (asked, assigned) => search(asked.orElse(assigned))
     }
   }
@@ -38,15 +33,6 @@ private[lightgbm_spark] final class Executor(cluster: Cluster, val seat: Seat) {
     settings.int("num_threads").filter(_ > 0).getOrElse(cores / seat.coreShares max 1)
 
   def examine(): Doctor.Findings = Doctor.examine(sources, seat.gpu.flatMap(index))
-
-  private def nextGpu(first: Hardware): Int =
-    if (seat.turn < first.count) first.deviceId + seat.turn
-    else
-      refuse(
-        s"Spark put ${seat.turn + 1} workers on the machine of ${Site.here}, which has " +
-          s"${first.count} ${first.name}. Lower numTasks, tell Spark of the GPUs with " +
-          "spark.executor.resource.gpu.amount, or let the workers share one with gpu_device_id " +
-          "in passThroughArgs.")
 
   private def assignedGpu(device: Device): Option[Int] =
     seat.gpu.filter(_ => device != Device.Cpu).map { address =>

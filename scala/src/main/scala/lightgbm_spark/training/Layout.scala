@@ -1,6 +1,6 @@
 package lightgbm_spark.training
 
-import lightgbm_spark.data.{Bins, Division, FeatureBins, QueryCuts, RowBlocks}
+import lightgbm_spark.data.{Bins, Division, QueryCuts, RowBlocks}
 import lightgbm_spark.plan.{Parallelism, refuse}
 import lightgbm_spark.scheduling.Wish
 
@@ -24,7 +24,7 @@ private[training] object Layout {
     case Some(workers) => Wish.Exactly(workers)
     case None if job.learner.againstWorkers(job.plan).nonEmpty => Wish.Exactly(1)
     case None =>
-      val features = usedFeatures(bins).size
+      val features = bins.usedColumns.size
       val bySize =
         if (job.learner == Learner.Cuda) job.shape.trainingRows * features / CellsOfCudaWorker
         else storedCells / CellsOfCpuWorker
@@ -45,8 +45,8 @@ private[training] object Layout {
     val division =
       if (workers == 1) Division.Ranges.even(shape, 1)
       else if (parallelism == Parallelism.Columns) {
-        demand(usedFeatures(bins).size.toLong, "features that can be split")
-        Division.Columns.of(shape, bins.features, workers)
+        demand(bins.usedColumns.size.toLong, "features that can be split")
+        Division.Columns.of(shape, bins, workers)
       } else if (plan.columns.query.nonEmpty) {
         val ranges = QueryCuts.of(rows.blocks, shape, workers)
         demand(ranges.workers.toLong, "training queries")
@@ -63,7 +63,7 @@ private[training] object Layout {
   /** By the bytes that a worker sends for a tree. docs/clusters.md compares this with measurements. */
   private def choose(job: Job, bins: Bins, workers: Int): (Parallelism, Option[String]) = {
     import job.plan.settings
-    val features = usedFeatures(bins)
+    val features = bins.usedColumns.map(bins.features)
     if (job.learner != Learner.Cuda || features.size < workers) {
       val why =
         if (job.learner != Learner.Cuda) "only cuda splits columns"
@@ -87,7 +87,4 @@ private[training] object Layout {
           s"${chosen.name}: a tree sends about ${kib(byRows)} by rows and ${kib(byColumns)} by columns"))
     }
   }
-
-  private def usedFeatures(bins: Bins): Seq[FeatureBins] =
-    bins.features.filter(_ != FeatureBins.Unused).toList
 }

@@ -35,7 +35,11 @@ private[lightgbm_spark] abstract class Learner(val device: Device) extends Seria
     val wrong = Seq(
       "use_quantized_grad" -> "false",
       "cegb_penalty_feature_lazy" -> "",
-      "cegb_penalty_feature_coupled" -> "")
+      "cegb_penalty_feature_coupled" -> "",
+      "interaction_constraints" -> "") ++ Seq("feature_fraction_bynode" -> "1.0").filter(_ =>
+      !isByRows) ++
+      // The workers only estimate a leaf's rows, and LightGBM fails where that gives none.
+      Seq("min_data_in_leaf" -> "1").filter(_ => plan.settings.int("min_data_in_leaf").contains(0))
     changed(plan.settings, wrong: _*)
       .map(origin => s"gets $origin wrong on several workers")
       .orElse(changed(plan.settings, ignored: _*).map(origin =>

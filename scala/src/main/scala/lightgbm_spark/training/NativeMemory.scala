@@ -22,13 +22,18 @@ private[training] object NativeMemory {
 
   /** Refuses what cannot fit, and warns of what fits only while the heap is not full. */
   def check(job: Job, bins: Bins, division: Division, rank: Int, workers: Int): Option[String] = {
-    val needed = workers * estimate(job, bins, division, rank)
+    val own = estimate(job, bins, division, rank)
+    val needed = workers * own
     val conf = SparkEnv.get.conf
     val limit = (containerBytes(conf).toList :+ machineBytes).min
     val finding = s"Boosting needs about ${needed / Mib} MiB of native memory on ${Site.here}"
     val cure =
-      s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, or raise numTasks."
-    if (needed > limit - residentBytes) {
+      if (SparkEnv.get.executorId == "driver")
+        "Use fewer rows, leaves or bins, or a larger machine."
+      else
+        s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, or raise numTasks."
+    // What is resident may include the memory of this executor's other workers.
+    if (needed > limit || own > limit - residentBytes) {
       refuse(
         s"$finding, which has ${(limit - residentBytes max 0) / Mib} of its ${limit / Mib} MiB left. $cure")
     }
@@ -38,7 +43,7 @@ private[training] object NativeMemory {
   }
 
   /** Rather too low than too high, since a fit is refused by it. */
-  def estimate(job: Job, bins: Bins, division: Division, rank: Int): Long = {
+  private def estimate(job: Job, bins: Bins, division: Division, rank: Int): Long = {
     import job.plan.settings
     val features = division
       .columns(rank)
@@ -82,11 +87,13 @@ private[training] object NativeMemory {
       .filter(_ => SparkEnv.get.executorId != "driver")
   }
 
-  private def containerBytes(conf: SparkConf): Option[Long] = overhead(conf).map {
-    _ + heap(conf) + mebibytes(conf, "spark.executor.pyspark.memory").sum + conf.getSizeAsBytes(
-      "spark.memory.offHeap.size",
-      0)
-  }
+  /** A standalone cluster enforces no size. local-cluster stands in for one that does. */
+  private def containerBytes(conf: SparkConf): Option[Long] =
+    overhead(conf).filterNot(_ => conf.get("spark.master", "").startsWith("spark://")).map {
+      _ + heap(conf) + mebibytes(conf, "spark.executor.pyspark.memory").sum + conf.getSizeAsBytes(
+        "spark.memory.offHeap.size",
+        0)
+    }
 
   /** Within a control group, the JVM reports its limit. */
   private def machineBytes: Long = Try {

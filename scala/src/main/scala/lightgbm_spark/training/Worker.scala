@@ -4,7 +4,7 @@ import lightgbm_spark.WorkerReport
 import lightgbm_spark.data.{Bins, Block, Division, SampledRows}
 import lightgbm_spark.loader._
 import lightgbm_spark.metrics.{InitialScore, Targets}
-import lightgbm_spark.plan.refuse
+import lightgbm_spark.plan.{Parallelism, refuse}
 import lightgbm_spark.scheduling.{Crew, Site}
 
 /** @param modelText only from the first worker */
@@ -19,7 +19,19 @@ private[training] final case class WorkerResult(
 private[training] final case class Assignment(
     bins: Bins,
     layout: Layout,
-    checkpoint: Option[Checkpoint])
+    checkpoint: Option[Checkpoint]) {
+  def division: Division = layout.division
+  def earlierRounds: Vector[Round] = checkpoint.fold(Vector.empty[Round])(_.rounds)
+
+  def earlierModel: Option[String] =
+    checkpoint.map(_.trees).collect { case model: Checkpoint.ModelText => model.text }
+
+  def earlierJournal: Array[Double] =
+    checkpoint
+      .map(_.trees)
+      .collect { case journal: Checkpoint.Journal => journal.numbers }
+      .getOrElse(Array.empty)
+}
 
 /** The task that holds the bins and boosts. All of its native calls are made by one thread. */
 private[training] final class Worker(
@@ -27,16 +39,14 @@ private[training] final class Worker(
     assignment: Assignment,
     executor: Executor,
     crew: Crew) {
-  import assignment.{bins, checkpoint}
-  import assignment.layout.division
+  import assignment.{bins, division, earlierJournal, earlierModel, earlierRounds}
   import crew.team
   import job.plan.settings
 
   private val isOurs = job.learner == Learner.Cuda
-  private val earlierRounds = checkpoint.fold(Vector.empty[Round])(_.rounds)
-  private val earlierModel =
-    checkpoint.map(_.trees).collect { case model: Checkpoint.ModelText => model.text }
-  private val columns = division.columns(team.rank)
+  private val ballot = assignment.layout.parallelism.filter(_ == Parallelism.Voting).map { _ =>
+    new Ballot(bins.usedColumns.toSet, settings.int("top_k").get)
+  }
   private val session = job.open(executor, networkParams ++ freshSeeds: _*)
   private val library = session.selection.library
   private val stopwatch = new Stopwatch
@@ -44,10 +54,15 @@ private[training] final class Worker(
   /** @param sample the rows of [[Job.workerSample]] that this worker holds */
   def train(sample: Seq[SampledRows], blocks: Iterator[Block]): WorkerResult =
     closing(new Resources) { owned =>
-      val warnings = NativeMemory.check(job, bins, division, team.rank, executor.seat.workers)
+      NativeMemory
+        .check(job, bins, division, team.rank, executor.seat.workers)
+        .foreach(crew.tellDriver)
       owned.add[AutoCloseable](() => library.releaseThreads())
       if (isOurs) library.takeBinBytes()
-      val (training, validation) = stopwatch.time("load")(load(sample, blocks, owned))
+      if (team.size > 1 && job.plan.columns.query.nonEmpty)
+        library.prepareRanking(settings.text("label_gain").fold("")("label_gain=" + _))
+      val WorkerData(training, validation) = stopwatch.time("load")(
+        WorkerData.load(job, assignment, session, crew, owned)(sample, blocks))
       val collectives = owned.add(new Collectives(library, team))
       val journal = Some(earlierJournal)
         .filter(_ => isOurs)
@@ -67,20 +82,27 @@ private[training] final class Worker(
         }
       }
       val text =
-        Some(team.rank).filter(_ == 0).map(_ => native.modelText(rounds.bestIteration.getOrElse(0)))
+        Some(team.rank)
+          .filter(_ == 0)
+          .map(_ => withUsersTopK(native.modelText(rounds.bestIteration.getOrElse(0))))
       if (job.device == Device.Cuda) stopwatch.time("verify")(verify(native, sample))
       WorkerResult(
         text,
         rounds,
         report,
-        Executor.warningsOf(session.selection) ++ warnings ++ crew.warnings,
+        Executor.warningsOf(session.selection) ++ crew.warnings,
         stopwatch.seconds.toList)
     }
 
   private def networkParams: Seq[(String, String)] =
     assignment.layout.parallelism.filter(_ => !isOurs).toList.flatMap { parallelism =>
-      Seq("tree_learner" -> parallelism.key, "num_machines" -> team.size.toString)
+      Seq("tree_learner" -> parallelism.key, "num_machines" -> team.size.toString) ++
+        ballot.map("top_k" -> _.size.max(1).toString)
     }
+
+  private def withUsersTopK(text: String): String =
+    ballot.fold(text)(all =>
+      text.replace(s"\n[top_k: ${all.size}]", s"\n[top_k: ${settings.int("top_k").get}]"))
 
   /** LightGBM's generators start afresh, and with their old seeds would repeat the first draws. */
   private def freshSeeds: Seq[(String, String)] =
@@ -93,53 +115,16 @@ private[training] final class Worker(
           settings.text("seed"),
           earlierRounds.size).## >>> 8).toString)
 
-  private def earlierJournal: Array[Double] =
-    checkpoint
-      .map(_.trees)
-      .collect { case journal: Checkpoint.Journal => journal.numbers }
-      .getOrElse(Array.empty)
-
-  private def load(
-      sample: Seq[SampledRows],
-      blocks: Iterator[Block],
-      owned: Resources): (DatasetFiller, Option[DatasetFiller]) = {
-    val reference = columns.fold(bins.reference)(bins.referenceStoring)
-    def ofReference(rows: Int) =
-      NativeDataset.fromReference(library, reference, rows, session.params)
-    val rows = division.rows(team.rank, isValidation = false)
-    // A serialized reference forgets its device, and the upstream CUDA learner then follows a null
-    // pointer. The same library finds the same bins in the same sample.
-    val training = owned.add(
-      if (job.learner == UpstreamCudaLearner)
-        BinFinder.emptyDataset(sample.iterator, rows, job, session)
-      else ofReference(rows))
-    // A sibling would make room for every column.
-    val validation = Some(division.rows(team.rank, isValidation = true))
-      .filter(_ > 0)
-      .map(rows => owned.add(if (columns.isEmpty) training.sibling(rows) else ofReference(rows)))
-    if (job.plan.slots.names.nonEmpty) training.setFeatureNames(job.plan.slots.namesForModelText)
-
-    val hasScores = job.plan.columns.initScore.nonEmpty || earlierModel.nonEmpty
-    val fillers = (training +: validation.toSeq).map(
-      new DatasetFiller(_, bins.features, columns, job, hasScores))
-    blocks.foreach { block =>
-      crew.pulse()
-      fillers(if (block.isValidation) 1 else 0).add(block)
-    }
-    // A random forest refuses to start from scores, and needs none to grow its trees.
-    fillers.drop(if (isResumedForest) 1 else 0).foreach(_.setInitScores())
-    fillers.foreach(_.finish())
-    (fillers.head, fillers.lift(1))
-  }
-
   private def isResumedForest = settings.isForest && earlierModel.nonEmpty
 
   private def join(collectives: Collectives, targets: Targets): Unit =
     if (team.size == 1) ()
     else if (isOurs)
       collectives.joinCudaTeam(
-        columns.fold(Array.empty[Boolean])(own => Array.tabulate(job.shape.width)(own.toSet)))
-    else collectives.joinNetwork(InitialScore.of(job.plan, team, targets))
+        division
+          .columns(team.rank)
+          .fold(Array.empty[Boolean])(own => Array.tabulate(job.shape.width)(own.toSet)))
+    else collectives.joinNetwork(InitialScore.of(job.plan, team, targets), ballot)
 
   private def prepare(
       native: NativeBooster,
