@@ -84,9 +84,8 @@ def test_cancelling_frees_all_that_a_fit_holds(cluster, large, request):
     stage, frame = heavy("cuda"), large
     stage.fit(frame)
     before = Held.by(cluster, request.config.getoption("--gpu"))
-    with in_background(
-        cluster.spark, stage.setNumIterations(10**7).setLearningRate(1e-4), frame
-    ) as fit:
+    stage.setNumIterations(10**7).setLearningRate(1e-4)
+    with in_background(cluster.spark, stage, frame) as fit:
         await_workers(cluster.spark, 2)
         time.sleep(2)
         during = Held.by(cluster, request.config.getoption("--gpu"))
@@ -100,8 +99,12 @@ def test_cancelling_frees_all_that_a_fit_holds(cluster, large, request):
 
 def lasting(seconds, stage, frame):
     """The stage, with so many rounds that it boosts for about that long on this machine."""
-    report = stage.setNumIterations(300).fit(frame).getTrainingReport()
-    return stage.setNumIterations(int(300 * seconds / report.seconds["boost"]))
+    rounds = 200
+    while (
+        took := stage.setNumIterations(rounds).fit(frame).getTrainingReport().seconds["boost"]
+    ) < 2:
+        rounds *= 3
+    return stage.setNumIterations(int(rounds * seconds / took))
 
 
 def recomputable(spark):
@@ -131,7 +134,7 @@ def test_a_killed_executor_costs_only_the_last_rounds(cluster, split):
 def test_a_frozen_worker_is_named_and_replaced(cluster):
     frame = recomputable(cluster.spark)
     stage = LightGBMRegressor(**HARD, numTasks=2, numLeaves=8, learningRate=0.01)
-    lasting(8, stage, frame).setTimeout(10).setCheckpointInterval(50)
+    lasting(10, stage, frame).setTimeout(10).setCheckpointInterval(50)
     with in_background(cluster.spark, stage, frame) as fit:
         await_workers(cluster.spark, 2)
         time.sleep(2)

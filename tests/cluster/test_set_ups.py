@@ -10,7 +10,7 @@ from pyspark.errors import IllegalArgumentException
 
 import lightgbm_spark
 from lightgbm_spark import LightGBMRegressor
-from support import await_workers, generated, in_background, trees
+from support import generated, in_background, trees, wait_until
 
 
 def gpus_of(model):
@@ -68,7 +68,7 @@ def test_with_no_gpu_resources_workers_share_a_gpu_only_if_asked_to(start_cluste
     assert gpus_of(stage.setPassThroughArgs("gpu_device_id=1").fit(frame)) == [1, 1, 1]
 
 
-def test_dynamic_allocation_brings_executors_and_fits_take_turns(start_cluster):
+def test_dynamic_allocation_brings_executors_and_fits_take_turns(start_cluster, tmp_path):
     settings = {
         "spark.dynamicAllocation.enabled": "true",
         "spark.dynamicAllocation.shuffleTracking.enabled": "true",
@@ -86,14 +86,14 @@ def test_dynamic_allocation_brings_executors_and_fits_take_turns(start_cluster):
     with pytest.raises(IllegalArgumentException, match=r"numTasks=3, but .* hold 2 at most"):
         stage.setNumTasks(3).fit(frame)
 
-    with in_background(
-        cluster.spark, stage.setNumTasks(2).setNumIterations(400).setCheckpointInterval(5), frame
-    ) as fit:
-        await_workers(cluster.spark, 2)
-        time.sleep(1)
-        cluster.signal(min(cluster.executors()))
+    stage.setNumTasks(2).setNumIterations(400).setCheckpointInterval(5)
+    with in_background(cluster.spark, stage.setCheckpointPath(str(tmp_path)), frame) as fit:
+        wait_until(lambda: list(tmp_path.glob("fit-*/round-*")))
+        for executor in cluster.executors():
+            cluster.signal(executor)
         report = fit.result(300).getTrainingReport()
-    assert len(report.recoveries) == 1
+    assert "was lost" in report.recoveries[0]
+    assert report.resumedRounds >= 5
 
 
 def test_waiting_for_a_slot_does_not_use_up_the_timeout(start_cluster):

@@ -12,8 +12,7 @@ from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
 from support import CATEGORICAL, generated, plain_metrics, plain_model, table
 
 SETTINGS = {
-    "spark.authenticate": "true",
-    "spark.authenticate.secret": "of this test",
+    # Without spark.authenticate, under which a busy local-cluster can fail to reach its master.
     "spark.network.crypto.enabled": "true",
     "spark.driver.maxResultSize": "2m",
     "spark.executor.memoryOverhead": "512m",
@@ -54,12 +53,12 @@ def test_two_workers_match_the_held_out_loss_of_one(cluster, device, task, estim
 
 def test_voting_trains_on_opencl(cluster):
     data = table("regression", 12000).by_label()
-    stage = LightGBMRegressor(deviceType="gpu", numIterations=30, numTasks=2)
+    stage = LightGBMRegressor(deviceType="gpu", numIterations=100, numTasks=2)
     stage.setParallelism("voting_parallel").setPassThroughArgs("gpu_device_id=0")
     model = stage.setCategoricalSlotIndexes(CATEGORICAL).fit(data.frame(cluster.spark))
     assert "[tree_learner: voting]" in model.getNativeModel()
     held_out = table("regression", 30000, seed=1)
-    expected = np.mean((plain_model(data, 30).predict(held_out.x) - held_out.y) ** 2)
+    expected = np.mean((plain_model(data, 100).predict(held_out.x) - held_out.y) ** 2)
     assert plain_metrics(model, held_out)["l2"] == pytest.approx(expected, rel=0.02)
 
 

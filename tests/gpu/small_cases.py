@@ -8,6 +8,7 @@ import numpy as np
 
 from learning import train, tree_text
 from support import CATEGORICAL, table
+from team import Team, boosters
 
 BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 1}
 # Their gradients need no exp, which the GPU and the host may round differently.
@@ -41,9 +42,15 @@ def fit(task, params, rows, rounds):
     return tree_text(train(data, rounds, categorical=[*CATEGORICAL, 7], cat_smooth=1, **params))
 
 
+def fit_together(split):
+    data, held_out = table("regression", 1500).by_label(), table("regression", 100)
+    workers = boosters(Team(3), data, 2, split, validation=held_out, objective="l1", **BAGGING)
+    return tree_text(workers[0])
+
+
 if __name__ == "__main__":
     lightgbm.basic._LIB = ctypes.CDLL(sys.argv[1])
     lightgbm.basic._LIB.LGBM_GetLastError.restype = ctypes.c_char_p
-    print(
-        "trees:", sum(fit(*case, rows=10_000, rounds=2).count("Tree=") for case in EXACT + WITH_EXP)
-    )
+    models = [fit(*case, rows=10_000, rounds=2) for case in EXACT + WITH_EXP]
+    models += map(fit_together, ["rows", "columns"])
+    print("trees:", sum(model.count("Tree=") for model in models))

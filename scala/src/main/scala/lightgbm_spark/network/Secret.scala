@@ -6,6 +6,8 @@ import java.security.SecureRandom
 import javax.crypto.Mac
 import javax.crypto.spec.SecretKeySpec
 
+import org.apache.spark.SparkConf
+
 /**
  * What admits a connection to one attempt at a fit. It reaches the workers within their tasks, by
  * Spark's own channels, and never crosses ours.
@@ -30,10 +32,19 @@ private[lightgbm_spark] final class Secret(val encrypts: Boolean) extends Serial
     })
 }
 
-private[network] object Secret {
+private[lightgbm_spark] object Secret {
   val NonceBytes = 16
   val ProofBytes = 32
   private val source = new SecureRandom
+
+  private val EncryptionKeys = Seq(
+    "spark.network.crypto.enabled",
+    "spark.authenticate.enableSaslEncryption",
+    "spark.ssl.enabled",
+    "spark.ssl.rpc.enabled")
+
+  def likeSparksTraffic(conf: SparkConf): Secret = new Secret(
+    EncryptionKeys.exists(conf.getBoolean(_, false)))
 
   def random(count: Int): Array[Byte] = {
     val bytes = new Array[Byte](count)

@@ -28,7 +28,7 @@ private[lightgbm_spark] final class Stage(
   private val conf = context.getConf
   private val silence =
     if (placement.workers > 1 || settings.isTimeoutSet) settings.timeout else Duration.Inf
-  private val secret = new Secret(Stage.EncryptionKeys.exists(conf.getBoolean(_, false)))
+  private val secret = Secret.likeSparksTraffic(conf)
 
   /** The workers' results by rank. A `Left` from `body` is thrown, as is a cancellation. */
   def run[A: ClassTag, B](input: RDD[A], onNote: Any => Unit)(
@@ -153,12 +153,6 @@ private object Stage {
   private val DriverRank = -1
   private val Hearing = 1.second
   private val Farewell = 10.seconds
-
-  private val EncryptionKeys = Seq(
-    "spark.network.crypto.enabled",
-    "spark.authenticate.enableSaslEncryption",
-    "spark.ssl.enabled",
-    "spark.ssl.rpc.enabled")
 
   // These two are here so that the closures hold nothing of the driver.
   private def tasks[A, B](

@@ -60,7 +60,7 @@ private[training] object Layout {
     else Layout(division, Some(parallelism), reason)
   }
 
-  /** By the bytes that a worker sends for a tree. docs/clusters.md compares this with measurements. */
+  /** By the bytes that a worker sends for a tree. docs/clusters.md has measurements. */
   private def choose(job: Job, bins: Bins, workers: Int): (Parallelism, Option[String]) = {
     import job.plan.settings
     val features = bins.usedColumns.map(bins.features)
@@ -72,13 +72,13 @@ private[training] object Layout {
     } else {
       val byDepth = settings.int("max_depth").filter(_ > 0).map(math.pow(2, _))
       val leaves = byDepth.foldLeft(settings.double("num_leaves").get)(_ min _)
-      val levels = 2 * math.log(leaves) / math.log(2)
+      val waves = math.log(leaves) / math.log(2) + leaves / 32
       val share = (workers - 1.0) / workers
       val byRows = share * 16 * features.map(_.count.toDouble).sum * settings
         .double("feature_fraction")
         .get * leaves
       val byColumns =
-        share * 2 * (job.shape.trainingRows * (levels + leaves / 32) + job.shape.validationRows * levels) / 8
+        share * 2 * waves * (job.shape.trainingRows + job.shape.validationRows) / 8
       val chosen = if (byColumns < byRows) Parallelism.Columns else Parallelism.Rows
       def kib(bytes: Double) = s"${math.round(bytes / 1024)} KiB"
       (

@@ -11,6 +11,7 @@ import scala.concurrent.{Await, ExecutionContext, Future}
 import scala.util.{Random, Try}
 
 import lightgbm_spark.loader.closing
+import org.apache.spark.SparkConf
 import org.scalatest.BeforeAndAfterAll
 import org.scalatest.funsuite.AnyFunSuite
 
@@ -83,6 +84,13 @@ class MeshSuite extends AnyFunSuite with BeforeAndAfterAll {
       assert(team(2, encrypts)(tap)(tell(_, "the labels")).map(_.get) == Seq.fill(2)("the labels"))
       assert(seen.toString.contains("the labels") == !encrypts)
     }
+  }
+
+  test("traffic is encrypted where Spark's is") {
+    def encrypts(key: String) =
+      Secret.likeSparksTraffic(new SparkConf(false).set(key, "true")).encrypts
+    assert(Seq("spark.network.crypto.enabled", "spark.ssl.rpc.enabled").forall(encrypts))
+    assert(!encrypts("spark.authenticate"))
   }
 
   test("an altered bit of an encrypted message is an error") {
