@@ -254,6 +254,23 @@ def test_a_taken_port_is_passed_over_unless_it_is_the_only_one(spark):
             stage.setDriverListenPort(0).fit(frame)
 
 
+def test_only_a_single_worker_does_without_the_drivers_port(spark):
+    frame = table("regression", 300).frame(spark)
+    settings = spark.sparkContext._jsc.sc().conf()
+    # The driver listens elsewhere, and the workers are turned away by this socket.
+    with socket.socket() as wall:
+        wall.bind(("127.0.0.1", 0))
+        stage = LightGBMRegressor(numIterations=2, driverListenPort=wall.getsockname()[1])
+        expected = trees(stage.fit(frame))
+        settings.set("spark.driver.bindAddress", "127.0.0.2")
+        try:
+            assert trees(stage.fit(frame)) == expected
+            with pytest.raises(Exception, match=r"cannot reach the driver.*\n.* tried 4 times"):
+                stage.setNumTasks(2).fit(frame)
+        finally:
+            settings.remove("spark.driver.bindAddress")
+
+
 def test_one_workers_error_is_what_the_user_sees(spark):
     data = table("ranking", 12000)
     data.columns["query"] = np.repeat([0, 1, 2], [500, 500, 11000])

@@ -99,11 +99,10 @@ def test_cancelling_frees_all_that_a_fit_holds(cluster, large, request):
 
 def lasting(seconds, stage, frame):
     """The stage, with so many rounds that it boosts for about that long on this machine."""
-    rounds = 200
-    while (
-        took := stage.setNumIterations(rounds).fit(frame).getTrainingReport().seconds["boost"]
-    ) < 2:
+    rounds, took = 70, 0
+    while took < 2:
         rounds *= 3
+        took = stage.setNumIterations(rounds).fit(frame).getTrainingReport().seconds["boost"]
     return stage.setNumIterations(int(rounds * seconds / took))
 
 

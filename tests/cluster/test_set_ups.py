@@ -43,11 +43,14 @@ def test_the_gpus_of_one_executor_go_to_one_worker_each(
 ):
     settings = gpu_settings(["0", "2"], task_amount) | {
         "spark.executorEnv.HOST_KERNELS_DEVICES": 3,
+        "spark.executor.extraJavaOptions": "-XX:ActiveProcessorCount=6",  # As a CPU quota does.
         "spark.lightgbm.nativeLibPath": str(host_library),
     }
     frame = generated(start_cluster(1, cores=8, **settings).spark, 1000, 3)
     stage = LightGBMRegressor(deviceType="cuda", numIterations=2, numTasks=2)
-    assert gpus_of(stage.fit(frame)) == [0, 2]
+    model = stage.fit(frame)
+    assert gpus_of(model) == [0, 2]
+    assert [worker.threads for worker in model.getTrainingReport().workers] == [3, 3]
     if task_amount < 1:
         assert gpus_of(stage.setNumTasks(4).fit(frame)) == [0, 0, 2, 2]
     else:

@@ -12,8 +12,9 @@ from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
 from support import CATEGORICAL, generated, plain_metrics, plain_model, table
 
 SETTINGS = {
-    # Without spark.authenticate, under which a busy local-cluster can fail to reach its master.
-    "spark.network.crypto.enabled": "true",
+    # Not spark.network.crypto, under which a busy local-cluster can fail to reach its master.
+    "spark.ssl.enabled": "true",
+    "spark.ssl.standalone.enabled": "false",
     "spark.driver.maxResultSize": "2m",
     "spark.executor.memoryOverhead": "512m",
 }

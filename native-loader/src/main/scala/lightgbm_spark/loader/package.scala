@@ -2,7 +2,7 @@ package lightgbm_spark
 
 package object loader {
 
-  /** `scala.util.Using.resource`, which Scala 2.12 lacks. A failure to close hides no earlier one. */
+  /** `scala.util.Using.resource`, which Scala 2.12 lacks. The first failure is the one thrown. */
   private[lightgbm_spark] def closing[R <: AutoCloseable, A](resource: R)(body: R => A): A = {
     val result =
       try body(resource)

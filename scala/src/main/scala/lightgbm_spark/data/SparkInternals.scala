@@ -19,10 +19,11 @@ private[lightgbm_spark] object SparkInternals {
   /** With the session's settings, where users keep the credentials of object stores. */
   def hadoopConfiguration(spark: SparkSession): Configuration = spark.sessionState.newHadoopConf()
 
-  /** Those that run tasks of the usual resources. Spark's public tracker does not know their cores. */
+  /** Those that run ordinary tasks. Spark's public tracker does not know their cores. */
   def executors(context: SparkContext): Seq[ExecutorFacts] = {
     val usable = summaries(context).filter { executor =>
-      executor.isActive && executor.totalCores > 0 && !executor.isExcluded && executor.resourceProfileId == 0
+      executor.isActive && !executor.isExcluded &&
+      executor.totalCores > 0 && executor.resourceProfileId == 0
     }
     usable.sortBy(executor => (executor.id.length, executor.id)).map { executor =>
       val gpus = executor.resources.get("gpu").toList.flatMap(_.addresses)
@@ -37,7 +38,7 @@ private[lightgbm_spark] object SparkInternals {
   def removalReason(context: SparkContext, id: String): Option[String] =
     summaries(context).find(_.id == id).flatMap(_.removeReason)
 
-  /** As Spark does with an executor that misses its heartbeats. The public call asks for no other. */
+  /** As Spark does with one that misses its heartbeats. The public call asks for no other. */
   def replaceExecutor(context: SparkContext, id: String): Unit =
     call(context, "killAndReplaceExecutor", id)
 

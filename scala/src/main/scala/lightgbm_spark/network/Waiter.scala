@@ -14,7 +14,7 @@ import scala.concurrent.duration.Duration
 private[lightgbm_spark] final class Waiter(pulse: () => Unit) extends AutoCloseable {
   private val selector = Selector.open()
 
-  /** Repeats `attempt` until it gives a value, whenever a socket is ready and ten times a second. */
+  /** Repeats `attempt` until it has a value: when a socket is ready, and ten times a second. */
   def until[A](
       limit: Duration,
       interests: => Iterable[Waiter.Interest])(attempt: => Option[A]): A = {

@@ -15,8 +15,8 @@ private[lightgbm_spark] trait ClusterParams extends ClusterParamsAccessors {
     "tree_learner",
     default = "data_parallel",
     oneOf("data_parallel", "voting_parallel", "feature_parallel", "auto"),
-    "How several workers share the data: by rows; by rows with a vote on the features, on cpu and " +
-      "gpu; by columns, on cuda; or by whichever of rows and columns sends fewer bytes."
+    "How several workers share the data: by rows; by rows with a vote on the features, on cpu " +
+      "and gpu; by columns, on cuda; or by whichever of rows and columns sends fewer bytes."
   )
 
   final val topK = native.int(
@@ -30,7 +30,8 @@ private[lightgbm_spark] trait ClusterParams extends ClusterParamsAccessors {
     "timeout",
     default = 1200,
     positive,
-    "Seconds for which a worker may be silent, or keep the others waiting. Queueing does not count.")
+    "Seconds for which a worker may be silent, or keep the others waiting. Queueing does " +
+      "not count.")
 
   final val defaultListenPort = own.int(
     "defaultListenPort",

@@ -66,7 +66,8 @@ private[lightgbm_spark] object CheckpointFormat {
     val version = in.getInt()
     if (version > Version) {
       refuse(
-        s"$name is a checkpoint of format $version, from a later lightgbm-spark. Upgrade, or delete it.")
+        s"$name is a checkpoint of format $version, from a later lightgbm-spark. " +
+          "Upgrade, or delete it.")
     }
     val bins = new Bins(block())
     val rounds =

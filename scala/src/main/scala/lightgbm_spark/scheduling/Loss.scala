@@ -34,7 +34,8 @@ private[scheduling] object Loss {
       s"${roll.name(rank)} failed: $trace"
     }
     val silent = frozen.map(rank =>
-      s"${roll.name(rank)} showed no sign of life for the timeout of ${timeout.toMillis / 1000.0} s")
+      s"${roll.name(rank)} showed no sign of life for " +
+        s"the timeout of ${timeout.toMillis / 1000.0} s")
     val lost = roll.vanished.take(1).map { rank =>
       val why = roll.site(rank).flatMap(site => removal(context, site.executor)).orElse(sparkSays)
       s"${roll.name(rank)} was lost${why.fold("")(". " + _)}"

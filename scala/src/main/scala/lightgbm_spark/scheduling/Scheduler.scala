@@ -62,11 +62,11 @@ private[lightgbm_spark] final class Scheduler(
   /** False once executors have gone that the stage would wait for without end. */
   def stillFits(placement: Placement): Boolean = {
     val now = executors
-    if (placement.isBarrier) placement.hosts.forall(now.contains)
+    if (placement.isBarrier) placement.hosts.forall(host => now.exists(_.id == host.id))
     else placement.needs.forall(needs => now.isEmpty || now.exists(_.cores >= needs.cores))
   }
 
-  /** The executors, once they can hold this many workers. Spark would take ten minutes to say no. */
+  /** The executors, once they hold this many workers. Spark takes ten minutes to say no. */
   def awaitRoom(workers: Int, gpus: GpuUse): Seq[ExecutorFacts] = {
     @tailrec def await(known: Set[String], since: Deadline): Seq[ExecutorFacts] = {
       val now = executors

@@ -19,8 +19,8 @@ private[scheduling] final class Seating(placement: Placement) extends AutoClosea
     case GpuUse.ByMachine(_, ids) =>
       all.groupBy(_.site.machine).values.find(_.size > ids.size).map { crowd =>
         s"Spark put ${crowd.size} workers on ${crowd.head.site.host}, which has ${ids.size} GPU. " +
-          "Tell Spark of the GPUs with spark.executor.resource.gpu.amount, lower numTasks, or let " +
-          "the workers share one with gpu_device_id in passThroughArgs."
+          "Tell Spark of the GPUs with spark.executor.resource.gpu.amount, lower numTasks, " +
+          "or let the workers share one with gpu_device_id in passThroughArgs."
       }
     case _ => None
   }

@@ -46,7 +46,8 @@ private[training] final class Boosting(
         losses.head.sparkFailure.orNull)
     if (inVain == Boosting.MostInVain)
       throw giveUp(
-        s"It was tried $inVain times without reaching a new checkpoint. In the last, ${losses.last.cause}")
+        s"It was tried $inVain times without reaching a new checkpoint. " +
+          s"In the last, ${losses.last.cause}")
     if (losses.exists(_.frozen.nonEmpty) && context.isLocal)
       throw giveUp("In local mode it cannot be replaced.")
 
@@ -111,7 +112,7 @@ private object Boosting {
 
   private type Input = (Iterator[SampledRows], Iterator[Block])
 
-  /** A partition for each worker. Every attempt has its own shuffle, since a loss takes part of it. */
+  /** A partition for each worker. An attempt has its own shuffle, since a loss takes part of it. */
   private def input(job: Job, blocks: RDD[Block], shared: Broadcast[Assignment]): RDD[Input] = {
     val division = shared.value.division
     val binned = blocks

@@ -51,7 +51,8 @@ private[lightgbm_spark] object ClusterDoctor {
 
   private def describe(executor: Executor): Seq[String] = {
     val heap = Runtime.getRuntime.maxMemory >> 20
-    s"${Site.here}: ${executor.cores} cores, $heap MiB of heap, Java ${sys.props("java.version")}" +:
+    val java = sys.props("java.version")
+    s"${Site.here}: ${executor.cores} cores, $heap MiB of heap, Java $java" +:
       executor.examine().lines.map("  " + _)
   }
 }

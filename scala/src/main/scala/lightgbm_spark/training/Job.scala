@@ -48,7 +48,9 @@ private[lightgbm_spark] final case class Job(
       shape.validationRows,
       shape.width,
       shape.outputs)
-    (facts ++ plan.slots.categorical ++ settings.sorted ++ plan.slots.names).mkString("\n")
+    val scores = plan.columns.initScore.map(_ => "initial scores")
+    import plan.slots.{categorical, names}
+    (facts ++ scores ++ categorical ++ settings.sorted ++ names).mkString("\n")
   }
 
   /** Finds this executor's library and hardware, and readies them for the calling thread. */

@@ -17,7 +17,7 @@ private[training] final case class Layout(
 
 private[training] object Layout {
   // With less than this a worker would spend more time on exchanges than it saves.
-  private val CellsOfCpuWorker = 1L << 26
+  private val CellsOfCpuWorker = 1L << 28
   private val CellsOfCudaWorker = 1L << 32
 
   def wish(job: Job, bins: Bins, storedCells: Long): Wish = job.plan.distribution.workers match {
@@ -84,7 +84,8 @@ private[training] object Layout {
       (
         chosen,
         Some(
-          s"${chosen.name}: a tree sends about ${kib(byRows)} by rows and ${kib(byColumns)} by columns"))
+          s"${chosen.name}: a tree sends about ${kib(byRows)} by rows and " +
+            s"${kib(byColumns)} by columns"))
     }
   }
 }

@@ -15,7 +15,8 @@ private[lightgbm_spark] abstract class Learner(val device: Device) extends Seria
   final def against(plan: TrainingPlan): Option[String] = {
     import plan.distribution.{checkpoints, parallelism, workers}
     def ofSplit = parallelism.filterNot(splits.contains).map { _ =>
-      s"does not support ${plan.settings.origin("tree_learner")}; it has ${splits.map(_.name).mkString(" and ")}"
+      s"does not support ${plan.settings.origin("tree_learner")}; " +
+        s"it has ${splits.map(_.name).mkString(" and ")}"
     }
     def ofWorkers = for (count <- workers if count > 1; limit <- againstWorkers(plan))
       yield s"$limit, and numTasks=$count"

@@ -31,11 +31,13 @@ private[training] object NativeMemory {
       if (SparkEnv.get.executorId == "driver")
         "Use fewer rows, leaves or bins, or a larger machine."
       else
-        s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, or raise numTasks."
+        s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, " +
+          "or raise numTasks."
     // What is resident may include the memory of this executor's other workers.
     if (needed > limit || own > limit - residentBytes) {
       refuse(
-        s"$finding, which has ${(limit - residentBytes max 0) / Mib} of its ${limit / Mib} MiB left. $cure")
+        s"$finding, which has ${(limit - residentBytes max 0) / Mib} of its " +
+          s"${limit / Mib} MiB left. $cure")
     }
     overhead(conf)
       .filter(_ < needed)

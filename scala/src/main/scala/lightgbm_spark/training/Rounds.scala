@@ -59,8 +59,9 @@ private[training] object Rounds {
     if (!booster
         .boost() && job.plan.settings.isDart && booster.modelText(0).contains("\nshrinkage=-")) {
       refuse(
-        s"In round ${number + 1} DART dropped trees and then found no split, after which LightGBM " +
-          "cannot put them back. Lower minGainToSplit or minDataInLeaf, or raise featureFraction.")
+        s"In round ${number + 1} DART dropped trees and then found no split, after which " +
+          "LightGBM cannot put them back. Lower minGainToSplit or minDataInLeaf, or raise " +
+          "featureFraction.")
     }
     Round(
       booster.iterations,

@@ -4,7 +4,7 @@ import lightgbm_spark.loader.{Collectives, NativeBooster}
 import lightgbm_spark.metrics.{Targets, TeamMetrics}
 import lightgbm_spark.scheduling.Crew
 
-/** One of a booster's data sets. `index` is LightGBM's, and None if this worker has no such rows. */
+/** A booster's data set. `index` is LightGBM's, and None if this worker has no such rows. */
 private[training] final case class Measured(index: Option[Int], targets: Targets)
 
 /** A worker's booster, whose rounds and metrics are those of the whole team. */

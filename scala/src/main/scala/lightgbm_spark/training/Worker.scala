@@ -1,7 +1,7 @@
 package lightgbm_spark.training
 
 import lightgbm_spark.WorkerReport
-import lightgbm_spark.data.{Bins, Block, Division, SampledRows}
+import lightgbm_spark.data.{Block, Division, SampledRows}
 import lightgbm_spark.loader._
 import lightgbm_spark.metrics.{InitialScore, Targets}
 import lightgbm_spark.plan.{Parallelism, refuse}
@@ -14,24 +14,6 @@ private[training] final case class WorkerResult(
     report: WorkerReport,
     warnings: Seq[String],
     seconds: Seq[(String, Double)])
-
-/** What all workers of an attempt start from. */
-private[training] final case class Assignment(
-    bins: Bins,
-    layout: Layout,
-    checkpoint: Option[Checkpoint]) {
-  def division: Division = layout.division
-  def earlierRounds: Vector[Round] = checkpoint.fold(Vector.empty[Round])(_.rounds)
-
-  def earlierModel: Option[String] =
-    checkpoint.map(_.trees).collect { case model: Checkpoint.ModelText => model.text }
-
-  def earlierJournal: Array[Double] =
-    checkpoint
-      .map(_.trees)
-      .collect { case journal: Checkpoint.Journal => journal.numbers }
-      .getOrElse(Array.empty)
-}
 
 /** The task that holds the bins and boosts. All of its native calls are made by one thread. */
 private[training] final class Worker(
@@ -59,14 +41,12 @@ private[training] final class Worker(
         .foreach(crew.tellDriver)
       owned.add[AutoCloseable](() => library.releaseThreads())
       if (isOurs) library.takeBinBytes()
-      if (team.size > 1 && job.plan.columns.query.nonEmpty)
+      if (job.plan.columns.query.nonEmpty)
         library.prepareRanking(settings.text("label_gain").fold("")("label_gain=" + _))
       val WorkerData(training, validation) = stopwatch.time("load")(
         WorkerData.load(job, assignment, session, crew, owned)(sample, blocks))
       val collectives = owned.add(new Collectives(library, team))
-      val journal = Some(earlierJournal)
-        .filter(_ => isOurs)
-        .map(numbers => owned.add(new Journal(library, numbers)))
+      val journal = if (isOurs) Some(owned.add(new Journal(library, earlierJournal))) else None
       join(collectives, training.targets)
       val native = stopwatch.time("load") {
         collectives.checked(owned.add(new NativeBooster(training.dataset, session.params)))
@@ -74,17 +54,9 @@ private[training] final class Worker(
       val booster = stopwatch.time("load")(prepare(native, collectives, training, validation))
 
       val rounds = stopwatch.time("boost") {
-        Rounds.run(booster, job, earlierRounds) { rounds =>
-          def trees = journal.fold[Checkpoint.Trees](new Checkpoint.ModelText(native.modelText(0)))(
-            kept => new Checkpoint.Journal(kept.numbers))
-          if (team.rank == 0 && job.learner.againstCheckpoints(job.plan).isEmpty)
-            crew.tellDriver(Checkpoint(rounds, trees))
-        }
+        Rounds.run(booster, job, earlierRounds)(checkpoint(_, native, journal))
       }
-      val text =
-        Some(team.rank)
-          .filter(_ == 0)
-          .map(_ => withUsersTopK(native.modelText(rounds.bestIteration.getOrElse(0))))
+      val text = if (team.rank == 0) Some(modelText(native, rounds)) else None
       if (job.device == Device.Cuda) stopwatch.time("verify")(verify(native, sample))
       WorkerResult(
         text,
@@ -100,20 +72,31 @@ private[training] final class Worker(
         ballot.map("top_k" -> _.size.max(1).toString)
     }
 
-  private def withUsersTopK(text: String): String =
-    ballot.fold(text)(all =>
-      text.replace(s"\n[top_k: ${all.size}]", s"\n[top_k: ${settings.int("top_k").get}]"))
-
   /** LightGBM's generators start afresh, and with their old seeds would repeat the first draws. */
   private def freshSeeds: Seq[(String, String)] =
-    Seq("bagging_seed", "feature_fraction_seed", "extra_seed", "objective_seed")
-      .filter(_ => earlierModel.nonEmpty)
-      .map(key =>
-        key -> ((
-          key,
-          settings.text(key),
-          settings.text("seed"),
-          earlierRounds.size).## >>> 8).toString)
+    for {
+      key <- Seq("bagging_seed", "feature_fraction_seed", "extra_seed", "objective_seed")
+      if earlierModel.nonEmpty
+      hash = (key, settings.text(key), settings.text("seed"), earlierRounds.size).##
+    } yield key -> (hash >>> 8).toString
+
+  private def checkpoint(
+      rounds: Vector[Round],
+      native: NativeBooster,
+      journal: Option[Journal]): Unit =
+    if (team.rank == 0 && job.learner.againstCheckpoints(job.plan).isEmpty) {
+      val trees = journal match {
+        case Some(kept) => new Checkpoint.Journal(kept.numbers)
+        case None => new Checkpoint.ModelText(native.modelText(0))
+      }
+      crew.tellDriver(Checkpoint(rounds, trees))
+    }
+
+  /** With the `top_k` by which the votes were counted, not the one that LightGBM was told. */
+  private def modelText(native: NativeBooster, rounds: Rounds): String =
+    ballot.foldLeft(native.modelText(rounds.bestIteration.getOrElse(0))) { (text, all) =>
+      text.replace(s"\n[top_k: ${all.size}]", s"\n[top_k: ${settings.int("top_k").get}]")
+    }
 
   private def isResumedForest = settings.isForest && earlierModel.nonEmpty
 

@@ -71,8 +71,9 @@ private[training] object WorkerData {
       val positives = crew.team.gather(Array(own.labels.count(_ > 0).toDouble)).map(_(0).toInt)
       if (positives.contains(0) && positives.sum > 0) {
         refuse(
-          s"The ${job.learner.name} ignores ${setting.origin} on a worker with no positive row, and " +
-            s"${positives.sum} such rows do not reach all of ${positives.size}. Lower numTasks.")
+          s"The ${job.learner.name} ignores ${setting.origin} on a worker with no positive " +
+            s"row, and ${positives.sum} such rows do not reach all of ${positives.size}. " +
+            "Lower numTasks.")
       }
     }
 }

@@ -1,0 +1,21 @@
+package lightgbm_spark.training
+
+import lightgbm_spark.data.{Bins, Division}
+
+/** What all workers of an attempt start from. */
+private[training] final case class Assignment(
+    bins: Bins,
+    layout: Layout,
+    checkpoint: Option[Checkpoint]) {
+  def division: Division = layout.division
+  def earlierRounds: Vector[Round] = checkpoint.fold(Vector.empty[Round])(_.rounds)
+
+  def earlierModel: Option[String] =
+    checkpoint.map(_.trees).collect { case model: Checkpoint.ModelText => model.text }
+
+  def earlierJournal: Array[Double] =
+    checkpoint
+      .map(_.trees)
+      .collect { case journal: Checkpoint.Journal => journal.numbers }
+      .getOrElse(Array.empty)
+}
