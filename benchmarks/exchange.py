@@ -55,7 +55,9 @@ def fit(frame: DataFrame, workers: int, split: str = "data_parallel") -> Trainin
         numLeaves=255,
         binSampleCount=20_000,
     )
-    return stage.fit(frame.withColumn("features", array_to_vector("x"))).getTrainingReport()
+    model = stage.fit(frame.withColumn("features", array_to_vector(frame["x"])))
+    report: TrainingReport = model.getTrainingReport()
+    return report
 
 
 def seconds_per_tree(frame: DataFrame) -> float:
