@@ -17,7 +17,10 @@ def gpus_of(model):
     return sorted(worker.deviceId for worker in model.getTrainingReport().workers)
 
 
-def test_an_executor_without_the_library_is_named_and_nothing_trains(start_cluster, cuda_library):
+def test_an_executor_without_the_library_is_named_and_nothing_trains(
+    start_cluster, cuda_library, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("LIGHTGBM_SPARK_HOME", str(tmp_path))  # Or the CUDA jar would stand in.
     # A relative path is within each executor's own folder.
     cluster = start_cluster(2, **{"spark.lightgbm.nativeLibPath": "lib_lightgbm.so"})
     cluster.await_executors(2)

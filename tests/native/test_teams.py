@@ -5,10 +5,10 @@ import ctypes
 import lightgbm
 import numpy as np
 import pytest
-from team import Team, boosters
 
 from learning import train, training_scores, tree_text
 from support import CATEGORICAL, plain_dataset, table
+from team import Team, boosters
 
 BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 2}
 CLASSES = {"num_class": 4}
