@@ -1,5 +1,7 @@
 """Several workers with LightGBM's own learners, as threads of the local executor."""
 
+import contextlib
+import os
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -226,19 +228,23 @@ def test_fits_that_each_want_every_slot_queue_and_finish(spark):
 
 
 def test_no_openmp_thread_outlives_its_fit(spark, jvm):
-    LightGBMRegressor(**COMMON, numThreads=3).fit(table("regression").frame(spark))
+    def native_threads():
+        """They take the name of a task's thread. An OpenCL driver keeps some from earlier fits."""
+        names = []
+        for path in Path(f"/proc/{jvm.pid}/task").iterdir():
+            with contextlib.suppress(OSError):
+                names.append((path / "comm").read_text())
+        java = [each.getName() for each in spark._jvm.Thread.getAllStackTraces().keySet().toArray()]
+        all_, of_java = (sum(n.startswith("Executor task") for n in ns) for ns in (names, java))
+        return all_ - of_java
 
-    def has_only_java_threads():
-        # OpenMP's take the name of the task's thread.
-        names = [path.read_text() for path in Path(f"/proc/{jvm.pid}/task").glob("*/comm")]
-        known = [
-            thread.getName() for thread in spark._jvm.Thread.getAllStackTraces().keySet().toArray()
-        ]
-        return (
-            len({sum(n.startswith("Executor task") for n in all_) for all_ in (names, known)}) == 1
-        )
-
-    wait_until(has_only_java_threads, 10)
+    frame = table("regression").frame(spark)
+    before = native_threads()
+    print("native threads before:", before)
+    # More than any earlier fit has had, whose threads it could otherwise take over.
+    LightGBMRegressor(**COMMON, numThreads=os.cpu_count() + 8).fit(frame)
+    # Half of what one worker would leave, since Java's own come and go between the two looks.
+    wait_until(lambda: native_threads() < before + 4, 10)
 
 
 def test_a_taken_port_is_passed_over_unless_it_is_the_only_one(spark):

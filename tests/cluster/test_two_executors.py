@@ -41,12 +41,16 @@ def test_two_workers_match_the_held_out_loss_of_one(cluster, device, task, estim
     stage.setPassThroughArgs("gpu_device_id=0" if device == "gpu" else "")
     if task == "ranking":
         stage.setGroupCol("query")
+    if task == "ranking" and device == "gpu":
+        # In single precision, even one worker's NDCG@1 varies by 0.2% from run to run.
+        stage.setPassThroughArgs("gpu_device_id=0 gpu_use_dp=true")
     one, two = (stage.setNumTasks(count).fit(frame) for count in (1, 2))
 
     report = two.getTrainingReport()
     assert report.device == device
     assert len({worker.executor for worker in report.workers}) == 2
-    held_out = table(task, 30000, seed=1)
+    # So many, since NDCG@1 of a few thousand queries is itself uncertain by half a percent.
+    held_out = table(task, 600_000, seed=1)
     losses = [plain_metrics(model, held_out, objective=objective) for model in (one, two)]
     print("losses:", losses)
     assert losses[1] == pytest.approx(losses[0], rel=0.005)
