@@ -12,7 +12,7 @@ JVM_SOURCES := $(shell find native-loader/src/main scala/src/main -type f) \
 	build.sbt $(wildcard project/*.scala project/*.py) native/lightgbm.lock LICENSE NOTICE
 CPP_SOURCES := $(shell find native tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: build demo test test-gpu lint format wheel
+.PHONY: build demo test test-gpu bench lint format wheel
 
 build: $(WRAPPERS)
 
@@ -30,6 +30,11 @@ test-gpu: build
 	$(BIN)/lightgbm-spark build-native --architectures native
 	$(SBT) examples/package
 	$(BIN)/pytest --gpu tests/cluster tests/native tests/gpu
+
+bench: build
+	$(BIN)/pip install --editable '.[dev,bench]'
+	$(BIN)/lightgbm-spark build-native --architectures native
+	$(BIN)/python benchmarks/run.py $(OPTIONS)
 
 lint: build
 	$(BIN)/ruff check

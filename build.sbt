@@ -45,6 +45,12 @@ lazy val spark = project
   .settings(
     common,
     name := "lightgbm-spark",
+    // The JIT would call the body of data.loop through an interface, for every cell.
+    scalacOptions ++= {
+      val loops = "lightgbm_spark.data.package$"
+      if (is212.value) Seq("-opt:l:inline", s"-opt-inline-from:$loops")
+      else Seq(s"-opt:inline:$loops")
+    },
     libraryDependencies += "org.apache.spark" %% "spark-mllib" % sparkVersion.value % Provided,
     Test / javaOptions ++= "-Xmx2g" +: Seq(
       "java.lang.invoke",

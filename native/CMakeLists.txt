@@ -35,14 +35,15 @@ add_compile_options(-O3
   "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-lineinfo>")
 
 add_library(learner OBJECT
+  boosting/bin_store.cpp
   boosting/gradients.cpp
+  boosting/roc_area.cpp
   boosting/row_sampler.cpp
   boosting/scores.cpp
   boosting/settings.cpp
   boosting/team_objective.cpp
   boosting/trainer.cpp
   boosting/trees.cpp
-  boosting/upload.cpp
   core/layout.cpp
   seams/boosting.cpp
   seams/exports.cpp
@@ -75,7 +76,7 @@ list(SORT architectures COMPARE NATURAL)
 list(POP_BACK architectures newest)
 list(TRANSFORM architectures APPEND -real)
 
-add_library(cuda_lightgbm SHARED cuda/cuda_kernels.cu)
+add_library(cuda_lightgbm SHARED cuda/cuda_kernels.cu cuda/sorting.cu)
 target_link_libraries(cuda_lightgbm PRIVATE ${linked})
 list(APPEND architectures ${newest})
 set_target_properties(cuda_lightgbm PROPERTIES

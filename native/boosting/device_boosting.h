@@ -110,6 +110,22 @@ class DeviceBoosting final : public Base {
     Base::ResetConfig(config);
   }
 
+  std::vector<double> GetEvalAt(int index) const override {
+    const auto& updater =
+        index == 0 ? this->train_score_updater_ : this->valid_score_updater_.at(index - 1);
+    const auto& measured = static_cast<const DeviceScores&>(*updater);
+    std::vector<double> values;
+    for (const auto* metric :
+         index == 0 ? this->training_metrics_ : this->valid_metrics_[index - 1]) {
+      // The only common one that sorts all rows, which on the host takes longer than a round.
+      const auto area = metric->GetName()[0] == "auc" ? measured.Auc() : std::nullopt;
+      const auto own = area ? std::vector{*area}
+                            : this->EvalOneMetric(metric, measured.score(), measured.num_data());
+      values.insert(values.end(), own.begin(), own.end());
+    }
+    return values;
+  }
+
   void RefitTree(const int*, size_t, size_t) override { Refuse("refit"); }
 
  protected:

@@ -1,21 +1,19 @@
 #include "boosting/scores.h"
 
 #include <stdexcept>
-#include <utility>
 
 namespace lightgbm_spark {
 
-DeviceScores::DeviceScores(const DevicePtr& device, std::shared_ptr<const Layout> layout,
-                           const LightGBM::Dataset& dataset, int classes,
+DeviceScores::DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
                            const LightGBM::ScoreUpdater& host)
     : ScoreUpdater(&dataset, classes),
-      device_(device),
-      layout_(std::move(layout)),
-      rows_(device, dataset, *layout_),
-      scores_(device, "the scores", score_.size()),
-      tree_(device, *layout_) {
+      device_(store->device()),
+      layout_(store->layout()),
+      rows_(store->RowsOf(dataset)),
+      scores_(device_, "the scores", score_.size()),
+      tree_(device_, *layout_) {
   scores_.Write(0, host.score(), score_.size());
-  if (device->team.SplitsColumns()) router_.emplace(device, bins());
+  if (device_->team.SplitsColumns()) router_.emplace(device_, bins());
 }
 
 TreeWalk DeviceScores::Walk(const LightGBM::Tree& tree) {
@@ -43,6 +41,12 @@ const double* DeviceScores::Fetch() const {
   if (!is_fetched_) scores_.ReadInto(const_cast<double*>(score_.data()), score_.size());
   is_fetched_ = true;
   return score_.data();
+}
+
+std::optional<double> DeviceScores::Auc() const {
+  const std::lock_guard<std::mutex> lock(fetching_);
+  if (!area_) area_.emplace(device_, data_->metadata(), num_data_);
+  return area_->Of(scores_.data());
 }
 
 double* DeviceScores::Changing(int k) {

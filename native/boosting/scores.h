@@ -7,19 +7,20 @@
 #include <mutex>
 #include <optional>
 
+#include "boosting/bin_store.h"
+#include "boosting/roc_area.h"
 #include "boosting/score_updater.hpp"
 #include "boosting/trees.h"
-#include "boosting/upload.h"
 
 namespace lightgbm_spark {
 
 class DeviceScores final : public LightGBM::ScoreUpdater {
  public:
   // Starts from the scores that `host` has reached.
-  DeviceScores(const DevicePtr& device, std::shared_ptr<const Layout> layout,
-               const LightGBM::Dataset& dataset, int classes, const LightGBM::ScoreUpdater& host);
+  DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
+               const LightGBM::ScoreUpdater& host);
 
-  BinView bins() const { return rows_.view(); }
+  BinView bins() const { return rows_->view(); }
   const double* on_device() const { return scores_.data(); }
 
   // Null unless the columns are split.
@@ -42,19 +43,23 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
   const double* Fetch() const;
   bool is_in_round = false;
 
+  // LightGBM's `auc`, or nothing where that must be left to its own code.
+  std::optional<double> Auc() const;
+
  private:
   double* Changing(int k);
   void Rescale(int k, double factor, double offset);
 
   DevicePtr device_;
   std::shared_ptr<const Layout> layout_;
-  DeviceRows rows_;
+  std::shared_ptr<const DeviceRows> rows_;
   Buffer<double> scores_;
   DeviceTree tree_;
   std::optional<RowRouter> router_;
   const LightGBM::Tree* routed_ = nullptr;
   mutable std::mutex fetching_;
   mutable bool is_fetched_ = false;
+  mutable std::optional<RocArea> area_;
 };
 
 }  // namespace lightgbm_spark

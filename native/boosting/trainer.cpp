@@ -1,6 +1,5 @@
 #include "boosting/trainer.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "boosting/settings.h"
@@ -15,11 +14,10 @@ void Trainer::Init(const LightGBM::Dataset* dataset, bool) {
         "keep all.");
   }
   dataset_ = dataset;
-  device_ = std::make_shared<Device>();
-  device_->team = TeamOfThread();
+  if (!store_) store_ = std::make_shared<BinStore>(*dataset, config_.gpu_device_id);
+  device_ = store_->device();
   rows_ = device_->team.SpanOf(dataset->num_data());
-  layout_ = std::make_shared<Layout>(LayoutOf(*dataset, device_->team));
-  device_->kernels = OpenKernels(std::max(config_.gpu_device_id, 0));
+  layout_ = store_->layout();
   gradients_.emplace(device_, *dataset, config_.num_class);
   sampler_.emplace(device_, rows_);
   leaves_.emplace(device_, "the leaves of the rows");
@@ -27,7 +25,7 @@ void Trainer::Init(const LightGBM::Dataset* dataset, bool) {
 
 std::unique_ptr<DeviceScores> Trainer::MoveToDevice(const LightGBM::Dataset& dataset,
                                                     const LightGBM::ScoreUpdater& host) const {
-  return std::make_unique<DeviceScores>(device_, layout_, dataset, config_.num_class, host);
+  return std::make_unique<DeviceScores>(store_.get(), dataset, config_.num_class, host);
 }
 
 void Trainer::Attach(DeviceScores* training_scores) {

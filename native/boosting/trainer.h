@@ -73,6 +73,7 @@ class Trainer final : public LightGBM::TreeLearner {
   Span rows_{};
   const LightGBM::Dataset* dataset_ = nullptr;
   DeviceScores* scores_ = nullptr;
+  std::shared_ptr<BinStore> store_ = BinStoreOfThread();
   DevicePtr device_;
   std::shared_ptr<const Layout> layout_;
   std::optional<Gradients> gradients_;

@@ -109,14 +109,18 @@ void DeviceTree::Assign(const Tree& tree) {
         layout_.features[layout_.feature_of_inner[tree.split_feature_inner(node)]];
     const bool missing_left =
         Tree::GetDecisionType((tree.*TreeFields::kDecisions)[node], kDefaultLeftMask);
-    Rule rule{feature.column, static_cast<int>(tree.threshold_in_bin(node)), 0,
-              feature.MissingBin(), missing_left};
+    Rule rule{feature.column,
+              static_cast<int>(tree.threshold_in_bin(node)),
+              0,
+              feature.MissingBin(),
+              missing_left,
+              feature.is_held};
     if (feature.categorical) {
       const int* starts = &(tree.*TreeFields::kBitsetStarts)[rule.threshold];
       rule.threshold = starts[0];
       rule.words = starts[1] - starts[0];
     }
-    described_.push_back({rule, tree.left_child(node), tree.right_child(node), feature.is_held});
+    described_.push_back({rule, tree.left_child(node), tree.right_child(node)});
   }
   std::vector<double> values;
   for (int leaf = 0; leaf < tree.num_leaves(); ++leaf) values.push_back(tree.LeafOutput(leaf));

@@ -47,8 +47,9 @@ Layout::Layout(std::vector<Feature> described) : features(std::move(described)) 
 }
 
 void Layout::AddGroup(int first, int count, bool wide) {
-  // The histogram kernel reads four bins as one word.
-  const int stride = wide ? 2 : static_cast<int>(DivideUp(count, 4)) * 4;
+  // The histogram kernel reads whole words, and a row then lies within one sector of memory.
+  uint8_t stride = wide ? 2 : 4;
+  while (stride < count) stride *= 2;
   const int bins = features[first + count - 1].bins;
   const Group group{{row_bytes, stride, 0, wide}, first, count, bins, cells, wide ? 1 : stride};
   if (cells > std::numeric_limits<int>::max() - bins * group.cell_stride) {
@@ -60,7 +61,7 @@ void Layout::AddGroup(int first, int count, bool wide) {
   const int segments = static_cast<int>(DivideUp(bins, segment_bins));
   for (int lane = 0; lane < count; ++lane) {
     Feature& feature = features[first + lane];
-    feature.column = {row_bytes, stride, static_cast<int16_t>(lane), wide};
+    feature.column = {row_bytes, stride, static_cast<uint8_t>(lane), wide};
     feature.first_cell = cells + lane;
     feature.cell_stride = group.cell_stride;
     feature.first_segment = static_cast<int>(feature_of_segment.size()) + lane;

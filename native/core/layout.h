@@ -13,10 +13,14 @@ constexpr int kMostBins = 65536;
 
 // A feature's place in the rows. The groups lie one after the other, each row after row.
 struct Column {
-  int64_t before;  // Bytes that one row has in the groups before this one.
-  int stride;      // Bytes that one row has in this group.
-  int16_t lane;
+  int before;      // Bytes that one row has in the groups before this one.
+  uint8_t stride;  // Bytes that one row has in this group.
+  uint8_t lane;
   bool wide;  // Two bytes a bin, in a group of its own.
+
+  PORTABLE int64_t Offset(int64_t row, int64_t rows) const {
+    return before * rows + row * stride + lane;
+  }
 };
 
 // The bins of a data set, on the device.
@@ -26,7 +30,7 @@ struct BinView {
 
   PORTABLE const uint8_t* Start(const Column& column) const { return bytes + column.before * rows; }
   PORTABLE int Get(const Column& column, int64_t row) const {
-    const uint8_t* at = Start(column) + row * column.stride + column.lane;
+    const uint8_t* at = bytes + column.Offset(row, rows);
     return column.wide ? *reinterpret_cast<const uint16_t*>(at) : *at;
   }
 };
@@ -38,6 +42,7 @@ struct Rule {
   int words;        // Of that bitset, and 0 for a numeric split.
   int missing_bin;  // Or -1.
   bool missing_left;
+  bool is_held;  // Whether this worker has the column.
 
   PORTABLE bool GoesLeft(int bin, const uint32_t* bitsets) const {
     if (words > 0) return bin / 32 < words && (bitsets[threshold + bin / 32] >> bin % 32 & 1);
@@ -94,7 +99,7 @@ struct Layout {
   int byte_groups = 0;
   int categorical_features = 0;
   int cells = 0;
-  int64_t row_bytes = 0;
+  int row_bytes = 0;
 
  private:
   void AddGroup(int first, int count, bool wide);

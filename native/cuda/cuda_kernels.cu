@@ -7,6 +7,7 @@
 
 #include "cuda/histogram.cuh"
 #include "cuda/partition.cuh"
+#include "cuda/sorting.cuh"
 #include "kernels/kernels.h"
 
 namespace lightgbm_spark {
@@ -56,7 +57,9 @@ class CudaKernels final : public Kernels {
   explicit CudaKernels(int device) : device_(device) {
     Check(cudaSetDevice(device), ("open GPU " + std::to_string(device)).c_str());
     Check(cudaGetDeviceProperties(&properties_, device), "query the GPU");
-    for (const auto kernel : {ByteHistogramKernel, WideHistogramKernel}) {
+    for (const auto kernel :
+         {ByteHistogramKernel<4>, ByteHistogramKernel<8>, ByteHistogramKernel<16>,
+          ByteHistogramKernel<32>, WideHistogramKernel}) {
       Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                  kSharedCells * kBytesPerSharedCell),
             "load its kernels");
@@ -149,9 +152,30 @@ class CudaKernels final : public Kernels {
   }
 
   void BuildHistograms(const HistogramWave& wave, const Layout& layout) override {
-    const int all = static_cast<int>(layout.groups.size());
-    Launch(ByteHistogramKernel, wave, layout, 0, layout.byte_groups, kGroupFeatures);
-    Launch(WideHistogramKernel, wave, layout, layout.byte_groups, all, 1);
+    // Only the last group of bytes can be narrower than the others.
+    const int bytes = layout.byte_groups, all = static_cast<int>(layout.groups.size());
+    const int last = bytes > 0 ? layout.groups[bytes - 1].cell_stride : kGroupFeatures;
+    const int full = bytes - (last < kGroupFeatures);
+    const auto narrow = last == 4   ? ByteHistogramKernel<4>
+                        : last == 8 ? ByteHistogramKernel<8>
+                                    : ByteHistogramKernel<16>;
+    Launch(ByteHistogramKernel<kGroupFeatures>, wave, layout, 0, full, kGroupFeatures);
+    Launch(narrow, wave, layout, full, bytes, kGroupFeatures);
+    Launch(WideHistogramKernel, wave, layout, bytes, all, 1);
+  }
+
+  int Sort(double* keys, float* values, int count) override {
+    int sorted_at;
+    WithScratch([&](void* scratch, size_t* bytes) {
+      return SortPairs(scratch, bytes, keys, values, count, &sorted_at, Stream());
+    });
+    return sorted_at;
+  }
+
+  void AddUp(int64_t* values, int count) override {
+    WithScratch([&](void* scratch, size_t* bytes) {
+      return RunningSums(scratch, bytes, values, count, Stream());
+    });
   }
 
  private:
@@ -162,6 +186,19 @@ class CudaKernels final : public Kernels {
   }
 
   static void CheckLaunch() { Check(cudaGetLastError(), "start a kernel"); }
+
+  template <class Algorithm>
+  void WithScratch(Algorithm run) {
+    size_t bytes = 0;
+    Check(run(nullptr, &bytes), "start a kernel");
+    if (bytes > scratch_bytes_ || !scratch_) {
+      void* larger;
+      Check(cudaMalloc(&larger, std::max<size_t>(bytes, 1)), "allocate memory");
+      scratch_.reset(larger);
+      scratch_bytes_ = bytes;
+    }
+    Check(run(scratch_.get(), &bytes), "start a kernel");
+  }
 
   template <class Kernel>
   void Launch(Kernel kernel, const HistogramWave& wave, const Layout& layout, int begin, int end,
@@ -180,7 +217,8 @@ class CudaKernels final : public Kernels {
   // Enough blocks to fill the GPU, but with enough rows each to be worth the flush of their cells.
   BlockStarts ShareOut(const HistogramWave& wave, int groups) const {
     constexpr int kLeastRows = 2048;
-    const double wanted = std::max(2.0 * properties_.multiProcessorCount / groups, 8.0);
+    const double wanted =
+        std::max(2.0 * kHistogramBlocksAtOnce * properties_.multiProcessorCount / groups, 8.0);
     const auto rows = [&](int job) {
       // With uneven Hessians the lighter child can have far more rows than they suggest.
       return std::max({wave.jobs[job].expected_rows, wave.jobs[job].parent.count / 16, 1});
@@ -200,6 +238,8 @@ class CudaKernels final : public Kernels {
   cudaDeviceProp properties_;
   std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> stream_{nullptr, cudaStreamDestroy};
   std::unique_ptr<Totals, decltype(&cudaFree)> totals_{nullptr, cudaFree};
+  std::unique_ptr<void, decltype(&cudaFree)> scratch_{nullptr, cudaFree};
+  size_t scratch_bytes_ = 0;
 };
 
 }  // namespace

@@ -7,7 +7,8 @@
 
 namespace lightgbm_spark {
 
-constexpr int kHistogramThreads = 1024;
+constexpr int kHistogramThreads = 512;
+constexpr int kHistogramBlocksAtOnce = 2;
 // 64 KiB, the most that compute capability 7.5 gives a block.
 constexpr int kSharedCells = kByteBins * kGroupFeatures;
 constexpr int kBytesPerSharedCell = 2 * sizeof(unsigned);
@@ -16,103 +17,139 @@ __device__ inline void AddGlobal(int64_t* cell, int64_t value) {
   if (value != 0) atomicAdd(reinterpret_cast<unsigned long long*>(cell), value);
 }
 
-// The low words of a block's sums. What they cannot hold goes to the histogram at once.
-class SharedSums {
- public:
-  __device__ explicit SharedSums(int cells) : cells_(cells) {
-    extern __shared__ unsigned words[];
-    words_ = words;
-    for (int at = threadIdx.x; at < 2 * cells; at += kHistogramThreads) words_[at] = kMiddle;
-    __syncthreads();
+// Sums of both signs wander about their start, and from 0 they would wrap around all the time.
+constexpr unsigned kMiddle = 1u << 31;
+
+__device__ inline unsigned* ClearedWords(int count) {
+  extern __shared__ unsigned words[];
+  for (int at = threadIdx.x; at < count; at += kHistogramThreads) words[at] = kMiddle;
+  __syncthreads();
+  return words;
+}
+
+// A value whose low half goes to a word of shared memory. What the word cannot hold goes to the
+// histogram at once, and that is seldom anything.
+struct Addend {
+  int64_t value;
+
+  // Whether the word has wrapped around.
+  __device__ bool AddTo(unsigned* word) const {
+    const unsigned low = static_cast<unsigned>(value);
+    return (atomicAdd(word, low) > ~low) != (value < 0);
   }
-
-  __device__ void Add(int cell, Sums value, Sums* global) {
-    AddWord(&words_[cell], value.g, &global->g);
-    AddWord(&words_[cells_ + cell], value.h, &global->h);
+  __device__ int64_t Rest(bool has_wrapped) const {
+    const int carry = !has_wrapped ? 0 : value < 0 ? -1 : 1;
+    return ((value >> 32) + (value < 0) + carry) * (int64_t{1} << 32);
   }
-
-  // After a barrier.
-  __device__ void Flush(int cell, Sums* global) const {
-    AddGlobal(&global->g, int64_t{words_[cell]} - kMiddle);
-    AddGlobal(&global->h, int64_t{words_[cells_ + cell]} - kMiddle);
-  }
-
- private:
-  // Sums of both signs wander about their start, and from 0 they would carry all the time.
-  static constexpr unsigned kMiddle = 1u << 31;
-
-  __device__ static void AddWord(unsigned* word, int64_t value, int64_t* global) {
-    const unsigned low = static_cast<unsigned>(value), before = atomicAdd(word, low);
-    const int high = static_cast<int>(value >> 32) + (before + low < before);
-    if (high != 0) AddGlobal(global, int64_t{high} * (int64_t{1} << 32));
-  }
-
-  unsigned* words_;
-  int cells_;
 };
 
-// The rows of this block's job, and which of the job's blocks it is.
+// The rows of this block's job, and which of them are this thread's.
 struct BlockShare {
   __device__ BlockShare(const HistogramWave& wave, const BlockStarts& starts, const Group& group) {
     const int index = starts.JobOf(blockIdx.x);
     const RowRange range = wave.Rows(wave.jobs[index]);
     rows = wave.orders[range.order] + range.begin;
     count = range.count;
-    block = blockIdx.x - starts.of[index];
-    blocks = starts.of[index + 1] - starts.of[index];
+    first = (blockIdx.x - starts.of[index]) * kHistogramThreads + threadIdx.x;
+    step = (starts.of[index + 1] - starts.of[index]) * kHistogramThreads;
     histogram = wave.Histogram(wave.jobs[index]) + group.first_cell;
   }
 
+  __device__ int RowAt(unsigned at) const { return at < count ? rows[at] : -1; }
+
   const int* rows;
-  unsigned count, block, blocks;
+  unsigned count, first, step;
   Sums* histogram;
 };
 
-// Eight lanes share a row and read four bins each. The four rows of a warp take their bytes in
-// different turns, so that at any moment its 32 lanes are at 32 features, and so in 32 banks.
-__global__ void __launch_bounds__(kHistogramThreads)
+// A row's bins, in such an order that byte n is that of feature n ^ lane.
+template <int kWords>
+struct TurnedRow {
+  __device__ TurnedRow(const uint8_t* row, unsigned lane) {
+    if constexpr (kWords >= 4) {
+#pragma unroll
+      for (int half = 0; half < kWords / 4; ++half) {
+        const uint4 four =
+            __ldg(reinterpret_cast<const uint4*>(row) + (half ^ lane / 16) % (kWords / 4));
+        words[4 * half] = four.x, words[4 * half + 1] = four.y;
+        words[4 * half + 2] = four.z, words[4 * half + 3] = four.w;
+      }
+      SwapIf<1>(lane & 4);
+      SwapIf<2>(lane & 8);
+    } else {
+#pragma unroll
+      for (int n = 0; n < kWords; ++n)
+        words[n] = __ldg(reinterpret_cast<const unsigned*>(row) + (n ^ lane / 4) % kWords);
+    }
+#pragma unroll
+    for (unsigned& word : words) word = __byte_perm(word, 0, 0x3210 ^ 0x1111 * (lane % 4));
+  }
+
+  template <int kDistance>
+  __device__ void SwapIf(bool swaps) {
+#pragma unroll
+    for (int n = 0; n < kWords; ++n) {
+      if (n & kDistance) continue;
+      const unsigned lower = words[n], upper = words[n + kDistance];
+      words[n] = swaps ? upper : lower;
+      words[n + kDistance] = swaps ? lower : upper;
+    }
+  }
+
+  unsigned words[kWords];
+};
+
+// A thread takes a row, and in step n adds it to column n ^ lane: so the lanes of a warp are always
+// in 32 different banks. A bin has 32 columns of gradients and then 32 of Hessians. Where a group
+// has fewer features, each has several columns.
+template <int kStride>
+__global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
     ByteHistogramKernel(const __grid_constant__ HistogramWave wave,
                         const __grid_constant__ BlockStarts starts, int first_group) {
-  constexpr int kRowsAtOnce = kHistogramThreads / 8, kInFlight = 4;
   const Group group = wave.groups[first_group + blockIdx.y];
   const BlockShare share(wave, starts, group);
-  SharedSums sums(group.bins * kGroupFeatures);
+  const uint8_t* bins = wave.bins.Start(group.column);
+  const unsigned lane = threadIdx.x % 32;
+  int next = share.RowAt(share.first);
+  unsigned* words = ClearedWords(group.bins * 2 * kGroupFeatures);
 
-  const int word = threadIdx.x % 8, turn = threadIdx.x / 8, row_words = group.cell_stride / 4;
-  const unsigned* words = reinterpret_cast<const unsigned*>(wave.bins.Start(group.column)) + word;
-  for (unsigned first = share.block * kRowsAtOnce * kInFlight + turn;
-       first < share.count && word < row_words; first += share.blocks * kRowsAtOnce * kInFlight) {
-    int rows[kInFlight];
-    unsigned bins[kInFlight];
-    Gradient gradients[kInFlight];
+  for (unsigned at = share.first; next >= 0;) {
+    const uint8_t* row = bins + int64_t{next} * kStride;
+    const Gradient gradient = wave.gradients[next];
+    next = share.RowAt(at += share.step);
+    const TurnedRow<kStride / 4> turned(row, lane);
+    const Sums value = wave.scale.Fix(gradient);
+    const Addend g{value.g}, h{value.h};
+
+    // A branch on each atomic's result would make the next one wait for it.
+    unsigned g_wraps = 0, h_wraps = 0;
 #pragma unroll
-    for (int n = 0; n < kInFlight; ++n) {
-      const unsigned at = first + n * kRowsAtOnce;
-      rows[n] = at < share.count ? share.rows[at] : -1;
+    for (int n = 0; n < kStride; ++n) {
+      // 256 times the bin, plus four times the column.
+      const unsigned offset =
+          __byte_perm(turned.words[n / 4], 4 * lane, 0x5504 | n % 4 << 4) ^ 4 * n;
+      unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(words) + offset);
+      if (g.AddTo(word)) g_wraps |= 1u << n;
+      if (h.AddTo(word + kGroupFeatures)) h_wraps |= 1u << n;
     }
-#pragma unroll
-    for (int n = 0; n < kInFlight; ++n) {
-      if (rows[n] < 0) continue;
-      bins[n] = words[int64_t{rows[n]} * row_words];
-      gradients[n] = wave.gradients[rows[n]];
-    }
-#pragma unroll
-    for (int n = 0; n < kInFlight; ++n) {
-      if (rows[n] < 0) continue;
-      const Sums value = wave.scale.Fix(gradients[n]);
-#pragma unroll
-      for (int step = 0; step < 4; ++step) {
-        const int byte = (step + turn) % 4, lane = 4 * word + byte, bin = bins[n] >> 8 * byte & 255;
-        sums.Add(bin * kGroupFeatures + lane, value,
-                 share.histogram + bin * group.cell_stride + lane);
-      }
+    const bool is_large = g.Rest(false) != 0 || h.Rest(false) != 0;
+    for (unsigned left = is_large ? ~0u >> (32 - kStride) : g_wraps | h_wraps; left;
+         left &= left - 1) {
+      const unsigned n = __ffs(left) - 1, feature = (n ^ lane) % kStride;
+      Sums& cell = share.histogram[row[feature] * kStride + feature];
+      AddGlobal(&cell.g, g.Rest(g_wraps >> n & 1));
+      AddGlobal(&cell.h, h.Rest(h_wraps >> n & 1));
     }
   }
   __syncthreads();
-  const int lane = threadIdx.x % kGroupFeatures;
-  for (int bin = threadIdx.x / kGroupFeatures; bin < group.bins && lane < group.features;
-       bin += kHistogramThreads / kGroupFeatures) {
-    sums.Flush(bin * kGroupFeatures + lane, share.histogram + bin * group.cell_stride + lane);
+  for (int at = threadIdx.x; at < group.bins * 2 * kStride; at += kHistogramThreads) {
+    const int bin = at / (2 * kStride), feature = at / 2 % kStride;
+    const unsigned* own = words + (2 * bin + at % 2) * kGroupFeatures;
+    int64_t sum = 0;
+#pragma unroll
+    for (int column = 0; column < kGroupFeatures; column += kStride)
+      sum += int64_t{own[column + feature]} - kMiddle;
+    if (feature < group.features) AddGlobal(&share.histogram->g + at, sum);
   }
 }
 
@@ -124,21 +161,21 @@ __global__ void __launch_bounds__(kHistogramThreads)
   const Group group = wave.groups[first_group + blockIdx.y];
   const BlockShare share(wave, starts, group);
   const int shared_bins = min(group.bins, kSharedCells);
-  SharedSums sums(shared_bins);
-  for (unsigned at = share.block * kHistogramThreads + threadIdx.x; at < share.count;
-       at += share.blocks * kHistogramThreads) {
+  unsigned* words = ClearedWords(2 * shared_bins);
+  for (unsigned at = share.first; at < share.count; at += share.step) {
     const int row = share.rows[at], bin = wave.bins.Get(group.column, row);
-    const Sums value = wave.scale.Fix(wave.gradients[row]);
+    Sums rest = wave.scale.Fix(wave.gradients[row]);
     if (bin < shared_bins) {
-      sums.Add(bin, value, share.histogram + bin);
-    } else {
-      AddGlobal(&share.histogram[bin].g, value.g);
-      AddGlobal(&share.histogram[bin].h, value.h);
+      const Addend g{rest.g}, h{rest.h};
+      rest = {g.Rest(g.AddTo(words + bin)), h.Rest(h.AddTo(words + shared_bins + bin))};
     }
+    AddGlobal(&share.histogram[bin].g, rest.g);
+    AddGlobal(&share.histogram[bin].h, rest.h);
   }
   __syncthreads();
   for (int bin = threadIdx.x; bin < shared_bins; bin += kHistogramThreads) {
-    sums.Flush(bin, share.histogram + bin);
+    AddGlobal(&share.histogram[bin].g, int64_t{words[bin]} - kMiddle);
+    AddGlobal(&share.histogram[bin].h, int64_t{words[shared_bins + bin]} - kMiddle);
   }
 }
 

@@ -36,7 +36,9 @@ struct MarkSides {
     int byte = 0;
     for (int64_t row = 8 * index; row < Min(8 * index + 8, walk.bins.rows); ++row) {
       const int at = places[row];
-      if (at >= 0 && walk.nodes[at].is_held && !walk.GoesLeft(at, row)) byte |= 1 << row % 8;
+      if (at < 0) continue;
+      const Rule& rule = walk.nodes[at].rule;
+      if (rule.is_held && !walk.GoesLeft(rule, row)) byte |= 1 << row % 8;
     }
     bits[index] = static_cast<uint8_t>(byte);
   }

@@ -6,6 +6,8 @@
 #include <string>
 #include <variant>
 
+#include "kernels/bin_ops.h"
+#include "kernels/curve_ops.h"
 #include "kernels/exchange_ops.h"
 #include "kernels/gradient_ops.h"
 #include "kernels/row_ops.h"
@@ -20,9 +22,10 @@ using Map =
                  SquaredErrorGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
                  WeighQueries, WeighRankedRows, ClearHistograms, TotalSegments, KeyCategories,
                  RankCategories, SearchSegments, SearchFeatures, PickAmongFeatures, PickAmongShares,
-                 PackHistograms, MarkSides, FollowSides>;
+                 PackHistograms, MarkSides, FollowSides, PlaceColumns, PlaceZeros, PlaceSparseRows,
+                 WeighNegatives>;
 using Reduction =
-    std::variant<CountImportantRows, FindLargestGradients, SumMagnitudes, SumGradients>;
+    std::variant<CountImportantRows, FindLargestGradients, SumMagnitudes, SumGradients, SumWins>;
 
 // Work runs in the order of the calls; only Download and Reduce wait for it. A failure throws.
 class Kernels {
@@ -45,6 +48,11 @@ class Kernels {
   virtual Totals Reduce(int64_t count, const Reduction& reduction) = 0;
   virtual void Partition(const PartitionWave& wave) = 0;
   virtual void BuildHistograms(const HistogramWave& wave, const Layout& layout) = 0;
+  // By rising key. Each array has room for twice the count, and the result starts at the index that
+  // is returned: 0 or the count.
+  virtual int Sort(double* keys, float* values, int count) = 0;
+  // Each value becomes the sum of itself and of those before it.
+  virtual void AddUp(int64_t* values, int count) = 0;
 };
 
 // Defined by whichever implementation the library links.

@@ -18,12 +18,13 @@ struct RescaleScores {
   PORTABLE void operator()(int64_t row) const { scores[row] = scores[row] * factor + offset; }
 };
 
-// As in LightGBM, a child below 0 is the leaf ~child.
-struct TreeNode {
+// As in LightGBM, a child below 0 is the leaf ~child. The threads of a warp are at different nodes,
+// and then pay for each load, so a node is read in two.
+struct alignas(16) TreeNode {
   Rule rule;
   int left, right;
-  bool is_held;  // Whether this worker can apply the rule.
 };
+static_assert(sizeof(TreeNode) == 32);
 
 // Rows in the bag, out of it and of validation all take this one way through a tree.
 struct TreeWalk {
@@ -32,13 +33,15 @@ struct TreeWalk {
   const uint32_t* bitsets;
   const int* places;  // Where a column split has taken the rows already, or null.
 
-  PORTABLE bool GoesLeft(int at, int64_t row) const {
-    const Rule& rule = nodes[at].rule;
+  PORTABLE bool GoesLeft(const Rule& rule, int64_t row) const {
     return rule.GoesLeft(bins.Get(rule.column, row), bitsets);
   }
   PORTABLE int Leaf(int64_t row) const {
     int at = places ? places[row] : 0;
-    while (at >= 0) at = GoesLeft(at, row) ? nodes[at].left : nodes[at].right;
+    while (at >= 0) {
+      const TreeNode node = nodes[at];
+      at = GoesLeft(node.rule, row) ? node.left : node.right;
+    }
     return ~at;
   }
 };

@@ -5,13 +5,40 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
+#include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "boosting/bin_store.h"
 #include "boosting/journal.h"
 #include "boosting/settings.h"
-#include "boosting/upload.h"
 #include "kernels/kernels.h"
+
+namespace {
+
+// Null, or why the call failed. LightGBM's last error can be set only from its own unit.
+template <class Call>
+const char* ErrorOf(Call call) {
+  thread_local std::string message;
+  try {
+    call();
+    return nullptr;
+  } catch (const std::exception& error) {
+    return (message = error.what()).c_str();
+  }
+}
+
+template <class Bins>
+const char* Push(const LightGBM::Dataset* dataset, int first_row, int rows, Bins bins) {
+  return ErrorOf([&] {
+    const auto& store = lightgbm_spark::BinStoreOfThread();
+    if (!store) throw std::logic_error("Bins were pushed before LGBM_SparkOpenBins.");
+    store->Push(*dataset, first_row, rows, bins);
+  });
+}
+
+}  // namespace
 
 // The loader finds this text in the file, and so knows the library without running it.
 LIGHTGBM_C_EXPORT const char* LGBM_SparkCapabilities() {
@@ -60,6 +87,29 @@ LIGHTGBM_C_EXPORT int64_t LGBM_SparkReadJournal(int64_t capacity, double* out) {
   const int64_t count = journal ? journal->numbers().size() : 0;
   if (count > 0 && count <= capacity) std::copy_n(journal->numbers().begin(), count, out);
   return count;
+}
+
+// Opens a GPU for the calling thread's later CUDA boosters, so that bins can be pushed straight to
+// it for Datasets with the features of this one. Set the team first. A null Dataset ends it.
+// This and the two that follow return null, or why they failed.
+LIGHTGBM_C_EXPORT const char* LGBM_SparkOpenBins(const LightGBM::Dataset* dataset, int gpu) {
+  return ErrorOf([&] {
+    lightgbm_spark::BinStoreOfThread() =
+        dataset ? std::make_shared<lightgbm_spark::BinStore>(*dataset, gpu) : nullptr;
+  });
+}
+
+LIGHTGBM_C_EXPORT const char* LGBM_SparkPushDenseBins(const LightGBM::Dataset* dataset,
+                                                      int first_row, int rows, const uint8_t* bytes,
+                                                      const int* starts) {
+  return Push(dataset, first_row, rows, lightgbm_spark::DenseBins{bytes, starts});
+}
+
+LIGHTGBM_C_EXPORT const char* LGBM_SparkPushSparseBins(const LightGBM::Dataset* dataset,
+                                                       int first_row, int rows,
+                                                       const int* row_starts, const int* columns,
+                                                       const int* bins) {
+  return Push(dataset, first_row, rows, lightgbm_spark::SparseBins{row_starts, columns, bins});
 }
 
 // The bytes of bins that the calling thread has put on a device since it last asked.

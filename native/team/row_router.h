@@ -39,7 +39,7 @@ class RowRouter {
   // Moves the rows of each node to a leaf, with no exchange.
   void Arrive(const std::vector<int>& leaf_of_node) {
     std::vector<TreeNode> nodes;
-    for (const int leaf : leaf_of_node) nodes.push_back({{}, ~leaf, ~leaf, false});
+    for (const int leaf : leaf_of_node) nodes.push_back({{}, ~leaf, ~leaf});
     nodes_.Assign(nodes);
     Follow();
   }

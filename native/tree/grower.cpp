@@ -10,7 +10,7 @@ namespace lightgbm_spark {
 namespace {
 
 // For rows that have one byte each.
-constexpr Rule kZeroGoesLeft{{0, 1, 0, false}, 0, 0, -1, false};
+constexpr Rule kZeroGoesLeft{{0, 1, 0, false}, 0, 0, -1, false, true};
 
 }  // namespace
 
@@ -132,12 +132,11 @@ void Grower::Open(const std::vector<int>& parents) {
 // Learns from the other workers which side each row takes, and has the partition go by that.
 void Grower::Route(const std::vector<int>& parents, PartitionWave* partition) {
   std::vector<TreeNode> steps;
-  for (int id = 0; id < static_cast<int>(tree_.nodes.size()); ++id)
-    steps.push_back({{}, id, id, false});
+  for (int id = 0; id < static_cast<int>(tree_.nodes.size()); ++id) steps.push_back({{}, id, id});
   for (int job = 0; job < partition->count; ++job) {
     const Node& parent = tree_.nodes[parents[job]];
     steps[parents[job]] = {std::exchange(partition->jobs[job].rule, kZeroGoesLeft), parent.left,
-                           parent.left + 1, layout_.features[parent.best.feature].is_held};
+                           parent.left + 1};
   }
   router_->Step(steps, partition->bitsets);
   partition->bins = router_->sides();
@@ -178,11 +177,16 @@ void Grower::AddChildren(int id) {
 Rule Grower::RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const {
   const Feature& feature = layout_.features[node.best.feature];
   if (!feature.categorical) {
-    return {feature.column, node.best.threshold, 0, feature.MissingBin(),
-            MissingGoesLeft(feature, node.best)};
+    return {feature.column,
+            node.best.threshold,
+            0,
+            feature.MissingBin(),
+            MissingGoesLeft(feature, node.best),
+            feature.is_held};
   }
   const int first_word = static_cast<int>(bitsets->size());
-  return {feature.column, first_word, AppendBitset(node.categories, bitsets), -1, false};
+  return {feature.column, first_word,     AppendBitset(node.categories, bitsets), -1,
+          false,          feature.is_held};
 }
 
 // The lighter child is built from its rows, and the other is what that leaves of the parent.

@@ -1,6 +1,7 @@
 """What the generated estimators build on."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pyspark.ml.classification import ProbabilisticClassifier
 from pyspark.ml.param.shared import HasValidationIndicatorCol, HasWeightCol
@@ -9,6 +10,7 @@ from pyspark.ml.wrapper import JavaModel, JavaPredictor
 from pyspark.sql import DataFrame
 
 from lightgbm_spark import _class_path
+from lightgbm_spark._fit_multiple import SharedFits
 from lightgbm_spark._models import (
     LightGBMClassificationModel,
     LightGBMRankerModel,
@@ -17,6 +19,8 @@ from lightgbm_spark._models import (
 )
 
 if TYPE_CHECKING:
+    from pyspark.ml._typing import ParamMap
+
     from lightgbm_spark._generated import (  # noqa: F401  (named in the base classes' strings)
         LightGBMClassifier,
         LightGBMRanker,
@@ -31,6 +35,7 @@ class _Estimator(JavaPredictor[M], HasWeightCol, HasValidationIndicatorCol):
     _jvm_class: str
     _model_class: type[M]
     _input_kwargs: dict[str, Any]
+    _groundwork: Any = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,6 +59,30 @@ class _Estimator(JavaPredictor[M], HasWeightCol, HasValidationIndicatorCol):
         # The session may be a new one, or the CUDA jar may have been built since.
         _class_path.attach()
         return super()._fit(dataset)
+
+    def fitMultiple(
+        self, dataset: DataFrame, paramMaps: "Sequence[ParamMap]"
+    ) -> Iterator[tuple[int, M]]:
+        """Fits a model for each map, and gives each with its index. The iterator is thread-safe.
+
+        The input is read once, and binned once for all maps that ask for the same bins.
+        """
+        _class_path.attach()
+        groundwork = self._new_java_obj("lightgbm_spark.training.Groundwork", dataset)
+        stage, maps = self.copy(), list(paramMaps)
+
+        def fit(index: int) -> M:
+            own = stage.copy(maps[index])
+            own._groundwork = groundwork
+            return cast(M, own.fit(dataset))
+
+        return SharedFits(fit, len(maps), groundwork.close)
+
+    def _fit_java(self, dataset: DataFrame) -> Any:
+        if self._groundwork is None:
+            return super()._fit_java(dataset)
+        self._transfer_params_to_java()
+        return cast(Any, self._java_obj).fitOn(self._groundwork)
 
     def _create_model(self, java_model: Any) -> M:
         return self._model_class(java_model)

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from pyspark.ml.classification import ProbabilisticClassificationModel
 from pyspark.ml.linalg import Vector
+from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.ml.regression import RegressionModel
 from pyspark.ml.util import JavaMLReadable, JavaMLReader, JavaMLWritable
 from pyspark.ml.wrapper import JavaPredictionModel
@@ -15,6 +16,7 @@ from pyspark.ml.wrapper import JavaPredictionModel
 from lightgbm_spark import _class_path
 from lightgbm_spark._report import TrainingReport, parse_report
 
+M = TypeVar("M", bound="_Model[Any]")
 S = TypeVar("S", bound="JavaMLReadable[Any]")
 
 
@@ -27,10 +29,26 @@ class Saveable(JavaMLWritable, JavaMLReadable[S], Generic[S]):
 
 
 class _Model(JavaPredictionModel[Vector], Saveable[S]):
+    featuresCols: Param[list[str]] = Param(
+        Params._dummy(),
+        "featuresCols",
+        "Columns in place of the vector in featuresCol, in the order of training.",
+        TypeConverters.toListString,
+    )
+
     def __init__(self, java_model: Any = None) -> None:
         # The JVM may have loaded this model within a Pipeline, and the executors must score it.
         _class_path.attach()
         super().__init__(java_model)
+        self._setDefault(featuresCols=[])
+
+    def getFeaturesCols(self) -> list[str]:
+        """Columns in place of the vector in featuresCol, in the order of training."""
+        return self.getOrDefault(self.featuresCols)
+
+    def setFeaturesCols(self: M, value: list[str]) -> M:
+        """Columns in place of the vector in featuresCol, in the order of training."""
+        return self._set(featuresCols=value)
 
     def getNativeModel(self) -> str:
         """LightGBM's model text, which `lightgbm.Booster(model_str=...)` loads."""

@@ -25,7 +25,7 @@ EXACT = [
     ("multiclass", {"objective": "multiclassova", "num_class": 4, "zero_as_missing": True}),
 ]
 WITH_EXP = [
-    ("binary", {"objective": "binary"}),
+    ("binary", {"objective": "binary", "metric": "auc"}),
     ("multiclass", {"objective": "multiclass", "num_class": 4}),
     ("ranking", {"objective": "lambdarank"}),
 ]
@@ -39,7 +39,9 @@ def fit(task, params, rows, rounds):
     if task == "regression":
         data.y += levels % 3
         data.y[::997] *= 1000  # These carry out of the 32-bit cells.
-    return tree_text(train(data, rounds, categorical=[*CATEGORICAL, 7], cat_smooth=1, **params))
+    booster = train(data, rounds, categorical=[*CATEGORICAL, 7], cat_smooth=1, **params)
+    booster.eval_train()
+    return tree_text(booster)
 
 
 def fit_together(split):

@@ -3,10 +3,12 @@
 import shutil
 import sys
 
+import numpy as np
 import pytest
 import small_cases
 
-from support import CHECKOUT, printed, run
+from learning import train, tree_text
+from support import CHECKOUT, Table, printed, run
 
 
 @pytest.mark.parametrize(("task", "params"), small_cases.EXACT, ids=str)
@@ -29,3 +31,18 @@ def test_compute_sanitizer_finds_nothing(cuda_library, tool):
     output = run([*checker, *program], PYTHONPATH=":".join([str(CHECKOUT / "tests"), *sys.path]))
     assert printed(output, "trees") == "36"
     assert "SUMMARY: 0 " in output
+
+
+@pytest.mark.parametrize("columns", [1, 4, 7, 13, 29, 35, 64])
+def test_groups_of_every_stride_give_the_hosts_bits(
+    use_library, host_library, cuda_library, columns
+):
+    rng = np.random.default_rng(columns)
+    x = rng.integers(0, rng.choice([2, 30, 250], columns), (200_000, columns))
+    # With outliers of both signs, and weights that make the Hessians differ too.
+    data = Table(x, x[:, -1] + rng.standard_t(2, len(x)), {"weight": rng.lognormal(0, 2, len(x))})
+    texts = []
+    for library in (host_library, cuda_library):
+        use_library(library)
+        texts.append(tree_text(train(data, 2, categorical=[], num_leaves=63)))
+    assert texts[0] == texts[1]

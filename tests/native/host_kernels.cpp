@@ -1,8 +1,11 @@
 // The kernels as plain loops on the host, so that the learner can be tested without a GPU.
 // HOST_KERNELS_BYTES limits the memory of this "device", and HOST_KERNELS_DEVICES says how many
 // of them there are.
+
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <numeric>
 #include <stdexcept>
 #include <unordered_map>
 
@@ -84,6 +87,18 @@ class HostKernels final : public Kernels {
         }
       }
     }
+  }
+
+  int Sort(double* keys, float* values, int count) override {
+    std::multimap<double, float> sorted;
+    for (int at = 0; at < count; ++at) sorted.emplace(keys[at], values[at]);
+    int at = count;
+    for (const auto& [key, value] : sorted) keys[at] = key, values[at++] = value;
+    return count;
+  }
+
+  void AddUp(int64_t* values, int count) override {
+    std::partial_sum(values, values + count, values);
   }
 
  private:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from learning import train, tree_text
-from support import Table
+from support import Table, plain_dataset, table
 
 MIB = 1 << 20
 
@@ -51,3 +51,28 @@ def test_the_error_says_what_was_needed_and_what_was_free_and_the_next_fit_works
     )
     assert found, failure.value
     assert int(found[1]) <= 40
+
+
+@pytest.mark.parametrize("columns", [3, 17, 130])
+@pytest.mark.parametrize(
+    ("task", "params"),
+    [
+        ("binary", {"objective": "binary", "metric": "auc"}),
+        ("multiclass", {"objective": "multiclass", "num_class": 4}),
+        ("ranking", {"objective": "lambdarank"}),
+    ],
+    ids=["binary", "multiclass", "ranking"],
+)
+def test_a_fit_needs_no_more_than_the_documented_bytes(
+    use_library, host_library, columns, task, params
+):
+    use_library(host_library)  # A GPU rounds each allocation up.
+    data = table(task, 100_000)
+    data.x = np.random.default_rng(0).integers(0, 9, (len(data.y), columns), dtype=np.int8)
+    row_bytes = 1.25 * columns + 64 * params.get("num_class", 1)
+    params = {"device_type": "cuda", "bagging_fraction": 0.5, "bagging_freq": 1, **params}
+    training = plain_dataset(data, weighted=True)
+    validation = plain_dataset(data, weighted=True, reference=training)
+    with host_kernels_with(int(2 * len(data.y) * row_bytes) + 10 * MIB):
+        booster = lightgbm.train({"verbosity": -1, **params}, training, 2, valid_sets=[validation])
+    assert booster.current_iteration() == 2

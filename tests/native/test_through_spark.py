@@ -1,6 +1,7 @@
 """deviceType="cuda" with our library."""
 
 import lightgbm
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from pyspark.errors import IllegalArgumentException
@@ -8,7 +9,7 @@ from pyspark.errors import IllegalArgumentException
 import lightgbm_spark
 from learning import train
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
-from support import CATEGORICAL, outputs, sparse, table, trees
+from support import CATEGORICAL, Table, outputs, sparse, table, trees
 
 COMMON = {"numIterations": 10, "categoricalSlotIndexes": CATEGORICAL, "weightCol": "weight"}
 BAGGING = {"baggingFraction": 0.6, "baggingFreq": 1}
@@ -50,6 +51,27 @@ def test_a_fit_gives_the_model_of_the_library_itself(spark, task, estimator, our
     assert "verify" in report.seconds
     expected = train(data, 10, **PLAIN_BAGGING, **theirs).predict(data.x)
     assert_allclose(outputs(model, frame), expected, rtol=0, atol=1e-12)
+
+
+def test_sparse_rows_wide_bins_and_unused_columns_reach_the_device_unchanged(spark):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(8000, 40)) * (rng.random((8000, 40)) < 0.08)
+    x[:, 0], x[:, 1], x[:, 2] = 0, rng.normal(size=len(x)), rng.random(len(x)) < 0.9
+    data = Table(x, x.sum(axis=1))
+    expected = train(data, 4, categorical=[], max_bin=1000).predict(x)
+    stage = LightGBMRegressor(deviceType="cuda", numIterations=4, maxBin=1000)
+    for frame in (data.frame(spark), data.frame(spark, sparse)):
+        assert_allclose(outputs(stage.fit(frame), frame), expected, rtol=0, atol=1e-12)
+
+
+def test_bins_that_several_tasks_find_are_lightgbms(spark):
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.integers(0, 9, (15_000, 30)), np.ones(15_000), rng.normal(size=(15_000, 30))]
+    data = Table(x, x[:, ::4].sum(axis=1) + x[:, 29] % 2)
+    frame = data.frame(spark)
+    stage = LightGBMRegressor(deviceType="cuda", numIterations=4, categoricalSlotIndexes=[0, 29])
+    expected = train(data, 4, categorical=[0, 29]).predict(x)
+    assert_allclose(outputs(stage.fit(frame), frame), expected, rtol=0, atol=1e-12)
 
 
 def test_partitions_sparsity_and_threads_change_no_bit(spark):

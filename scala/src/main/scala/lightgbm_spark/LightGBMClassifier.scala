@@ -1,27 +1,43 @@
 package lightgbm_spark
 
+import lightgbm_spark.data.quoted
 import lightgbm_spark.params.ClassificationParams
 import lightgbm_spark.persistence.{StageReader, StageWriter}
-import lightgbm_spark.scoring.TrainedModel
-import lightgbm_spark.training.Fit
+import lightgbm_spark.plan.{Features, refuse}
+import lightgbm_spark.scoring.{Classes, ScoreColumn, TrainedModel}
+
 import org.apache.spark.ml.classification.{
   ProbabilisticClassificationModel,
   ProbabilisticClassifier
 }
-import org.apache.spark.ml.linalg.{Vector, Vectors}
+import org.apache.spark.ml.linalg.Vector
 import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader, MLWritable, MLWriter}
-import org.apache.spark.sql.Dataset
+import org.apache.spark.sql.functions.udf
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.{DataFrame, Dataset}
 
 /** Gradient-boosted trees for two or more classes, grown on the device that `deviceType` names. */
 class LightGBMClassifier(override val uid: String)
     extends ProbabilisticClassifier[Vector, LightGBMClassifier, LightGBMClassificationModel]
     with ClassificationParams
+    with LightGBMEstimator[LightGBMClassificationModel]
     with MLWritable {
   def this() = this(Identifiable.randomUID("LightGBMClassifier"))
 
   override protected def train(dataset: Dataset[_]): LightGBMClassificationModel =
-    new LightGBMClassificationModel(uid, Fit.run(this, dataset))
+    fitAlone(dataset)
+
+  /** The input is read once, and binned once for all maps that ask for the same bins. */
+  override def fit(
+      dataset: Dataset[_],
+      paramMaps: Seq[ParamMap]): Seq[LightGBMClassificationModel] = fitEach(dataset, paramMaps)
+
+  override private[lightgbm_spark] def modelOf(trained: TrainedModel): LightGBMClassificationModel =
+    new LightGBMClassificationModel(uid, trained)
+
+  override def transformSchema(schema: StructType): StructType =
+    Features.transformSchema(this, schema)(super.transformSchema)
 
   override def copy(extra: ParamMap): LightGBMClassifier = defaultCopy(extra)
 
@@ -47,17 +63,30 @@ class LightGBMClassificationModel private[lightgbm_spark] (
 
   override def numClasses: Int = math.max(trained.forest.outputCount, 2)
 
-  override def predictRaw(features: Vector): Vector = {
-    val scores = trained.forest.rawScores(features)
-    if (trained.forest.isMulticlass) Vectors.dense(scores) else Vectors.dense(-scores(0), scores(0))
-  }
+  override def predictRaw(features: Vector): Vector = Classes.raw(trained.forest, features)
 
   override protected def raw2probabilityInPlace(raw: Vector): Vector =
-    if (trained.forest.isMulticlass) Vectors.dense(trained.forest.outputs(raw.toArray))
-    else {
-      val positive = trained.forest.outputs(Array(raw(1)))(0)
-      Vectors.dense(1 - positive, positive)
-    }
+    Classes.probabilities(trained.forest, raw)
+
+  override def transformSchema(schema: StructType): StructType =
+    Features.transformSchema(this, schema)(super.transformSchema)
+
+  override def transform(dataset: Dataset[_]): DataFrame = {
+    val schema = transformSchema(dataset.schema, logging = true)
+    val (model, limits) = (shipped(dataset), get(thresholds))
+    for (all <- limits if all.length != numClasses)
+      refuse(s"thresholds has ${all.length} values, but the model has $numClasses classes.")
+    // The other outputs follow from this column, and so the trees are walked once.
+    val raw = Some(getRawPredictionCol).filter(_.nonEmpty).getOrElse(Identifiable.randomUID("raw"))
+    val probability = udf((raw: Vector) => Classes.probabilities(model.forest, raw))
+    val prediction = udf((raw: Vector) => Classes.predicted(model.forest, raw, limits))
+    val scored = withOutputs(dataset, schema)(
+      raw -> ScoreColumn(Features.of(this, dataset.schema), model)(Classes.raw),
+      getProbabilityCol -> probability(quoted(raw)),
+      getPredictionCol -> prediction(quoted(raw))
+    )
+    if (getRawPredictionCol.isEmpty) scored.drop(raw) else scored
+  }
 
   override def copy(extra: ParamMap): LightGBMClassificationModel =
     copyValues(new LightGBMClassificationModel(uid, trained), extra).setParent(parent)

@@ -2,13 +2,15 @@ package lightgbm_spark
 
 import lightgbm_spark.params.RankingParams
 import lightgbm_spark.persistence.{StageReader, StageWriter}
+import lightgbm_spark.plan.Features
 import lightgbm_spark.scoring.TrainedModel
-import lightgbm_spark.training.Fit
+
 import org.apache.spark.ml.linalg.Vector
 import org.apache.spark.ml.{PredictionModel, Predictor}
 import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader, MLWritable, MLWriter}
-import org.apache.spark.sql.Dataset
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.{DataFrame, Dataset}
 
 /**
  * Gradient-boosted trees that order the rows of a query, grown on the device that `deviceType`
@@ -17,11 +19,22 @@ import org.apache.spark.sql.Dataset
 class LightGBMRanker(override val uid: String)
     extends Predictor[Vector, LightGBMRanker, LightGBMRankerModel]
     with RankingParams
+    with LightGBMEstimator[LightGBMRankerModel]
     with MLWritable {
   def this() = this(Identifiable.randomUID("LightGBMRanker"))
 
   override protected def train(dataset: Dataset[_]): LightGBMRankerModel =
-    new LightGBMRankerModel(uid, Fit.run(this, dataset))
+    fitAlone(dataset)
+
+  /** The input is read once, and binned once for all maps that ask for the same bins. */
+  override def fit(dataset: Dataset[_], paramMaps: Seq[ParamMap]): Seq[LightGBMRankerModel] =
+    fitEach(dataset, paramMaps)
+
+  override private[lightgbm_spark] def modelOf(trained: TrainedModel): LightGBMRankerModel =
+    new LightGBMRankerModel(uid, trained)
+
+  override def transformSchema(schema: StructType): StructType =
+    Features.transformSchema(this, schema)(super.transformSchema)
 
   override def copy(extra: ParamMap): LightGBMRanker = defaultCopy(extra)
 
@@ -43,6 +56,12 @@ class LightGBMRankerModel private[lightgbm_spark] (
   override def numFeatures: Int = trained.forest.width
 
   override def predict(features: Vector): Double = trained.forest.predict(features)
+
+  override def transformSchema(schema: StructType): StructType =
+    Features.transformSchema(this, schema)(super.transformSchema)
+
+  override def transform(dataset: Dataset[_]): DataFrame =
+    withPrediction(dataset, transformSchema(dataset.schema, logging = true), getPredictionCol)
 
   override def copy(extra: ParamMap): LightGBMRankerModel =
     copyValues(new LightGBMRankerModel(uid, trained), extra).setParent(parent)

@@ -2,23 +2,36 @@ package lightgbm_spark
 
 import lightgbm_spark.params.RegressionParams
 import lightgbm_spark.persistence.{StageReader, StageWriter}
+import lightgbm_spark.plan.Features
 import lightgbm_spark.scoring.TrainedModel
-import lightgbm_spark.training.Fit
+
 import org.apache.spark.ml.linalg.Vector
 import org.apache.spark.ml.regression.{RegressionModel, Regressor}
 import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader, MLWritable, MLWriter}
-import org.apache.spark.sql.Dataset
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.{DataFrame, Dataset}
 
 /** Gradient-boosted trees for a numeric label, grown on the device that `deviceType` names. */
 class LightGBMRegressor(override val uid: String)
     extends Regressor[Vector, LightGBMRegressor, LightGBMRegressionModel]
     with RegressionParams
+    with LightGBMEstimator[LightGBMRegressionModel]
     with MLWritable {
   def this() = this(Identifiable.randomUID("LightGBMRegressor"))
 
   override protected def train(dataset: Dataset[_]): LightGBMRegressionModel =
-    new LightGBMRegressionModel(uid, Fit.run(this, dataset))
+    fitAlone(dataset)
+
+  /** The input is read once, and binned once for all maps that ask for the same bins. */
+  override def fit(dataset: Dataset[_], paramMaps: Seq[ParamMap]): Seq[LightGBMRegressionModel] =
+    fitEach(dataset, paramMaps)
+
+  override private[lightgbm_spark] def modelOf(trained: TrainedModel): LightGBMRegressionModel =
+    new LightGBMRegressionModel(uid, trained)
+
+  override def transformSchema(schema: StructType): StructType =
+    Features.transformSchema(this, schema)(super.transformSchema)
 
   override def copy(extra: ParamMap): LightGBMRegressor = defaultCopy(extra)
 
@@ -40,6 +53,12 @@ class LightGBMRegressionModel private[lightgbm_spark] (
   override def numFeatures: Int = trained.forest.width
 
   override def predict(features: Vector): Double = trained.forest.predict(features)
+
+  override def transformSchema(schema: StructType): StructType =
+    Features.transformSchema(this, schema)(super.transformSchema)
+
+  override def transform(dataset: Dataset[_]): DataFrame =
+    withPrediction(dataset, transformSchema(dataset.schema, logging = true), getPredictionCol)
 
   override def copy(extra: ParamMap): LightGBMRegressionModel =
     copyValues(new LightGBMRegressionModel(uid, trained), extra).setParent(parent)

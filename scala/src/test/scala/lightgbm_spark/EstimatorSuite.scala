@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.AtomicInteger
 import lightgbm_spark.TestSpark.spark
 import org.apache.commons.io.FileUtils
 import org.apache.spark.ml.linalg.Vectors
+import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.ml.{Pipeline, PipelineModel}
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.{SparkEnv, TaskContext}
@@ -73,6 +74,14 @@ class EstimatorSuite extends AnyFunSuite {
     val model = new LightGBMRegressor().setNumIterations(1).fit(unstable(losses = 1))
     assert(EstimatorSuite.evaluations.get == 3)
     assert(model.predict(Vectors.dense(1.0)) == 3.0)
+  }
+
+  test("a fit of several maps reads the input once") {
+    val regressor = new LightGBMRegressor
+    val maps = Seq(5, 9).map(bins => ParamMap(regressor.maxBin -> bins))
+    val models = regressor.fit(unstable(losses = 0), maps)
+    assert(EstimatorSuite.evaluations.get == 1)
+    assert(models.map(_.getNativeModel().contains("[max_bin: 9]")) == Seq(false, true))
   }
 
   test("a fit gives up on an input that changes every time") {

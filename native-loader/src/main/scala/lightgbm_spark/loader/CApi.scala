@@ -72,6 +72,12 @@ private[loader] trait CApi extends Library {
       hasFailed: Pointer, held: Array[Byte], columns: Int): Unit
   def LGBM_SparkSetJournal(earlier: Array[Double], count: Long): Unit
   def LGBM_SparkReadJournal(capacity: Long, out: Array[Double]): Long
+  def LGBM_SparkOpenBins(dataset: Pointer, gpu: Int): String
+  def LGBM_SparkPushDenseBins(
+      dataset: Pointer, firstRow: Int, rows: Int, bytes: Array[Byte], starts: Array[Int]): String
+  def LGBM_SparkPushSparseBins(
+      dataset: Pointer, firstRow: Int, rows: Int, rowStarts: Array[Int], columns: Array[Int],
+      bins: Array[Int]): String
   def LGBM_SparkTakeBinBytes(): Long
 }
 

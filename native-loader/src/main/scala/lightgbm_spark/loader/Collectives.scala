@@ -4,10 +4,7 @@ import java.nio.ByteBuffer
 
 import com.sun.jna.{Function, Native, Pointer}
 
-/**
- * LightGBM's two collectives over a team, for the calling thread until they are closed. Make the
- * Datasets first: LightGBM would find bins from each worker's own rows.
- */
+/** LightGBM's two collectives over a team, for the calling thread until they are closed. */
 private[lightgbm_spark] final class Collectives(library: LightGBM, team: Team)
     extends AutoCloseable {
   private val arena = new NativeArena
@@ -21,7 +18,8 @@ private[lightgbm_spark] final class Collectives(library: LightGBM, team: Team)
   hasFailed.setInt(0, 0)
 
   /**
-   * For LightGBM's own learners.
+   * For LightGBM's own learners. Make the Datasets first: LightGBM would find bins from each
+   * worker's own rows.
    *
    * @param scoreOfAllRows LightGBM starts a regression from the mean of the workers' initial
    *   scores, and gathers those before anything else. Each worker answers with this instead.

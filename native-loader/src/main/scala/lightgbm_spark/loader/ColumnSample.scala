@@ -15,6 +15,9 @@ private[lightgbm_spark] final class ColumnSample(val rows: Int, columns: Int)
   private[loader] val values = new Array[Pointer](columns)
   private[loader] val rowIndices = new Array[Pointer](columns)
 
+  /** For a column that is likely to be dense. Memory that is never written costs nothing. */
+  def reserveAllRows(column: Int): Unit = if (capacities(column) < rows) grow(column, rows)
+
   /** Appends `count` cells to a column, from position `from` of the two arrays. */
   def append(
       column: Int,

@@ -24,12 +24,7 @@ private[lightgbm_spark] final class NativeDataset private (
   def reference: Array[Byte] = {
     val size = new IntByReference
     val buffer = library.create(api.LGBM_DatasetSerializeReferenceToBinary(handle, _, size))
-    val byte = new ByteByReference
-    try
-      Array.tabulate(size.getValue) { index =>
-        check(api.LGBM_ByteBufferGetAt(buffer, index, byte))
-        byte.getValue
-      }
+    try bytesOf(buffer, size.getValue)
     finally check(api.LGBM_ByteBufferFree(buffer))
   }
 
@@ -72,6 +67,21 @@ private[lightgbm_spark] final class NativeDataset private (
   def finish(): Unit = check(api.LGBM_DatasetMarkFinished(handle))
 
   override def close(): Unit = check(api.LGBM_DatasetFree(handle))
+
+  /**
+   * The C API hands out one byte a call, which for wide data takes a minute. The buffer is a C++
+   * object with a table of methods and a vector, so its bytes are read in place if it looks so.
+   */
+  private def bytesOf(buffer: Pointer, size: Int): Array[Byte] = {
+    val (first, end) = (buffer.getLong(8), buffer.getLong(16))
+    val byte = new ByteByReference
+    if (end - first == size) new Pointer(first).getByteArray(0, size)
+    else
+      Array.tabulate(size) { index =>
+        check(api.LGBM_ByteBufferGetAt(buffer, index, byte))
+        byte.getValue
+      }
+  }
 
   private def setField(name: String, values: Array[_], valueType: Int): Unit =
     check(api.LGBM_DatasetSetField(handle, name, values, values.length, valueType))

@@ -44,11 +44,28 @@ private[lightgbm_spark] final case class Block(
       )
     }
 
+  def pack: Array[Byte] = Wire.pack { out =>
+    out.flag(isValidation)
+    out.long(start)
+    Cells.write(cells, out)
+    out.floats(labels)
+    out.floats(weights)
+    out.doubles(initScores)
+    out.longs(queries)
+  }
+
   /** With the scores of its rows added to any initial ones. */
   def plusScores(scoresOf: Vector => Array[Double]): Block = {
     val scores = Array.range(0, rows).flatMap(row => scoresOf(cells.row(row)))
     loop(initScores.length)(at => scores(at) += initScores(at))
     copy(initScores = scores)
+  }
+}
+
+private[lightgbm_spark] object Block {
+  def unpack(bytes: Array[Byte]): Block = {
+    val in = new Wire.Reader(bytes)
+    Block(in.flag(), in.long(), Cells.read(in), in.floats(), in.floats(), in.doubles(), in.longs())
   }
 }
 
@@ -63,7 +80,7 @@ private[data] final class BlockBuilder(isValidation: Boolean, width: Int) {
 
   def rowsSeen: Long = start + cells.rows
   def isEmpty: Boolean = cells.rows == 0
-  def isFull: Boolean = cells.storedCells >= (1 << 20) || cells.rows >= (1 << 16)
+  def isFull: Boolean = cells.storedCells >= (1 << 19) || cells.rows >= (1 << 15)
 
   def add(features: Vector, label: Float): Unit = {
     cells.add(features)

@@ -7,57 +7,51 @@ import scala.collection.mutable.ArrayBuilder
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 
 /** The features of some rows: raw values, or the numbers of their bins. */
-private[lightgbm_spark] sealed trait Cells extends Serializable {
+private[lightgbm_spark] sealed trait Cells {
   def rows: Int
   def width: Int
   def row(index: Int): Vector
 
-  /** Replaces each stored value by `function(column, value)`. */
-  def map(function: (Int, Double) => Double): Cells
+  /** Replaces each stored value by the number of its bin. */
+  def binned(bins: Array[FeatureBins]): Cells
 
   /** These rows, in rising order. */
   def take(rows: Array[Int]): Cells
 
   /** These columns, in rising order, numbered from 0. */
   def keep(columns: Array[Int]): Cells
-
-  /** Visits the stored cells; those of one column come in the order of their rows. */
-  def foreach(visitor: Cells.Visitor): Unit
 }
 
 private[lightgbm_spark] object Cells {
-  trait Visitor { def apply(row: Int, column: Int, value: Double): Unit }
 
   /** By column, so that each is as narrow as its own values allow and is binned in one sweep. */
-  final class Dense(val rows: Int, val columns: Array[Values]) extends Cells {
-    override def width: Int = columns.length
+  final class Dense(val values: Values) extends Cells {
+    override def rows: Int = values.rows
+    override def width: Int = values.columns
 
     override def row(index: Int): Vector = {
-      val values = new Array[Double](width)
-      loop(width)(column => values(column) = columns(column)(index))
-      Vectors.dense(values)
+      val own = new Array[Double](width)
+      loop(width)(column => own(column) = values(column, index))
+      Vectors.dense(own)
     }
 
-    override def map(function: (Int, Double) => Double): Cells = {
-      val mapped = new Array[Double](rows)
-      new Dense(
-        rows,
-        Array.tabulate(width) { column =>
-          val values = columns(column)
-          loop(rows)(row => mapped(row) = function(column, values(row)))
-          Values.of(mapped, rows)
-        })
+    override def binned(bins: Array[FeatureBins]): Cells = {
+      val builder = new Values.Builder(rows, width)
+      val own = new Array[Double](rows)
+      loop(width) { column =>
+        values.read(column, own)
+        bins(column).replaceByBins(own)
+        builder.add(own)
+      }
+      new Dense(builder.result)
     }
 
-    override def take(taken: Array[Int]): Cells = new Dense(taken.length, columns.map(_.at(taken)))
+    override def take(taken: Array[Int]): Cells = new Dense(values.take(taken))
 
-    override def keep(kept: Array[Int]): Cells = new Dense(rows, kept.map(columns))
-
-    override def foreach(visitor: Visitor): Unit =
-      loop(width)(column => loop(rows)(row => visitor(row, column, columns(column)(row))))
+    override def keep(kept: Array[Int]): Cells = new Dense(values.keep(kept))
   }
 
-  /** Compressed rows. A cell that is not stored had the raw value 0. */
+  /** Compressed rows, whose values are one column. A cell that is not stored had the raw value 0. */
   final class Sparse(
       val width: Int,
       val rowStarts: Array[Int],
@@ -66,18 +60,24 @@ private[lightgbm_spark] object Cells {
       extends Cells {
     override def rows: Int = rowStarts.length - 1
 
+    def stored: Array[Double] = {
+      val all = new Array[Double](indices.length)
+      values.read(0, all)
+      all
+    }
+
     override def row(index: Int): Vector = {
       val (from, until) = (rowStarts(index), rowStarts(index + 1))
       Vectors.sparse(
         width,
         indices.slice(from, until),
-        Array.tabulate(until - from)(i => values(from + i)))
+        Array.tabulate(until - from)(i => values(0, from + i)))
     }
 
-    override def map(function: (Int, Double) => Double): Cells = {
-      val mapped = new Array[Double](indices.length)
-      loop(indices.length)(at => mapped(at) = function(indices(at), values(at)))
-      new Sparse(width, rowStarts, indices, Values.of(mapped, mapped.length))
+    override def binned(bins: Array[FeatureBins]): Cells = {
+      val all = stored
+      loop(all.length)(at => all(at) = bins(indices(at)).binOf(all(at)).toDouble)
+      new Sparse(width, rowStarts, indices, Values.of(all, all.length))
     }
 
     override def take(taken: Array[Int]): Cells = select(taken, width, column => column)
@@ -100,11 +100,23 @@ private[lightgbm_spark] object Cells {
           }
         }
       }
-      new Sparse(newWidth, starts, columns.result(), values.at(places.result()))
-    }
-
-    override def foreach(visitor: Visitor): Unit = loop(rows) { row =>
-      loop(rowStarts(row), rowStarts(row + 1))(at => visitor(row, indices(at), values(at)))
+      new Sparse(newWidth, starts, columns.result(), values.take(places.result()))
     }
   }
+
+  private[data] def write(cells: Cells, out: Wire.Writer): Unit = cells match {
+    case dense: Dense =>
+      out.flag(true)
+      dense.values.write(out)
+    case sparse: Sparse =>
+      out.flag(false)
+      out.int(sparse.width)
+      out.ints(sparse.rowStarts)
+      out.ints(sparse.indices)
+      sparse.values.write(out)
+  }
+
+  private[data] def read(in: Wire.Reader): Cells =
+    if (in.flag()) new Dense(Values.read(in))
+    else new Sparse(in.int(), in.ints(), in.ints(), Values.read(in))
 }

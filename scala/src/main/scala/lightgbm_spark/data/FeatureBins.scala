@@ -17,6 +17,9 @@ private[lightgbm_spark] sealed trait FeatureBins {
 
   def binOf(value: Double): Int
 
+  def replaceByBins(values: Array[Double]): Unit =
+    loop(values.length)(at => values(at) = binOf(values(at)).toDouble)
+
   /** A value that falls into this bin. */
   def valueOf(bin: Int): Double
 }
@@ -44,6 +47,10 @@ private[lightgbm_spark] object FeatureBins {
 
     override def binOf(value: Double): Int =
       if (!value.isNaN) search(value) else if (hasNaNs) upperBounds.length else search(0.0)
+
+    // The same, but with no virtual call for each value.
+    override def replaceByBins(values: Array[Double]): Unit =
+      loop(values.length)(at => values(at) = binOf(values(at)).toDouble)
 
     override def valueOf(bin: Int): Double =
       if (bin < upperBounds.length) upperBounds(bin) else Double.NaN

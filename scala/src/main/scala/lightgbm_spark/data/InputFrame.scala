@@ -1,10 +1,11 @@
 package lightgbm_spark.data
 
+import lightgbm_spark.plan.Features.{InColumns, InVector}
 import lightgbm_spark.plan.InputColumns
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
 import org.apache.spark.sql.expressions.Window
 import org.apache.spark.sql.functions.{col, lit, min, monotonically_increasing_id, when}
-import org.apache.spark.sql.types.{BooleanType, DoubleType}
+import org.apache.spark.sql.types.{BooleanType, DecimalType, DoubleType}
 import org.apache.spark.sql.{Column, DataFrame, Dataset}
 
 /** The user's DataFrame as the fields that [[PartitionReader]] expects, in the order of training. */
@@ -15,6 +16,7 @@ private[data] object InputFrame {
   val Validation = 3
   val InitScore = 4
   val Query = 5
+  val FirstPlainFeature = 6
 
   def hasVectorScores(dataset: Dataset[_], columns: InputColumns): Boolean =
     columns.initScore.exists(dataset.schema(_).dataType == VectorType)
@@ -23,14 +25,24 @@ private[data] object InputFrame {
     def optional(name: Option[String])(convert: Column => Column) =
       name.map(quoted).fold(lit(0))(convert)
     val scoresAreVectors = hasVectorScores(dataset, columns)
-    val frame = dataset.select(
-      quoted(columns.features).as("features"),
+    val (vector, plain) = columns.features match {
+      case InVector(name) => (Some(name), Nil)
+      case InColumns(names) => (None, names.map(dataset.schema(_)))
+    }
+    // Even a cast that does nothing takes long to plan for thousands of columns.
+    val numbers = plain.zipWithIndex.map { case (field, index) =>
+      val isDecimal = field.dataType.isInstanceOf[DecimalType]
+      (if (isDecimal) quoted(field.name).cast(DoubleType) else quoted(field.name)).as(s"x$index")
+    }
+    val fields = Seq(
+      optional(vector)(identity).as("features"),
       quoted(columns.label).cast(DoubleType).as("label"),
       optional(columns.weight)(_.cast(DoubleType)).as("weight"),
       optional(columns.validation)(_.cast(BooleanType)).as("validation"),
       optional(columns.initScore)(c => if (scoresAreVectors) c else c.cast(DoubleType)).as("score"),
       optional(columns.query)(identity).as("query")
     )
+    val frame = dataset.select(fields ++ numbers: _*)
     if (columns.query.isEmpty) frame else gatheredByQuery(frame)
   }
 
@@ -46,6 +58,6 @@ private[data] object InputFrame {
         when(col("query").isNotNull, min("row").over(Window.partitionBy("query"))))
       .repartitionByRange(col("query"))
       .sortWithinPartitions("query", "row")
+      .drop("row")
 
-  private def quoted(name: String): Column = col("`" + name.replace("`", "``") + "`")
 }

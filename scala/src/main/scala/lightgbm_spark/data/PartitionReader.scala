@@ -3,24 +3,8 @@ package lightgbm_spark.data
 import java.lang.Double.doubleToLongBits
 
 import lightgbm_spark.data.SparkInternals.InputRow
-import lightgbm_spark.plan.{DataShape, InputColumns, LabelRule}
+import lightgbm_spark.plan.{DataShape, Features, InputColumns, LabelRule}
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
-
-/**
- * What one partition held. Equal summaries mean equal rows in equal order.
- *
- * @param width and `initScores` are the sizes in one row, and 0 without rows
- * @param error about the first bad row. As a value, it spares the stage Spark's retries.
- */
-private[data] final case class PartitionSummary(
-    trainingRows: Long,
-    validationRows: Long,
-    width: Int,
-    initScores: Int,
-    largestLabel: Double,
-    storedCells: Long,
-    checksum: Checksum,
-    error: Option[String])
 
 /** Checks the rows of one partition and packs them into blocks. The summary comes last. */
 private[data] final class PartitionReader(
@@ -39,10 +23,10 @@ private[data] final class PartitionReader(
   private var hashed = 0L
   private var error = Option.empty[String]
 
-  def read(rows: Iterator[InputRow]): Iterator[Either[PartitionSummary, Block]] = {
+  def read(rows: Iterator[InputRow]): Iterator[Array[Byte]] = {
     val full = Iterator.continually(nextFullBlock(rows)).takeWhile(_.nonEmpty).map(_.get)
     def rest = builders.iterator.filterNot(_.isEmpty || error.nonEmpty).map(_.result())
-    (full ++ rest).map(Right(_)) ++ Iterator(Left(summary))
+    (full ++ rest).map(_.pack) ++ Iterator(summary.pack)
   }
 
   private def summary: PartitionSummary = {
@@ -73,10 +57,13 @@ private[data] final class PartitionReader(
     def present(field: Int, name: String): Int =
       if (row.isNull(field)) throw new BadRow(s"""Column "$name" holds a null.""") else field
 
-    val features = row.vector(present(InputFrame.Features, columns.features))
+    val features = columns.features match {
+      case Features.InVector(name) => row.vector(present(InputFrame.Features, name))
+      case _: Features.InColumns => row.numbers()
+    }
     if (builders.isEmpty) start(features.size)
     if (features.size != width)
-      throw new BadRow(sizeMismatch(columns.features, width, features.size))
+      throw new BadRow(sizeMismatch(columns.features.name, width, features.size))
     val label = row.double(present(InputFrame.Label, columns.label))
     if (!labels.allows(label))
       throw badValue(columns.label, label, s"a label must be ${labels.expected}")
@@ -117,7 +104,7 @@ private[data] final class PartitionReader(
   private def start(size: Int): Unit = {
     if (size < 1 || size > DataShape.MostFeatures) {
       throw new BadRow(
-        s"""Column "${columns.features}" holds a vector of size $size; a fit takes 1 to """ +
+        s"""Column "${columns.features.name}" holds a vector of size $size; a fit takes 1 to """ +
           s"${DataShape.MostFeatures} features.")
     }
     width = size
@@ -140,7 +127,15 @@ private[data] final class PartitionReader(
     new BadRow(s"""Column "$column" holds $value, but $rule.""")
 
   private def fold(features: Vector): Unit = features match {
-    case dense: DenseVector => loop(width)(i => fold(doubleToLongBits(dense.values(i))))
+    case dense: DenseVector =>
+      var running = hash
+      var at = 0
+      while (at < width) {
+        running = Checksum.step(running, doubleToLongBits(dense.values(at)))
+        at += 1
+      }
+      hash = running
+      hashed += width
     case sparse: SparseVector =>
       loop(sparse.indices.length) { i =>
         fold(sparse.indices(i).toLong)

@@ -1,6 +1,6 @@
 package lightgbm_spark.data
 
-import lightgbm_spark.plan.{DataShape, TrainingPlan, refuse}
+import lightgbm_spark.plan.{DataShape, InputColumns, LabelRule, TrainingPlan, refuse}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.Dataset
 import org.apache.spark.storage.StorageLevel
@@ -10,11 +10,14 @@ private[lightgbm_spark] final class RowsChanged(partition: Int)
     extends RuntimeException(
       s"Partition $partition of the input had other rows when it was computed again.")
 
-/** The input, read once and cached as blocks. Closing drops the cache. */
+/**
+ * The input, read once and cached as blocks. Closing drops the cache.
+ *
+ * @param cached each partition's blocks, and last its summary
+ */
 private[lightgbm_spark] final class RowBlocks private (
-    cached: RDD[Either[PartitionSummary, Block]],
-    summaries: Array[PartitionSummary],
-    val shape: DataShape)
+    cached: RDD[Array[Byte]],
+    summaries: Array[PartitionSummary])
     extends AutoCloseable {
 
   def storedCells: Long = summaries.map(_.storedCells).sum
@@ -28,39 +31,21 @@ private[lightgbm_spark] final class RowBlocks private (
     val trainingStarts = summaries.scanLeft(0L)(_ + _.trainingRows)
     val validationStarts = summaries.scanLeft(0L)(_ + _.validationRows)
     cached.mapPartitionsWithIndex { (partition, items) =>
-      items.flatMap {
-        case Left(summary) if summary == expected(partition) => None
-        case Right(block) if block.cells.width == expected(partition).width =>
-          val starts = if (block.isValidation) validationStarts else trainingStarts
-          Some(block.copy(start = starts(partition) + block.start))
-        case _ => throw new RowsChanged(partition)
+      items.flatMap { bytes =>
+        (if (items.hasNext) Right(Block.unpack(bytes))
+         else Left(PartitionSummary.unpack(bytes))) match {
+          case Left(summary) if summary == expected(partition) => None
+          case Right(block) if block.cells.width == expected(partition).width =>
+            val starts = if (block.isValidation) validationStarts else trainingStarts
+            Some(block.copy(start = starts(partition) + block.start))
+          case _ => throw new RowsChanged(partition)
+        }
       }
     }
   }
 
-  override def close(): Unit = cached.unpersist()
-}
-
-private[lightgbm_spark] object RowBlocks {
-  def read(dataset: Dataset[_], plan: TrainingPlan): RowBlocks = {
-    val (columns, labels) = (plan.columns, plan.labels)
-    val scoresAreVectors = InputFrame.hasVectorScores(dataset, columns)
-    val cached = SparkInternals
-      .rows(InputFrame.of(dataset, columns))
-      .mapPartitions(new PartitionReader(columns, labels, scoresAreVectors).read(_))
-      .setName("lightgbm-spark row blocks")
-      .persist(StorageLevel.MEMORY_AND_DISK)
-    try {
-      val summaries = cached.flatMap(_.left.toOption).collect()
-      new RowBlocks(cached, summaries, shapeOf(summaries, plan))
-    } catch {
-      case failure: Throwable =>
-        cached.unpersist()
-        throw failure
-    }
-  }
-
-  private def shapeOf(summaries: Array[PartitionSummary], plan: TrainingPlan): DataShape = {
+  /** Refuses rows that do not fit the plan. */
+  def shapeFor(plan: TrainingPlan): DataShape = {
     summaries.flatMap(_.error).headOption.foreach(refuse)
     def oneSize(column: String, sizes: Array[Int]): Int = sizes.filter(_ > 0).distinct match {
       case Array(first, other, _*) => refuse(PartitionReader.sizeMismatch(column, first, other))
@@ -70,7 +55,7 @@ private[lightgbm_spark] object RowBlocks {
     val shape = DataShape(
       summaries.map(_.trainingRows).sum,
       summaries.map(_.validationRows).sum,
-      oneSize(plan.columns.features, summaries.map(_.width)),
+      oneSize(plan.columns.features.name, summaries.map(_.width)),
       if (plan.isMulticlass) plan.classes.getOrElse(inferredClasses) else 1
     )
     shape.check(plan)
@@ -83,5 +68,26 @@ private[lightgbm_spark] object RowBlocks {
       }
     }
     shape
+  }
+
+  override def close(): Unit = cached.unpersist()
+}
+
+private[lightgbm_spark] object RowBlocks {
+  def read(dataset: Dataset[_], columns: InputColumns, labels: LabelRule): RowBlocks = {
+    val scoresAreVectors = InputFrame.hasVectorScores(dataset, columns)
+    val cached = SparkInternals
+      .rows(InputFrame.of(dataset, columns), InputFrame.FirstPlainFeature)
+      .mapPartitions(new PartitionReader(columns, labels, scoresAreVectors).read(_))
+      .setName("lightgbm-spark row blocks")
+      .persist(StorageLevel.MEMORY_AND_DISK)
+    try {
+      val summaries = cached.mapPartitions(items => Iterator(items.reduce((_, last) => last)))
+      new RowBlocks(cached, summaries.collect().map(PartitionSummary.unpack))
+    } catch {
+      case failure: Throwable =>
+        cached.unpersist()
+        throw failure
+    }
   }
 }

@@ -7,7 +7,21 @@ import org.apache.spark.rdd.RDD
 private[lightgbm_spark] final case class SampledRows(
     indices: Array[Long],
     cells: Cells,
-    initScores: Array[Array[Double]])
+    initScores: Array[Array[Double]]) {
+  private[data] def pack: Array[Byte] = Wire.pack { out =>
+    out.longs(indices)
+    Cells.write(cells, out)
+    out.doubles(initScores.flatten)
+  }
+}
+
+private[lightgbm_spark] object SampledRows {
+  private[data] def unpack(bytes: Array[Byte]): SampledRows = {
+    val in = new Wire.Reader(bytes)
+    val (indices, cells, scores) = (in.longs(), Cells.read(in), in.doubles())
+    SampledRows(indices, cells, scores.grouped(scores.length / cells.rows max 1).toArray)
+  }
+}
 
 /**
  * A sample of exactly `size` of `rows` training rows: one from each of `size` equal stretches. It
@@ -21,22 +35,34 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
     Iterator.range(first, size).map(pick).dropWhile(_ < start).takeWhile(_ < end).toArray
   }
 
-  /** The sample as one partition, in the order of its rows. */
-  def of(blocks: RDD[Block]): RDD[SampledRows] =
-    of(blocks, Division.Ranges(Vector(0, rows), Vector(0, 0)))
+  /** A partition for each of these ranges of columns, with their cells alone. */
+  def ofColumns(blocks: RDD[Block], ranges: Seq[Range]): RDD[SampledRows] =
+    gathered(blocks, ranges.size) { (_, rows) =>
+      ranges.zipWithIndex.map { case (columns, at) =>
+        val cells = if (ranges.size == 1) rows.cells else rows.cells.keep(columns.toArray)
+        at -> SampledRows(Array.empty, cells, Array.empty)
+      }
+    }
 
   /** A partition for each worker, with the parts of which it holds any row. */
   def of(blocks: RDD[Block], division: Division.InOrder): RDD[SampledRows] =
+    gathered(blocks, division.workers) { (block, rows) =>
+      def holds(rank: Int) = division.firstRow(rank) < block.end &&
+        block.start < division.firstRow(rank) + division.rows(rank, isValidation = false)
+      (0 until division.workers).filter(holds).map(_ -> rows)
+    }
+
+  /** Each partition is in the order of its rows. */
+  private def gathered(blocks: RDD[Block], partitions: Int)(
+      share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] =
     blocks
       .filter(!_.isValidation)
       .flatMap { block =>
-        def holds(rank: Int) = division.firstRow(rank) < block.end &&
-          block.start < division.firstRow(rank) + division.rows(rank, isValidation = false)
-        for (part <- from(block).toList; rank <- 0 until division.workers if holds(rank))
-          yield (rank, block.start) -> part
+        for (rows <- from(block).toList; (partition, part) <- share(block, rows))
+          yield (partition.toLong << 32 | block.start) -> part.pack
       }
-      .repartitionAndSortWithinPartitions(new RowSample.ByRank(division.workers))
-      .values
+      .repartitionAndSortWithinPartitions(new RowSample.ByUpperHalf(partitions))
+      .map { case (_, bytes) => SampledRows.unpack(bytes) }
 
   private def from(block: Block): Option[SampledRows] =
     Some(within(block.start, block.end)).filter(_.nonEmpty).map { indices =>
@@ -59,7 +85,7 @@ private[lightgbm_spark] object RowSample {
   def upTo(size: Int, rows: Long, seed: Int): RowSample =
     new RowSample(rows, math.min(size.toLong, rows).toInt, seed)
 
-  private final class ByRank(override val numPartitions: Int) extends Partitioner {
-    override def getPartition(key: Any): Int = key.asInstanceOf[(Int, Long)]._1
+  private final class ByUpperHalf(override val numPartitions: Int) extends Partitioner {
+    override def getPartition(key: Any): Int = (key.asInstanceOf[Long] >> 32).toInt
   }
 }

@@ -7,14 +7,26 @@ import org.apache.spark.SparkContext
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.types._
 import org.apache.spark.sql.{DataFrame, SparkSession}
 import org.apache.spark.status.api.v1.ExecutorSummary
 
 /** The only file that touches what Spark does not promise to keep stable. */
 private[lightgbm_spark] object SparkInternals {
 
-  /** Spark's own rows, which spare a boxed copy of every cell. Each is valid until the next. */
-  def rows(frame: DataFrame): RDD[InputRow] = frame.queryExecution.toRdd.map(new InputRow(_))
+  /**
+   * Spark's own rows, which spare a boxed copy of every cell. Each is valid until the next.
+   *
+   * @param firstNumber from this field on, all are booleans or numbers other than decimals
+   */
+  def rows(frame: DataFrame, firstNumber: Int): RDD[InputRow] = {
+    val kinds =
+      frame.schema.drop(firstNumber).map(field => NumberTypes.indexOf(field.dataType)).toArray
+    frame.queryExecution.toRdd.mapPartitions { rows =>
+      val input = new InputRow(firstNumber, kinds)
+      rows.map(input.at)
+    }
+  }
 
   /** With the session's settings, where users keep the credentials of object stores. */
   def hadoopConfiguration(spark: SparkSession): Configuration = spark.sessionState.newHadoopConf()
@@ -56,11 +68,42 @@ private[lightgbm_spark] object SparkInternals {
       arguments.toArray,
       arguments.map(_.getClass).toArray[Class[_]])
 
-  final class InputRow(row: InternalRow) {
+  private val NumberTypes =
+    Seq(DoubleType, FloatType, LongType, IntegerType, ShortType, ByteType, BooleanType)
+
+  final class InputRow private[SparkInternals] (firstNumber: Int, kinds: Array[Int]) {
+    private var row: InternalRow = _
+    private val numberValues = new Array[Double](kinds.length)
+
+    private[SparkInternals] def at(next: InternalRow): InputRow = {
+      row = next
+      this
+    }
+
     def isNull(field: Int): Boolean = row.isNullAt(field)
     def boolean(field: Int): Boolean = row.getBoolean(field)
     def double(field: Int): Double = row.getDouble(field)
     def long(field: Int): Long = row.getLong(field)
+
+    /** With NaN for a null. */
+    def numbers(): Vector = {
+      loop(kinds.length) { at =>
+        val field = firstNumber + at
+        numberValues(at) =
+          if (row.isNullAt(field)) Double.NaN
+          else
+            kinds(at) match {
+              case 0 => row.getDouble(field)
+              case 1 => row.getFloat(field).toDouble
+              case 2 => row.getLong(field).toDouble
+              case 3 => row.getInt(field).toDouble
+              case 4 => row.getShort(field).toDouble
+              case 5 => row.getByte(field).toDouble
+              case _ => if (row.getBoolean(field)) 1.0 else 0.0
+            }
+      }
+      new DenseVector(numberValues)
+    }
 
     /** Spark stores a vector as (0 if sparse, size, indices, values). */
     def vector(field: Int): Vector = {

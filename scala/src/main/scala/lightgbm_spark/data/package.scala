@@ -1,11 +1,18 @@
 package lightgbm_spark
 
+import org.apache.spark.sql.{Column, functions}
+
 package object data {
 
-  /** `(0 until count).foreach(body)` for the cells of a block, with no boxing. */
-  private[lightgbm_spark] def loop(count: Int)(body: Int => Unit): Unit = loop(0, count)(body)
+  /** The column of exactly this name, whatever dots it has. */
+  private[lightgbm_spark] def quoted(name: String): Column =
+    functions.col("`" + name.replace("`", "``") + "`")
 
-  private[lightgbm_spark] def loop(from: Int, until: Int)(body: Int => Unit): Unit = {
+  /** `(0 until count).foreach(body)` for the cells of a block, inlined by the compiler. */
+  @inline private[lightgbm_spark] final def loop(count: Int)(body: Int => Unit): Unit =
+    loop(0, count)(body)
+
+  @inline private[lightgbm_spark] final def loop(from: Int, until: Int)(body: Int => Unit): Unit = {
     var i = from
     while (i < until) {
       body(i)

@@ -1,6 +1,6 @@
 package lightgbm_spark.params
 
-import org.apache.spark.ml.param.shared.{HasFeaturesCol, HasLabelCol}
+import org.apache.spark.ml.param.shared.HasLabelCol
 
 /** The Params of all three estimators. */
 private[lightgbm_spark] trait EstimatorParams
@@ -10,5 +10,5 @@ private[lightgbm_spark] trait EstimatorParams
     with TreeParams
     with SamplingParams
     with DataParams
-    with HasFeaturesCol
+    with FeatureParams
     with HasLabelCol

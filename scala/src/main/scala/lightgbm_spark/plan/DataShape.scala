@@ -15,7 +15,7 @@ private[lightgbm_spark] final case class DataShape(
   def check(plan: TrainingPlan): Unit = {
     checkRows(plan)
     import plan.{settings, slots}
-    val found = s""""${plan.columns.features}" has $width features"""
+    val found = s""""${plan.columns.features.name}" has $width features"""
     if (slots.names.nonEmpty && slots.names.size != width) {
       refuse(
         s"slotNames, or else the column's metadata, has ${slots.names.size} names, but $found.")

@@ -7,7 +7,7 @@ import org.apache.spark.sql.types._
 
 /** The names of the columns that a fit reads. */
 private[lightgbm_spark] final case class InputColumns(
-    features: String,
+    features: Features,
     label: String,
     weight: Option[String],
     validation: Option[String],
@@ -16,7 +16,7 @@ private[lightgbm_spark] final case class InputColumns(
 
 private[lightgbm_spark] object InputColumns {
 
-  /** MLlib has checked the features and the label already. */
+  /** MLlib has checked a vector of features and the label already. */
   def of(params: EstimatorParams, schema: StructType): InputColumns = {
     def column(param: Param[String], expected: String)(allows: DataType => Boolean) =
       params.get(param).filter(_.nonEmpty).map { name =>
@@ -39,7 +39,7 @@ private[lightgbm_spark] object InputColumns {
       case _ => None
     }
     InputColumns(
-      params.getFeaturesCol,
+      Features.of(params, schema),
       params.getLabelCol,
       column(params.weightCol, "numbers")(isNumeric),
       column(params.validationIndicatorCol, "booleans")(t => t == BooleanType || isNumeric(t)),

@@ -3,8 +3,7 @@ package lightgbm_spark.plan
 import scala.collection.mutable
 
 import lightgbm_spark.params.EstimatorParams
-import org.apache.spark.ml.attribute.{AttributeGroup, NominalAttribute}
-import org.apache.spark.sql.types.StructField
+import org.apache.spark.sql.types.StructType
 
 /**
  * The features' names, and which of them are categorical.
@@ -26,19 +25,18 @@ private[lightgbm_spark] final case class Slots(names: Vector[String], categorica
 }
 
 private[lightgbm_spark] object Slots {
-  def of(params: EstimatorParams, settings: Settings, features: StructField): Slots = {
-    val attributes =
-      if (params.getSlotNames.nonEmpty) Vector.empty
-      else
-        AttributeGroup
-          .fromStructField(features)
-          .attributes
-          .toVector
-          .flatMap(_.toVector)
-          .zipWithIndex
-    val names = params.getSlotNames.toVector ++
-      attributes.map { case (attribute, index) => attribute.name.getOrElse(index.toString) }
-    val byMetadata = attributes.collect { case (_: NominalAttribute, index) => index }
+  def of(
+      params: EstimatorParams,
+      settings: Settings,
+      features: Features,
+      schema: StructType): Slots = {
+    // The names that a user gives to a vector's slots put its metadata aside.
+    val isRenamed = params.getSlotNames.nonEmpty
+    val described =
+      if (isRenamed && features.isInstanceOf[Features.InVector]) Vector.empty
+      else features.described(schema)
+    val names = if (isRenamed) params.getSlotNames.toVector else described.map(_._1)
+    val byMetadata = described.indices.filter(described(_)._2)
     val byName = params.getCategoricalSlotNames.toSeq.flatMap { name =>
       Some(names.indices.filter(names(_) == name)).filter(_.nonEmpty).getOrElse {
         refuse(

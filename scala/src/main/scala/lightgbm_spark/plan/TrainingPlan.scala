@@ -45,7 +45,7 @@ private[lightgbm_spark] object TrainingPlan {
       classes,
       LabelRule.of(objective, settings, classes, maxClasses),
       columns,
-      Slots.of(params, settings, schema(columns.features)),
+      Slots.of(params, settings, columns.features, schema),
       Distribution.of(params, settings)
     )
     SettingRules.check(plan)

@@ -1,5 +1,6 @@
 package lightgbm_spark.scoring
 
+import lightgbm_spark.data.loop
 import org.apache.spark.ml.linalg.Vector
 
 /**
@@ -14,6 +15,7 @@ private[lightgbm_spark] final class Forest(
     objective: Seq[String],
     isAveraged: Boolean,
     trees: Array[Tree]) {
+  private val walk = new Walk(trees)
   private val divisor = if (isAveraged) (trees.length / outputCount).toDouble else 1.0
   private val isSoftmax = objective.head == "multiclass"
 
@@ -37,23 +39,16 @@ private[lightgbm_spark] final class Forest(
       throw new IllegalArgumentException(
         s"The model was trained on $width features, but a row has ${row.size}.")
     }
-    val scores = new Array[Double](outputCount)
-    var first = 0
-    while (first < trees.length) {
-      var k = 0
-      while (k < outputCount) {
-        scores(k) += trees(first + k).valueFor(row)
-        k += 1
-      }
-      first += outputCount
-    }
-    scores
+    walk.scoresOf(row, outputCount)
   }
 
   /** What LightGBM predicts by default, from the raw scores. */
   def outputs(rawScores: Array[Double]): Array[Double] =
-    if (!isSoftmax) rawScores.map(score => link(score / divisor))
-    else {
+    if (!isSoftmax) {
+      val linked = new Array[Double](rawScores.length)
+      loop(linked.length)(k => linked(k) = link(rawScores(k) / divisor))
+      linked
+    } else {
       val top = rawScores.reduce(math.max(_, _))
       val powers = rawScores.map(score => math.exp((score - top) / divisor))
       val sum = powers.sum

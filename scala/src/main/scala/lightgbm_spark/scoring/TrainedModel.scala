@@ -3,9 +3,12 @@ package lightgbm_spark.scoring
 import java.lang.ref.SoftReference
 import java.nio.charset.StandardCharsets.UTF_8
 import java.util.UUID
-import java.util.concurrent.ConcurrentHashMap
+
+import scala.collection.mutable
 
 import lightgbm_spark.TrainingReport
+import org.apache.spark.SparkContext
+import org.apache.spark.broadcast.Broadcast
 
 /**
  * What a fit produces, and what a saved model holds beside its Params.
@@ -17,24 +20,48 @@ private[lightgbm_spark] final class TrainedModel(
     val featureNames: Seq[String],
     val report: TrainingReport)
     extends Serializable {
-  // Every task that scores deserializes the model, which for bytes is one copy.
   private val bytes = modelText.getBytes(UTF_8)
   private val id = UUID.randomUUID()
+  @transient private var shipped: (SparkContext, ShippedForest) = _
 
   def text: String = new String(bytes, UTF_8)
 
-  @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, text)
+  @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, bytes)
+
+  /** The same for every `transform` of this model and of its copies. */
+  def shippedBy(context: SparkContext): ShippedForest = synchronized {
+    if (shipped == null || shipped._1 != context)
+      shipped = context -> new ShippedForest(id, context.broadcast(bytes))
+    shipped._2
+  }
+}
+
+/** A forest for tasks, whose text goes to an executor once and not with every stage. */
+private[lightgbm_spark] final class ShippedForest(id: UUID, text: Broadcast[Array[Byte]])
+    extends Serializable {
+  @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, text.value)
 }
 
 private object TrainedModel {
-  private val forests = new ConcurrentHashMap[UUID, SoftReference[Forest]]
+  private val forests = mutable.Map.empty[UUID, SoftReference[Parsed]]
+
+  private final class Parsed {
+    var forest = Option.empty[Forest]
+  }
 
   /** Shares a model among the tasks of a JVM, for as long as there is memory to spare. */
-  private def parsedOnce(id: UUID, text: => String): Forest =
-    Option(forests.get(id)).flatMap(known => Option(known.get)).getOrElse {
-      forests.values.removeIf(_.get == null)
-      val forest = ModelText.parse(text)
-      forests.put(id, new SoftReference(forest))
-      forest
+  def parsedOnce(id: UUID, text: => Array[Byte]): Forest = {
+    val parsed = forests.synchronized {
+      forests --= forests.filter(_._2.get == null).keys
+      forests.get(id).flatMap(known => Option(known.get)).getOrElse {
+        val fresh = new Parsed
+        forests(id) = new SoftReference(fresh)
+        fresh
+      }
     }
+    parsed.synchronized {
+      if (parsed.forest.isEmpty) parsed.forest = Some(ModelText.parse(new String(text, UTF_8)))
+      parsed.forest.get
+    }
+  }
 }

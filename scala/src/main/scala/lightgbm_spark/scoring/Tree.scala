@@ -1,29 +1,22 @@
 package lightgbm_spark.scoring
 
-import org.apache.spark.ml.linalg.Vector
-
 /** One tree in LightGBM's arrays. A child below 0 is the leaf `~child`. */
 private[scoring] final class Tree(
-    features: Array[Int],
-    thresholds: Array[Double],
+    val features: Array[Int],
+    val thresholds: Array[Double],
     decisions: Array[Int],
-    left: Array[Int],
-    right: Array[Int],
-    leafValues: Array[Double],
+    val left: Array[Int],
+    val right: Array[Int],
+    val leafValues: Array[Double],
     bitsetStarts: Array[Int],
     bitsets: Array[Int]) {
   import Tree._
 
-  def valueFor(row: Vector): Double = {
-    var node = if (features.length == 0) ~0 else 0
-    while (node >= 0) node = if (goesLeft(node, row(features(node)))) left(node) else right(node)
-    leafValues(~node)
-  }
+  def isCategorical(node: Int): Boolean = (decisions(node) & Categorical) != 0
 
-  private def goesLeft(node: Int, value: Double): Boolean = {
+  def goesLeft(node: Int, value: Double): Boolean = {
     val decision = decisions(node)
-    if ((decision & Categorical) != 0)
-      !value.isNaN && hasCategory(thresholds(node).toInt, value.toInt)
+    if (isCategorical(node)) !value.isNaN && hasCategory(thresholds(node).toInt, value.toInt)
     else if (math.abs(value) > ZeroThreshold) value <= thresholds(node)
     else {
       val missing = decision & MissingType
@@ -46,5 +39,5 @@ private[scoring] object Tree {
   private final val ZeroIsMissing = 4
   private final val NaNIsMissing = 8
 
-  private final val ZeroThreshold = 1e-35f
+  final val ZeroThreshold = 1e-35f
 }

@@ -1,6 +1,7 @@
 package lightgbm_spark.training
 
 import lightgbm_spark.data.{Bins, Division}
+import lightgbm_spark.scoring.{Forest, ModelText}
 
 /** What all workers of an attempt start from. */
 private[training] final case class Assignment(
@@ -12,6 +13,8 @@ private[training] final case class Assignment(
 
   def earlierModel: Option[String] =
     checkpoint.map(_.trees).collect { case model: Checkpoint.ModelText => model.text }
+
+  @transient lazy val earlierForest: Option[Forest] = earlierModel.map(ModelText.parse)
 
   def earlierJournal: Array[Double] =
     checkpoint

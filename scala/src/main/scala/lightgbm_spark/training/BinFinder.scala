@@ -1,34 +1,71 @@
 package lightgbm_spark.training
 
-import lightgbm_spark.data.{Bins, Cells, SampledRows, loop}
+import lightgbm_spark.data._
 import lightgbm_spark.loader.{ColumnSample, NativeDataset, closing}
-import org.apache.spark.rdd.RDD
+import org.apache.spark.TaskContext
 
-/** Runs LightGBM's own bin finder on the sample, in a task, so that the driver never holds it. */
+/** Runs LightGBM's own bin finder on the sample, in tasks, so that the driver never holds it. */
 private[lightgbm_spark] object BinFinder {
   private val ZeroThreshold = 1e-35f.toDouble
+  // Of the sample in one task, which takes 12 bytes for each.
+  private val LeastCells = 1L << 18
+  private val MostCells = 1L << 24
 
-  def fit(sample: RDD[SampledRows], job: Job, cluster: Cluster): Bins =
-    cluster.run(sample) { (executor, rows) =>
+  /** @param slots how many tasks each executor runs at once */
+  def fit(rows: RowBlocks, job: Job, cluster: Cluster, slots: Seq[Int]): Bins =
+    inTasks(taskCount(rows, job, slots.sum), rows, job, cluster, slots.foldLeft(1)(_ max _))
+
+  /** Each task takes a range of columns. To LightGBM the others are empty, and it drops them. */
+  private[training] def inTasks(
+      tasks: Int,
+      rows: RowBlocks,
+      job: Job,
+      cluster: Cluster,
+      slots: Int): Bins = {
+    def firstColumn(task: Int) = (job.shape.width.toLong * task / tasks).toInt
+    val ranges = Vector.tabulate(tasks)(task => firstColumn(task) until firstColumn(task + 1))
+    Bins.joined(cluster.run(job.binSample.ofColumns(rows.blocks, ranges)) { (executor, sample) =>
+      val own = ranges(TaskContext.getPartitionId())
+      // An empty column that is categorical would be kept.
+      val categorical = job.plan.slots.categorical.filter(own.contains(_))
+      val session = job.open(
+        executor.sharedBy(tasks min slots),
+        "categorical_feature" -> categorical.mkString(","))
       /* Only the layout is wanted, but LightGBM allocates as many rows as it is told, and orders
        * its */
       // bundles by that count. The sample's count keeps the first small and the second stable.
-      val session = job.open(executor)
-      try new Bins(closing(emptyDataset(rows, job.binSample.size, job, session))(_.reference))
+      try closing(emptyDataset(sample, job.binSample.size, job, session, own.start))(_.reference)
       finally session.selection.library.releaseThreads()
+    })
+  }
+
+  /** Other learners than ours take LightGBM's bundles, for which it must see all columns. */
+  private def taskCount(rows: RowBlocks, job: Job, slots: Int): Int =
+    if (job.learner != Learner.Cuda) 1
+    else {
+      import job.shape.{trainingRows, validationRows, width}
+      val cells =
+        (rows.storedCells.toDouble / (trainingRows + validationRows) * job.binSample.size).toLong
+      val wanted = (cells / LeastCells min slots.toLong) max cells / MostCells + 1
+      // Every task also pays a little for each column of the others.
+      (wanted min width.toLong min cells / (64L * width) max 1).toInt
     }
 
-  /** A Dataset of `rows` rows, with the bins of this sample. */
+  /** A Dataset of `rows` rows, with the bins of a sample of the columns from `firstColumn` on. */
   def emptyDataset(
       sample: Iterator[SampledRows],
       rows: Int,
       job: Job,
-      session: Session): NativeDataset = {
+      session: Session,
+      firstColumn: Int = 0): NativeDataset =
     closing(new ColumnSample(job.binSample.size, job.shape.width)) { columns =>
       var firstRow = 0
-      sample.foreach { part =>
-        append(columns, part.cells, firstRow)
-        firstRow += part.cells.rows
+      sample.map(_.cells).foreach { cells =>
+        cells match {
+          case dense: Cells.Dense => append(columns, dense.values, firstRow, firstColumn)
+          case sparse: Cells.Sparse => append(columns, sparse, firstRow, firstColumn)
+        }
+        firstRow += cells.rows
       }
       NativeDataset.fromSample(
         session.selection.library,
@@ -37,27 +74,56 @@ private[lightgbm_spark] object BinFinder {
         job.shape.trainingRows,
         session.params)
     }
+
+  private def append(
+      columns: ColumnSample,
+      cells: Values,
+      firstRow: Int,
+      firstColumn: Int): Unit = {
+    val rows = new Array[Int](cells.rows)
+    val values = new Array[Double](cells.rows)
+    loop(cells.columns) { column =>
+      cells.read(column, values)
+      var count = 0
+      loop(cells.rows) { row =>
+        rows(count) = firstRow + row
+        values(count) = values(row)
+        count += (if (isZero(values(row))) 0 else 1)
+      }
+      if (count > 0) {
+        columns.reserveAllRows(firstColumn + column)
+        columns.append(firstColumn + column, rows, values, 0, count)
+      }
+    }
   }
 
   /** Sorts the cells by column first, so that a column crosses to native memory in one copy. */
-  private def append(columns: ColumnSample, cells: Cells, firstRow: Int): Unit = {
-    val starts = new Array[Int](cells.width + 1)
-    foreachNonZero(cells)((_, column, _) => starts(column + 1) += 1)
-    loop(cells.width)(column => starts(column + 1) += starts(column))
+  private def append(
+      columns: ColumnSample,
+      cells: Cells.Sparse,
+      firstRow: Int,
+      firstColumn: Int): Unit = {
+    import cells.{indices, rowStarts, width}
+    val stored = cells.stored
+    val starts = new Array[Int](width + 1)
+    loop(stored.length)(at => if (!isZero(stored(at))) starts(indices(at) + 1) += 1)
+    loop(width)(column => starts(column + 1) += starts(column))
     val next = starts.clone()
     val (rows, values) = (new Array[Int](starts.last), new Array[Double](starts.last))
-    foreachNonZero(cells) { (row, column, value) =>
-      rows(next(column)) = firstRow + row
-      values(next(column)) = value
-      next(column) += 1
+    loop(cells.rows) { row =>
+      loop(rowStarts(row), rowStarts(row + 1)) { at =>
+        if (!isZero(stored(at))) {
+          rows(next(indices(at))) = firstRow + row
+          values(next(indices(at))) = stored(at)
+          next(indices(at)) += 1
+        }
+      }
     }
-    loop(cells.width) { column =>
+    loop(width) { column =>
       val count = starts(column + 1) - starts(column)
-      if (count > 0) columns.append(column, rows, values, starts(column), count)
+      if (count > 0) columns.append(firstColumn + column, rows, values, starts(column), count)
     }
   }
 
-  private def foreachNonZero(cells: Cells)(visitor: Cells.Visitor): Unit =
-    cells.foreach((row, column, value) =>
-      if (!(math.abs(value) <= ZeroThreshold)) visitor(row, column, value))
+  private def isZero(value: Double): Boolean = math.abs(value) <= ZeroThreshold
 }

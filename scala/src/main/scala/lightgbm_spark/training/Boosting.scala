@@ -3,13 +3,14 @@ package lightgbm_spark.training
 import scala.annotation.tailrec
 
 import lightgbm_spark.data._
+import lightgbm_spark.loader.closing
 import lightgbm_spark.persistence.CheckpointFolder
 import lightgbm_spark.scheduling._
-import lightgbm_spark.scoring.ModelText
+
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.spark.broadcast.Broadcast
-import org.apache.spark.rdd.RDD
-import org.apache.spark.{HashPartitioner, SparkContext, SparkException}
+
+import org.apache.spark.SparkException
 import org.slf4j.LoggerFactory
 
 /** @param resumedRounds those that the last attempt took from a checkpoint */
@@ -26,9 +27,10 @@ private[training] final class Boosting(
     bins: Bins,
     gpus: GpuUse,
     folder: Option[CheckpointFolder])(
-    context: SparkContext,
+    groundwork: Groundwork,
     cluster: Cluster,
     scheduler: Scheduler) {
+  private val context = groundwork.dataset.sparkSession.sparkContext
   private var wish = Layout.wish(job, bins, rows.storedCells)
   private var latest = Option.empty[Checkpoint]
 
@@ -58,7 +60,12 @@ private[training] final class Boosting(
         case error: IllegalArgumentException if losses.nonEmpty =>
           throw giveUp(s"It cannot go on: ${error.getMessage}")
       }
-    attempt(Assignment(bins, layout, latest), placement) match {
+    val assignment = Assignment(bins, layout, latest)
+    // A loss takes part of a shuffle with it, so a later attempt has its own.
+    val outcome =
+      if (losses.isEmpty) attempt(groundwork.delivery(rows, job, assignment), placement)
+      else closing(new Delivery(job, rows, assignment))(attempt(_, placement))
+    outcome match {
       case Right(results) => Boosted(results, layout, losses.map(_.cause), before)
       case Left(loss) =>
         loss.sparkFailure
@@ -86,15 +93,11 @@ private[training] final class Boosting(
       if (workers == offered.workers) offered else scheduler.place(Wish.Exactly(workers), gpus))
   }
 
-  private def attempt(
-      assignment: Assignment,
-      placement: Placement): Either[Loss, Seq[WorkerResult]] = {
-    val shared = context.broadcast(assignment)
+  private def attempt(delivery: Delivery, placement: Placement): Either[Loss, Seq[WorkerResult]] = {
+
     val stage =
       new Stage(context, scheduler, placement, job.plan.distribution.network, folder.nonEmpty)
-    try
-      stage.run(Boosting.input(job, rows.blocks, shared), keep)(Boosting.work(job, cluster, shared))
-    finally shared.destroy()
+    stage.run(delivery.input, keep)(Boosting.work(job, cluster, delivery.shared))
   }
 
   private def keep(note: Any): Unit = note match {
@@ -110,30 +113,8 @@ private object Boosting {
   private val log = LoggerFactory.getLogger("lightgbm_spark")
   private val MostInVain = 4
 
-  private type Input = (Iterator[SampledRows], Iterator[Block])
-
-  /** A partition for each worker. An attempt has its own shuffle, since a loss takes part of it. */
-  private def input(job: Job, blocks: RDD[Block], shared: Broadcast[Assignment]): RDD[Input] = {
-    val division = shared.value.division
-    val binned = blocks
-      .mapPartitions { own =>
-        val assignment = shared.value
-        lazy val earlier = assignment.earlierModel.map(ModelText.parse)
-        own
-          .map(block => earlier.fold(block)(forest => block.plusScores(forest.rawScores)))
-          .flatMap(block => assignment.division.share(assignment.bins.applyTo(block)))
-      }
-      .partitionBy(new HashPartitioner(division.workers))
-      .values
-    val sample = (job.workerSample, division) match {
-      case (Some(rows), inOrder: Division.InOrder) => rows.of(blocks, inOrder)
-      case _ => blocks.context.parallelize(Seq.empty[SampledRows], division.workers)
-    }
-    sample.zipPartitions(binned)((raw, own) => Iterator(raw -> own))
-  }
-
   private def work(job: Job, cluster: Cluster, shared: Broadcast[Assignment])
-      : (Crew, Iterator[Input]) => Either[RuntimeException, WorkerResult] =
+      : (Crew, Iterator[Delivery.Input]) => Either[RuntimeException, WorkerResult] =
     (crew, only) =>
       cluster.guarded(crew.seat) { executor =>
         val (raw, blocks) = only.next()

@@ -20,10 +20,6 @@ private[lightgbm_spark] final case class Cluster(
     libraryPath: Option[String],
     cores: Option[Int]) {
 
-  /** Runs `body` in a task, on the one partition of `input`. */
-  def run[A: ClassTag, B: ClassTag](input: RDD[A])(body: (Executor, Iterator[A]) => B): B =
-    runAll(input)(body).head
-
   /**
    * Runs `body` once on each of these executors that has a slot to spare, and on at least one.
    * Spark sends the task of a busy one elsewhere.
@@ -33,7 +29,7 @@ private[lightgbm_spark] final case class Cluster(
     val places =
       if (executors.nonEmpty && !context.isLocal) executors.map(e => Seq(e.location)) else Seq(Nil)
     val found =
-      runAll(context.makeRDD(places.map(0 -> _)))((executor, _) => Site.here -> body(executor))
+      run(context.makeRDD(places.map(0 -> _)))((executor, _) => Site.here -> body(executor))
     found.map(_._1).distinct.map(site => found.find(_._1 == site).get)
   }
 
@@ -53,8 +49,8 @@ private[lightgbm_spark] final case class Cluster(
         Left(new IllegalStateException(s"On ${Site.here}: ${error.getMessage}"))
     }
 
-  private def runAll[A: ClassTag, B: ClassTag](input: RDD[A])(
-      body: (Executor, Iterator[A]) => B): Seq[B] =
+  /** Runs `body` in a task for each partition of `input`. */
+  def run[A: ClassTag, B: ClassTag](input: RDD[A])(body: (Executor, Iterator[A]) => B): Seq[B] =
     input
       .mapPartitions { items =>
         val gpu = TaskContext.get().resources().get("gpu").flatMap(_.addresses.headOption)

@@ -32,6 +32,9 @@ private[lightgbm_spark] final class Executor(cluster: Cluster, val seat: Seat) {
   def threads(settings: Settings): Int =
     settings.int("num_threads").filter(_ > 0).getOrElse(cores / seat.coreShares max 1)
 
+  /** For a task beside which so many like it run, itself included. */
+  def sharedBy(tasks: Int): Executor = new Executor(cluster, seat.copy(coreShares = tasks))
+
   def examine(): Doctor.Findings = Doctor.examine(sources, seat.gpu.flatMap(index))
 
   private def assignedGpu(device: Device): Option[Int] =

@@ -4,7 +4,7 @@ import scala.annotation.tailrec
 
 import lightgbm_spark.TrainingReport
 import lightgbm_spark.data.{RowBlocks, RowsChanged, SparkInternals}
-import lightgbm_spark.loader.closing
+
 import lightgbm_spark.params.EstimatorParams
 import lightgbm_spark.persistence.CheckpointFolder
 import lightgbm_spark.plan.{TrainingPlan, refuse}
@@ -12,13 +12,12 @@ import lightgbm_spark.scheduling.{Capacity, GpuUse, Scheduler}
 import lightgbm_spark.scoring.TrainedModel
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.spark.SparkException
-import org.apache.spark.sql.Dataset
 
 /** One fit, on the driver. docs/architecture.md describes its steps. */
-private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Dataset[_]) {
+private[lightgbm_spark] final class Fit private (plan: TrainingPlan, groundwork: Groundwork) {
   import plan.distribution
 
-  private val spark = dataset.sparkSession
+  private val spark = groundwork.dataset.sparkSession
   private val context = spark.sparkContext
   private val scheduler = new Scheduler(
     new Capacity(context.getConf, context.version),
@@ -31,10 +30,25 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Da
 
   private def run(): TrainedModel = {
     val choice = stopwatch.time("plan")(prepare())
-    Fit.startingOver {
-      closing(stopwatch.time("read")(RowBlocks.read(dataset, plan))) { rows =>
-        train(rows, choice)
+    Iterator
+      .fill(Fit.Attempts)(attempt(choice))
+      .collectFirst { case Some(model) => model }
+      .getOrElse {
+        refuse(
+          s"${Fit.Attempts} times Spark lost cached rows of the input, and computing them again " +
+            "gave other rows. Write the input to storage, or checkpoint it, before the fit.")
       }
+  }
+
+  /** None if lost blocks came back as other rows, which the counts and the bins do not fit. */
+  private def attempt(choice: DeviceChoice): Option[TrainedModel] = {
+    val rows = stopwatch.time("read")(groundwork.rows(plan))
+    try Some(train(rows, choice))
+    catch {
+      case failure: SparkException
+          if ExceptionUtils.indexOfType(failure, classOf[RowsChanged]) >= 0 =>
+        groundwork.forget(rows)
+        None
     }
   }
 
@@ -49,19 +63,20 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Da
 
   @tailrec
   private def train(rows: RowBlocks, choice: DeviceChoice): TrainedModel = {
-    val (job, cluster) = (Job(plan, rows.shape, choice.learner), Cluster.of(spark))
+    val (job, cluster) = (Job(plan, rows.shapeFor(plan), choice.learner), Cluster.of(spark))
     val folder = distribution.checkpoints.path.map(
       new CheckpointFolder(_, job.fingerprint(rows.checksum), spark))
     val saved = folder.flatMap(_.newest())
     val bins = stopwatch.time("findBins") {
-      saved.fold(BinFinder.fit(job.binSample.of(rows.blocks), job, cluster))(_._1)
+      def slots = scheduler.executors.map(own => scheduler.capacity.slots(own.cores, own.gpus.size))
+      saved.fold(groundwork.bins(rows, job)(BinFinder.fit(rows, job, cluster, slots)))(_._1)
     }
     job.learner.againstData(plan, job.shape, bins.features.toSeq) match {
       case Some(limit) => train(rows, chooser.after(choice, limit))
       case None =>
         val start = System.nanoTime
         val boosted =
-          new Boosting(job, rows, bins, choice.gpus, folder)(context, cluster, scheduler)
+          new Boosting(job, rows, bins, choice.gpus, folder)(groundwork, cluster, scheduler)
             .run(saved.map(_._2))
         val first = boosted.workers.head
         stopwatch.add("bin", (System.nanoTime - start) / 1e9 - first.seconds.map(_._2).sum)
@@ -94,24 +109,6 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, dataset: Da
 private[lightgbm_spark] object Fit {
   private val Attempts = 3
 
-  def run(params: EstimatorParams, dataset: Dataset[_]): TrainedModel =
-    new Fit(TrainingPlan.of(params, dataset.schema), dataset).run()
-
-  /** Reads afresh when lost blocks came back as other rows, which the counts and bins do not fit. */
-  private def startingOver(attempt: => TrainedModel): TrainedModel =
-    Iterator
-      .fill(Attempts) {
-        try Some(attempt)
-        catch {
-          case failure: SparkException
-              if ExceptionUtils.indexOfType(failure, classOf[RowsChanged]) >= 0 =>
-            None
-        }
-      }
-      .collectFirst { case Some(model) => model }
-      .getOrElse {
-        refuse(
-          s"$Attempts times Spark lost cached rows of the input, and computing them again " +
-            "gave other rows. Write the input to storage, or checkpoint it, before the fit.")
-      }
+  def run(params: EstimatorParams, groundwork: Groundwork): TrainedModel =
+    new Fit(TrainingPlan.of(params, groundwork.dataset.schema), groundwork).run()
 }

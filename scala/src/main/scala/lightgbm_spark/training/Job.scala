@@ -16,6 +16,17 @@ private[lightgbm_spark] final case class Job(
   def binSample: RowSample =
     RowSample.upTo(plan.binSampleSize, shape.trainingRows, plan.binSampleSeed)
 
+  /** Fits of the same rows that agree in this have the same bins, and the same `workerSample`. */
+  def binning: Product = {
+    import plan.settings
+    // LightGBM drops the features that no split could use, and raises a very low limit by these.
+    val leafLimits =
+      if (settings.text("feature_pre_filter").contains("false")) Nil
+      else if (settings.int("min_data_in_leaf").forall(_ > 1)) Seq("min_data_in_leaf")
+      else Seq("min_data_in_leaf", "min_sum_hessian_in_leaf", "path_smooth")
+    (learner, binSample, plan.slots.categorical, (Job.OfBins ++ leafLimits).map(settings.text))
+  }
+
   /** The raw rows that the worker needs beside its bins. */
   def workerSample: Option[RowSample] = learner match {
     case UpstreamCudaLearner => Some(binSample)
@@ -79,6 +90,18 @@ private[lightgbm_spark] final case class Job(
 }
 
 private object Job {
+  private val OfBins = Seq(
+    "bin_construct_sample_cnt",
+    "enable_bundle",
+    "feature_pre_filter",
+    "is_enable_sparse",
+    "max_bin",
+    "max_bin_by_feature",
+    "min_data_in_bin",
+    "use_missing",
+    "zero_as_missing"
+  )
+
   private val NoBearing = Set(
     "device_type",
     "gpu_device_id",

@@ -54,7 +54,9 @@ private[training] object NativeMemory {
     val isOnCpu = job.learner == Learner.Cpu
     val binBytes = features.map { feature =>
       val dense = if (feature.count <= 16) 0.5 else if (feature.count <= 256) 1.0 else 2.0
-      if (isOnCpu) dense min 2 * feature.storedShare else dense
+      if (isOnCpu) dense min 2 * feature.storedShare
+      else if (job.learner == Learner.Cuda) 0
+      else dense
     }.sum
     // Unless told to, the CPU learner makes a second copy by rows in order to try its speed.
     val copies = if (isOnCpu && !settings.isTrue("force_col_wise")) 2 else 1

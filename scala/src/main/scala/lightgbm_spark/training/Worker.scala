@@ -43,11 +43,13 @@ private[training] final class Worker(
       if (isOurs) library.takeBinBytes()
       if (job.plan.columns.query.nonEmpty)
         library.prepareRanking(settings.text("label_gain").fold("")("label_gain=" + _))
+      val collectives = owned.add(new Collectives(library, team))
+      if (isOurs && team.size > 1) collectives.joinCudaTeam(heldColumns)
       val WorkerData(training, validation) = stopwatch.time("load")(
         WorkerData.load(job, assignment, session, crew, owned)(sample, blocks))
-      val collectives = owned.add(new Collectives(library, team))
       val journal = if (isOurs) Some(owned.add(new Journal(library, earlierJournal))) else None
-      join(collectives, training.targets)
+      if (!isOurs && team.size > 1)
+        collectives.joinNetwork(InitialScore.of(job.plan, team, training.targets), ballot)
       val native = stopwatch.time("load") {
         collectives.checked(owned.add(new NativeBooster(training.dataset, session.params)))
       }
@@ -100,14 +102,10 @@ private[training] final class Worker(
 
   private def isResumedForest = settings.isForest && earlierModel.nonEmpty
 
-  private def join(collectives: Collectives, targets: Targets): Unit =
-    if (team.size == 1) ()
-    else if (isOurs)
-      collectives.joinCudaTeam(
-        division
-          .columns(team.rank)
-          .fold(Array.empty[Boolean])(own => Array.tabulate(job.shape.width)(own.toSet)))
-    else collectives.joinNetwork(InitialScore.of(job.plan, team, targets), ballot)
+  private def heldColumns: Array[Boolean] =
+    division
+      .columns(team.rank)
+      .fold(Array.empty[Boolean])(own => Array.tabulate(job.shape.width)(own.toSet))
 
   private def prepare(
       native: NativeBooster,

@@ -1,7 +1,7 @@
 package lightgbm_spark.training
 
 import lightgbm_spark.data.{Block, SampledRows}
-import lightgbm_spark.loader.{NativeDataset, Resources}
+import lightgbm_spark.loader.{DeviceBins, NativeDataset, Resources}
 import lightgbm_spark.metrics.Targets
 import lightgbm_spark.plan.refuse
 import lightgbm_spark.scheduling.Crew
@@ -16,8 +16,8 @@ private[training] object WorkerData {
       sample: Seq[SampledRows],
       blocks: Iterator[Block]): WorkerData = {
     import assignment.{bins, division}
-    val columns = division.columns(crew.team.rank)
-    val reference = columns.fold(bins.reference)(bins.referenceStoring)
+    val isOurs = job.learner == Learner.Cuda
+    val reference = if (isOurs) bins.referenceWithoutCells else bins.reference
     def ofReference(rows: Int) =
       NativeDataset.fromReference(session.selection.library, reference, rows, session.params)
 
@@ -28,23 +28,27 @@ private[training] object WorkerData {
       if (job.learner == UpstreamCudaLearner)
         BinFinder.emptyDataset(sample.iterator, rows, job, session)
       else ofReference(rows))
-    // A sibling would make room for every column.
+    // A sibling would make room for the cells.
     val validation = Some(division.rows(crew.team.rank, isValidation = true))
       .filter(_ > 0)
-      .map(rows => owned.add(if (columns.isEmpty) training.sibling(rows) else ofReference(rows)))
+      .map(rows => owned.add(if (isOurs) ofReference(rows) else training.sibling(rows)))
     if (job.plan.slots.names.nonEmpty) training.setFeatureNames(job.plan.slots.namesForModelText)
 
     val isResumed = assignment.earlierModel.nonEmpty
     val hasScores = job.plan.columns.initScore.nonEmpty || isResumed
-    val fillers = (training +: validation.toSeq).map(
-      new DatasetFiller(_, bins.features, columns, job, hasScores))
+    val sink =
+      if (isOurs)
+        new BinSink.OnDevice(
+          owned.add(new DeviceBins(training, session.selection.hardware.deviceId)))
+      else new BinSink.AsValues(bins.features)
+    val fillers = (training +: validation.toSeq).map(new DatasetFiller(_, sink, job, hasScores))
     blocks.foreach { block =>
       crew.pulse()
       fillers(if (block.isValidation) 1 else 0).add(block)
     }
     if (division.splitsRows) {
       passLocalChecks(job, crew, fillers.map(_.targets))
-      if (job.learner != Learner.Cuda) requirePositives(job, crew, fillers.head.targets)
+      if (!isOurs) requirePositives(job, crew, fillers.head.targets)
     }
     // A random forest refuses to start from scores, and needs none to grow its trees.
     fillers.drop(if (isResumed && job.plan.settings.isForest) 1 else 0).foreach(_.setInitScores())

@@ -21,7 +21,7 @@ class BlocksSuite extends AnyFunSuite {
       spans.flatMap(span => Seq(Array(0, span), Array(-7, span - 7)))
     for (values <- cases) {
       val packed = Values.of(values, values.length)
-      assert(sameValues(Array.tabulate(packed.length)(packed(_)), values), values.toList)
+      assert(sameValues(Array.tabulate(packed.rows)(packed(0, _)), values), values.toList)
     }
   }
 
@@ -36,10 +36,46 @@ class BlocksSuite extends AnyFunSuite {
           builder.add(
             if (density > 0.1 && random.nextBoolean()) Vectors.dense(row)
             else Vectors.dense(row).toSparse))
-        val cells = builder.result()
+        val none = Array.emptyFloatArray
+        val cells =
+          Block.unpack(Block(false, 0, builder.result(), none, none, Array(), Array()).pack).cells
         assert(cells.isInstanceOf[Cells.Sparse] == density < 0.1)
         assert(cells.rows == count && rows.indices.forall(i =>
           sameValues(cells.row(i).toArray, rows(i))))
+      }
+    }
+  }
+
+  test("columns of all forms come back unchanged from a packed block, whole or in part") {
+    val random = new Random(3)
+    val forms = Seq[() => Double](
+      () => random.nextInt(200) - 100.0,
+      () => random.nextInt(60000).toDouble,
+      () => random.nextFloat().toDouble,
+      () => random.nextDouble())
+    for (_ <- 1 to 100) {
+      val columns = Array.fill(1 + random.nextInt(20))(forms(random.nextInt(4)))
+      val rows = Array.fill(1 + random.nextInt(30))(columns.map(_()))
+      val builder = new BlockBuilder(isValidation = true, columns.length)
+      for ((row, at) <- rows.zipWithIndex) {
+        builder.add(Vectors.dense(row), at.toFloat)
+        builder.addWeight(2f * at)
+        builder.addInitScore(3.0 * at)
+        builder.addQuery(4L * at)
+      }
+      val taken = rows.indices.filter(at => at == 0 || random.nextBoolean()).toArray
+      val kept = columns.indices.filter(_ => random.nextBoolean()).toArray
+      val part = Block.unpack(builder.result().pack).take(taken, 1L << 40)
+      val block = Block.unpack(part.copy(cells = part.cells.keep(kept)).pack)
+      assert(block.isValidation && block.start == 1L << 40 && block.rows == taken.length)
+      for ((row, at) <- taken.zipWithIndex) {
+        assert(sameValues(block.cells.row(at).toArray, kept.map(rows(row))))
+        assert(
+          (block.labels(at), block.weights(at), block.initScores(at), block.queries(at)) == ((
+            row,
+            2 * row,
+            3 * row,
+            4 * row)))
       }
     }
   }

@@ -1,0 +1,166 @@
+#include "boosting/bin_store.h"
+
+#include <LightGBM/utils/openmp_wrapper.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+namespace lightgbm_spark {
+namespace {
+
+constexpr char kPurpose[] = "the bins of the rows";
+// Of a Dataset, the cells that are staged at once, and the rows of one thread's piece of a column.
+constexpr int kStagedCells = 1 << 23;
+constexpr int kPieceRows = 1 << 14;
+
+Layout LayoutOf(const LightGBM::Dataset& dataset, const Team& team) {
+  std::vector<Feature> features(dataset.num_features());
+  for (int inner = 0; inner < dataset.num_features(); ++inner) {
+    const LightGBM::BinMapper& bins = *dataset.FeatureBinMapper(inner);
+    Feature& feature = features[inner];
+    feature.index = dataset.RealFeatureIndex(inner);
+    feature.inner = inner;
+    feature.bins = bins.num_bin();
+    feature.zero_bin = static_cast<int>(bins.GetDefaultBin());
+    feature.missing = bins.missing_type() == LightGBM::MissingType::NaN    ? Missing::kNaN
+                      : bins.missing_type() == LightGBM::MissingType::Zero ? Missing::kZero
+                                                                           : Missing::kNone;
+    feature.categorical = bins.bin_type() == LightGBM::BinType::CategoricalBin;
+    feature.first_bin_is_commonest = bins.GetMostFreqBin() == 0;
+    feature.is_held = team.Holds(feature.index);
+  }
+  return Layout(std::move(features));
+}
+
+DevicePtr OpenDevice(int gpu) {
+  return std::make_shared<Device>(Device{OpenKernels(std::max(gpu, 0)), TeamOfThread()});
+}
+
+void ReadPiece(const LightGBM::Dataset& dataset, const Feature& feature, int first_row, int rows,
+               uint8_t* out) {
+  const std::unique_ptr<LightGBM::BinIterator> bins(dataset.FeatureIterator(feature.inner));
+  const bool is_wide = feature.column.wide;
+  bins->Reset(first_row);
+  for (int row = first_row; row < first_row + rows; ++row) {
+    const uint32_t bin = bins->Get(row);
+    *out++ = static_cast<uint8_t>(bin);
+    if (is_wide) *out++ = static_cast<uint8_t>(bin >> 8);
+  }
+}
+
+}  // namespace
+
+DeviceRows::DeviceRows(const DevicePtr& device, const Layout& layout, int count)
+    : rows(count), bytes(device, kPurpose, rows * layout.row_bytes) {
+  // The histogram kernel reads the padding of a group too.
+  if (bytes.data()) device->kernels->Zero(bytes.data(), bytes.capacity());
+  BinBytesOfThread() += bytes.capacity();
+}
+
+BinStore::BinStore(const LightGBM::Dataset& dataset, int gpu)
+    : device_(OpenDevice(gpu)),
+      layout_(std::make_shared<Layout>(LayoutOf(dataset, device_->team))),
+      features_(device_, kPurpose, layout_->features),
+      features_of_columns_(device_, kPurpose),
+      columns_of_features_(device_, kPurpose),
+      staged_numbers_(device_, kPurpose),
+      staged_bytes_(device_, kPurpose) {
+  std::vector<int> column_of_feature(layout_->held);
+  for (int index = 0; index < dataset.num_total_features(); ++index) {
+    if (!device_->team.Holds(index)) continue;
+    const int inner = dataset.InnerFeatureIndex(index);
+    const int at = inner < 0 ? -1 : layout_->feature_of_inner[inner];
+    if (at >= 0) column_of_feature[at] = static_cast<int>(feature_of_column_.size());
+    feature_of_column_.push_back(at);
+  }
+  features_of_columns_.Assign(feature_of_column_);
+  columns_of_features_.Assign(column_of_feature);
+}
+
+void BinStore::Push(const LightGBM::Dataset& dataset, int first_row, int rows, DenseBins bins) {
+  Place(Pushed(dataset), first_row, rows, bins);
+}
+
+void BinStore::Push(const LightGBM::Dataset& dataset, int first_row, int rows, SparseBins bins) {
+  const BinRange range = RangeOf(Pushed(dataset), first_row, rows);
+  const size_t cells = bins.row_starts[rows];
+  staged_numbers_.Grow(2 * cells + rows + 1);
+  staged_numbers_.Write(0, bins.columns, cells);
+  staged_numbers_.Write(cells, bins.bins, cells);
+  staged_numbers_.Write(2 * cells, bins.row_starts, rows + 1);
+  const int* staged = staged_numbers_.data();
+  device_->kernels->ForEach(int64_t{rows} * range.held, PlaceZeros{range});
+  device_->kernels->ForEach(rows, PlaceSparseRows{range, staged + 2 * cells, staged, staged + cells,
+                                                  features_of_columns_.data()});
+}
+
+std::shared_ptr<const DeviceRows> BinStore::RowsOf(const LightGBM::Dataset& dataset) {
+  if (const auto found = pushed_.find(&dataset); found != pushed_.end()) return found->second;
+  const auto copy = std::make_shared<DeviceRows>(device_, *layout_, dataset.num_data());
+  if (layout_->held > 0) CopyInto(*copy, dataset);
+  return copy;
+}
+
+DeviceRows& BinStore::Pushed(const LightGBM::Dataset& dataset) {
+  auto& rows = pushed_[&dataset];
+  if (!rows) rows = std::make_shared<DeviceRows>(device_, *layout_, dataset.num_data());
+  return *rows;
+}
+
+BinRange BinStore::RangeOf(const DeviceRows& all, int first_row, int rows) const {
+  if (first_row < 0 || rows < 0 || rows > all.rows - first_row)
+    throw std::invalid_argument("The pushed rows lie outside their Dataset.");
+  return {all.bytes.data(), all.rows, first_row, features_.data(), layout_->held};
+}
+
+void BinStore::Place(const DeviceRows& all, int first_row, int rows, DenseBins bins) {
+  const size_t columns = feature_of_column_.size(), size = bins.starts[columns];
+  staged_bytes_.Grow(size);
+  staged_bytes_.Write(0, bins.bytes, size);
+  staged_numbers_.Grow(columns + 1);
+  staged_numbers_.Write(0, bins.starts, columns + 1);
+  device_->kernels->ForEach(
+      int64_t{rows} * layout_->held,
+      PlaceColumns{RangeOf(all, first_row, rows), staged_bytes_.data(), staged_numbers_.data(),
+                   columns_of_features_.data(), rows});
+}
+
+void BinStore::CopyInto(const DeviceRows& all, const LightGBM::Dataset& dataset) {
+  const int columns = static_cast<int>(feature_of_column_.size());
+  const int step = std::max(kStagedCells / columns, 1);
+  std::vector<uint8_t> bytes;
+  std::vector<int> starts(columns + 1);
+  for (int64_t first = 0; first < all.rows; first += step) {
+    const int rows = static_cast<int>(std::min<int64_t>(step, all.rows - first));
+    const auto bin_bytes = [&](int at) {
+      return at < 0 ? 0 : 1 + layout_->features[at].column.wide;
+    };
+    for (int column = 0; column < columns; ++column)
+      starts[column + 1] = starts[column] + rows * bin_bytes(feature_of_column_[column]);
+    bytes.resize(starts.back());
+#pragma omp parallel for collapse(2) num_threads(OMP_NUM_THREADS()) schedule(static)
+    for (int column = 0; column < columns; ++column) {
+      for (int row = 0; row < rows; row += kPieceRows) {
+        const int at = feature_of_column_[column];
+        if (at < 0) continue;
+        ReadPiece(dataset, layout_->features[at], static_cast<int>(first) + row,
+                  std::min(kPieceRows, rows - row), &bytes[starts[column] + row * bin_bytes(at)]);
+      }
+    }
+    Place(all, static_cast<int>(first), rows, {bytes.data(), starts.data()});
+  }
+}
+
+std::shared_ptr<BinStore>& BinStoreOfThread() {
+  thread_local std::shared_ptr<BinStore> store;
+  return store;
+}
+
+int64_t& BinBytesOfThread() {
+  thread_local int64_t bytes = 0;
+  return bytes;
+}
+
+}  // namespace lightgbm_spark

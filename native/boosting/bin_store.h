@@ -1,0 +1,70 @@
+// A booster's device, and the bins of its data sets on it.
+#pragma once
+
+#include <LightGBM/dataset.h>
+
+#include <map>
+#include <memory>
+
+#include "core/layout.h"
+#include "kernels/buffer.h"
+
+namespace lightgbm_spark {
+
+// Every held cell of a Dataset as its own bin, however LightGBM would store or bundle it.
+struct DeviceRows {
+  DeviceRows(const DevicePtr& device, const Layout& layout, int count);
+
+  BinView view() const { return {bytes.data(), rows}; }
+
+  int64_t rows;
+  Buffer<uint8_t> bytes;
+};
+
+// Both have the columns that this worker holds, in their order, and count them from 0.
+struct DenseBins {
+  const uint8_t* bytes;
+  const int* starts;  // See PlaceColumns.
+};
+
+struct SparseBins {
+  const int *row_starts, *columns, *bins;
+};
+
+class BinStore {
+ public:
+  // With the features of this Dataset, for the team of this thread.
+  BinStore(const LightGBM::Dataset& dataset, int gpu);
+
+  const DevicePtr& device() const { return device_; }
+  const std::shared_ptr<const Layout>& layout() const { return layout_; }
+
+  // These take the place of the cells in the Dataset, which then needs to hold none.
+  void Push(const LightGBM::Dataset& dataset, int first_row, int rows, DenseBins bins);
+  void Push(const LightGBM::Dataset& dataset, int first_row, int rows, SparseBins bins);
+
+  // Those that were pushed, or else a copy of the Dataset's own.
+  std::shared_ptr<const DeviceRows> RowsOf(const LightGBM::Dataset& dataset);
+
+ private:
+  DeviceRows& Pushed(const LightGBM::Dataset& dataset);
+  BinRange RangeOf(const DeviceRows& all, int first_row, int rows) const;
+  void Place(const DeviceRows& all, int first_row, int rows, DenseBins bins);
+  void CopyInto(const DeviceRows& all, const LightGBM::Dataset& dataset);
+
+  DevicePtr device_;
+  std::shared_ptr<const Layout> layout_;
+  std::vector<int> feature_of_column_;
+  Buffer<Feature> features_;
+  Buffer<int> features_of_columns_, columns_of_features_, staged_numbers_;
+  Buffer<uint8_t> staged_bytes_;
+  std::map<const LightGBM::Dataset*, std::shared_ptr<DeviceRows>> pushed_;
+};
+
+// The store of the boosters that this thread creates from now on, or null if each has its own.
+std::shared_ptr<BinStore>& BinStoreOfThread();
+
+// The bins that this thread has put on a device.
+int64_t& BinBytesOfThread();
+
+}  // namespace lightgbm_spark

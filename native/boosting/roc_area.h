@@ -1,0 +1,27 @@
+// The area under the ROC curve of scores that are on the device.
+#pragma once
+
+#include <LightGBM/dataset.h>
+
+#include <optional>
+
+#include "kernels/buffer.h"
+
+namespace lightgbm_spark {
+
+class RocArea {
+ public:
+  RocArea(DevicePtr device, const LightGBM::Metadata& metadata, int rows);
+
+  // Nothing if a weight is below 0, or if either side has no weight.
+  std::optional<double> Of(const double* scores);
+
+ private:
+  DevicePtr device_;
+  int rows_;
+  double positive_scale_ = 0, negative_scale_ = 0;
+  Buffer<float> weights_, sorted_weights_;
+  Buffer<double> sorted_scores_;
+};
+
+}  // namespace lightgbm_spark

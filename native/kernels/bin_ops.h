@@ -1,0 +1,65 @@
+// Puts the bins of some consecutive rows where the layout has them.
+#pragma once
+
+#include "core/layout.h"
+
+namespace lightgbm_spark {
+
+struct BinRange {
+  uint8_t* bytes;
+  int64_t all_rows, first_row;
+  const Feature* features;
+  int held;
+
+  PORTABLE void Set(const Feature& feature, int64_t row, int bin) const {
+    uint8_t* cell = bytes + feature.column.Offset(first_row + row, all_rows);
+    if (feature.column.wide) {
+      *reinterpret_cast<uint16_t*>(cell) = static_cast<uint16_t>(bin);
+    } else {
+      *cell = static_cast<uint8_t>(bin);
+    }
+  }
+};
+
+// For each held feature of each row. A column has one byte a bin, or two with the low one first.
+struct PlaceColumns {
+  BinRange to;
+  const uint8_t* columns;
+  const int* starts;  // Of each column's bytes, and then their end.
+  const int* column_of_feature;
+  int rows;
+
+  PORTABLE void operator()(int64_t index) const {
+    const int row = static_cast<int>(index) / to.held, at = static_cast<int>(index) % to.held;
+    const int column = column_of_feature[at];
+    const uint8_t* bins = columns + starts[column];
+    const bool is_narrow = starts[column + 1] - starts[column] == rows;
+    to.Set(to.features[at], row, is_narrow ? bins[row] : bins[2 * row] | bins[2 * row + 1] << 8);
+  }
+};
+
+// For each held feature of each row.
+struct PlaceZeros {
+  BinRange to;
+
+  PORTABLE void operator()(int64_t index) const {
+    const Feature& feature = to.features[index % to.held];
+    to.Set(feature, index / to.held, feature.zero_bin);
+  }
+};
+
+// For each of some compressed rows.
+struct PlaceSparseRows {
+  BinRange to;
+  const int *row_starts, *columns, *bins;
+  const int* feature_of_column;  // -1 for one that cannot be split.
+
+  PORTABLE void operator()(int64_t row) const {
+    for (int cell = row_starts[row]; cell < row_starts[row + 1]; ++cell) {
+      const int at = feature_of_column[columns[cell]];
+      if (at >= 0) to.Set(to.features[at], row, bins[cell]);
+    }
+  }
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,83 @@
+package lightgbm_spark.training
+
+import lightgbm_spark.data.{Cells, FeatureBins, loop}
+import lightgbm_spark.loader.{DeviceBins, NativeDataset}
+
+/** Takes the binned cells of a Dataset's rows from `start` on. */
+private[training] sealed trait BinSink {
+  def push(dataset: NativeDataset, start: Int, cells: Cells): Unit
+}
+
+private[training] object BinSink {
+
+  /** Our CUDA learner takes the bins as they are, and the host keeps no copy. */
+  final class OnDevice(device: DeviceBins) extends BinSink {
+    override def push(dataset: NativeDataset, start: Int, cells: Cells): Unit = cells match {
+      case dense: Cells.Dense =>
+        device.pushDense(dataset, start, dense.rows, dense.values.bytes, dense.values.starts)
+      case sparse: Cells.Sparse =>
+        val bins = new Array[Int](sparse.indices.length)
+        loop(bins.length)(at => bins(at) = sparse.values(0, at).toInt)
+        device.pushSparse(dataset, start, sparse.rowStarts, sparse.indices, bins)
+    }
+  }
+
+  /**
+   * LightGBM takes only values, so each bin is pushed as one value within it: that gives the
+   * Dataset which the raw values would.
+   */
+  final class AsValues(bins: Array[FeatureBins]) extends BinSink {
+    private val width = bins.length
+
+    /**
+     * Features whose zeros must be spelt out. A Dataset that is made from a serialized reference
+     * gives an absent cell the most frequent bin, even where that is not the bin of zero.
+     */
+    private val needZeros =
+      bins.indices.filter(i => bins(i).binOf(0.0) != bins(i).mostFrequent).toArray
+
+    override def push(dataset: NativeDataset, start: Int, cells: Cells): Unit = cells match {
+      case dense: Cells.Dense => dataset.pushDense(start, dense.rows, width, valuesByRow(dense))
+      case sparse: Cells.Sparse => pushSparse(dataset, start, sparse)
+    }
+
+    private def valuesByRow(cells: Cells.Dense): Array[Double] = {
+      val values = new Array[Double](cells.rows * width)
+      val own = new Array[Double](cells.rows)
+      loop(width) { column =>
+        val feature = bins(column)
+        cells.values.read(column, own)
+        loop(own.length)(row => values(row * width + column) = feature.valueOf(own(row).toInt))
+      }
+      values
+    }
+
+    private def pushSparse(dataset: NativeDataset, start: Int, cells: Cells.Sparse): Unit = {
+      val rowStarts = new Array[Int](cells.rows + 1)
+      val indices = new Array[Int](cells.indices.length + cells.rows * needZeros.length)
+      val values = new Array[Double](indices.length)
+      var count = 0
+      def emit(column: Int, value: Double): Unit = {
+        indices(count) = column
+        values(count) = value
+        count += 1
+      }
+      loop(cells.rows) { row =>
+        var zero = 0
+        def emitZerosBefore(column: Int): Unit =
+          while (zero < needZeros.length && needZeros(zero) <= column) {
+            if (needZeros(zero) < column) emit(needZeros(zero), 0.0)
+            zero += 1
+          }
+        loop(cells.rowStarts(row), cells.rowStarts(row + 1)) { at =>
+          val column = cells.indices(at)
+          emitZerosBefore(column)
+          emit(column, bins(column).valueOf(cells.values(0, at).toInt))
+        }
+        emitZerosBefore(width)
+        rowStarts(row + 1) = count
+      }
+      dataset.pushSparse(start, width, rowStarts, indices, values)
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package lightgbm_spark.training
+
+import scala.util.Random
+
+import lightgbm_spark.LightGBMRegressor
+import lightgbm_spark.TestSpark.{planOf, spark}
+import lightgbm_spark.data.RowBlocks
+import lightgbm_spark.loader.closing
+import org.apache.spark.ml.linalg.Vectors
+import org.scalatest.funsuite.AnyFunSuite
+
+class BinFinderSuite extends AnyFunSuite {
+  test("the bins of several tasks are, byte for byte, those that LightGBM finds in one") {
+    val random = new Random(0)
+    val rows = Seq.fill(900) {
+      val missing = if (random.nextInt(5) == 0) Double.NaN else random.nextDouble()
+      val (few, many) = (random.nextInt(4).toDouble, random.nextInt(31).toDouble)
+      Vectors.dense(7, few, random.nextGaussian(), 0, 0, many, missing, few - many, many) -> 0.0
+    }
+    val frame = spark.createDataFrame(rows).toDF("features", "label")
+    val plan = planOf(
+      new LightGBMRegressor()
+        .setCategoricalSlotIndexes(Array(1, 4, 5))
+        .setMaxBinByFeature(Array.tabulate(9)(10 + 5 * _))
+        .setBinSampleCount(700)
+        .setPassThroughArgs("enable_bundle=false feature_pre_filter=false"))
+    closing(RowBlocks.read(frame, plan.columns, plan.labels)) { blocks =>
+      val job = Job(plan, blocks.shapeFor(plan), Learner.Cpu)
+      def bins(tasks: Int) = BinFinder.inTasks(tasks, blocks, job, Cluster.of(spark), slots = 2)
+      val whole = bins(1)
+      assert(whole.usedColumns.size > 5)
+      for (tasks <- Seq(2, 4, 9)) assert(bins(tasks).reference.sameElements(whole.reference), tasks)
+    }
+  }
+}

@@ -1,0 +1,98 @@
+"""featuresCols: columns in place of a vector."""
+
+from decimal import Decimal
+
+import lightgbm
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pyspark.errors import IllegalArgumentException
+from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.feature import StringIndexer
+
+from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
+from support import Table, outputs, plain_model, table
+
+# Each column's name, its type, and how a number becomes one of its values.
+COLUMNS = [
+    ("a.b", "double", lambda value: value),
+    ("two words", "float", lambda value: float(np.float32(value))),
+    ("back`tick", "bigint", lambda value: int(value * 2**40)),
+    ("query", "int", lambda value: int(value * 1e6)),
+    ("row", "smallint", lambda value: int(value * 3000)),
+    ("features", "tinyint", lambda value: int(value * 20)),
+    ("price", "decimal(9,2)", lambda value: Decimal(f"{value:.2f}")),
+    ("flag", "boolean", lambda value: value > 0),
+]
+NAMES = [name for name, _, _ in COLUMNS]
+
+
+@pytest.fixture(scope="module")
+def typed(spark):
+    """A tenth of every column is null."""
+    rng = np.random.default_rng(0)
+    drawn = rng.normal(size=(2000, len(COLUMNS))).tolist()
+    rows = [
+        [None if rng.random() < 0.1 else kind[2](v) for kind, v in zip(COLUMNS, row, strict=True)]
+        for row in drawn
+    ]
+    y = (np.sum(drawn, axis=1) > 0).astype(float)
+    data = Table(np.array(rows, dtype=float), y, {"query": np.arange(len(y)) // 20})
+    fields = [f"`{name.replace('`', '``')}` {kind}" for name, kind, _ in COLUMNS]
+    rows = [(*row, y[at].item(), at // 20) for at, row in enumerate(rows)]
+    schema = ", ".join([*fields, "label double", "search int"])
+    return data, spark.createDataFrame(rows, schema).localCheckpoint()
+
+
+@pytest.mark.parametrize(
+    ("estimator", "ours", "objective"),
+    [
+        (LightGBMClassifier, {}, "binary"),
+        (LightGBMRegressor, {}, "regression"),
+        (LightGBMRanker, {"groupCol": "search", "maxPosition": 30}, "lambdarank"),
+    ],
+)
+def test_columns_of_every_type_give_plain_lightgbms_model(typed, estimator, ours, objective):
+    data, frame = typed
+    model = estimator(featuresCols=NAMES, numIterations=10, **ours).fit(frame)
+
+    expected = plain_model(data, 10, categorical=[7], objective=objective)
+    assert expected.feature_importance().min() > 0
+    assert_allclose(outputs(model, frame), expected.predict(data.x), atol=1e-9)
+    booster = lightgbm.Booster(model_str=model.getNativeModel())
+    assert booster.feature_name() == [name.replace(" ", "_") for name in NAMES]
+    assert booster.params["categorical_feature"] == [7]
+    assert model.transform(frame).schema.fields[: len(frame.columns)] == frame.schema.fields
+
+
+def test_a_saved_pipeline_scores_columns_and_takes_an_indexed_one_as_categories(spark, tmp_path):
+    frame = spark.range(900).selectExpr("id", "char(97 + id % 9) AS word", "id % 9 % 2 AS label")
+    indexer = StringIndexer(inputCol="word", outputCol="code")
+    classifier = LightGBMClassifier(featuresCols=["id", "code"], numLeaves=2, numIterations=3)
+    Pipeline(stages=[indexer, classifier]).fit(frame).save(str(tmp_path / "model"))
+
+    loaded = PipelineModel.load(str(tmp_path / "model"))
+    assert loaded.stages[1].getFeaturesCols() == ["id", "code"]
+    assert loaded.transform(frame).where("prediction != label").count() == 0
+
+
+def test_a_model_scores_either_form(spark):
+    data = table("regression", 300)
+    names = [f"x{at}" for at in range(data.x.shape[1])]
+    vectors, columns = data.frame(spark), spark.createDataFrame(data.x.tolist(), names)
+    model = LightGBMRegressor(numIterations=3).fit(vectors)
+    expected = outputs(model, vectors)
+    assert_allclose(outputs(model.setFeaturesCols(names), columns), expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"featuresCols": ["label", "absent"]}, '"absent", but the input has no such column'),
+        ({"featuresCols": ["features"]}, "must hold numbers or booleans, not vector"),
+        ({"featuresCols": ["label"], "featuresCol": "features"}, "contradicts featuresCols"),
+    ],
+)
+def test_unusable_columns_are_refused_before_any_row_is_read(unreadable, params, message):
+    with pytest.raises(IllegalArgumentException, match=message):
+        LightGBMClassifier(**params).fit(unreadable)
