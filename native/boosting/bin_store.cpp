@@ -38,8 +38,36 @@ DevicePtr OpenDevice(int gpu) {
   return std::make_shared<Device>(Device{OpenKernels(std::max(gpu, 0)), TeamOfThread()});
 }
 
+// The usual storage, a dense column of four or eight bits a row, which needs no call for each cell.
+// It has 0 for the commonest bin, and the others from 1 on.
+bool ReadDensePiece(const LightGBM::Dataset& dataset, const Feature& feature, int first_row,
+                    int rows, uint8_t* out) {
+  const int group = dataset.Feature2Group(feature.inner);
+  if (dataset.num_feature_groups() < dataset.num_features() || dataset.IsMultiGroup(group))
+    return false;
+  uint8_t bits;
+  bool is_sparse;
+  LightGBM::BinIterator* iterator = nullptr;
+  const auto* stored =
+      static_cast<const uint8_t*>(dataset.GetColWiseData(group, -1, &bits, &is_sparse, &iterator));
+  delete iterator;
+  if (is_sparse || bits > 8) return false;
+
+  if (bits == 8) {
+    std::copy_n(stored + first_row, rows, out);
+  } else {
+    for (int at = 0; at < rows; ++at)
+      out[at] = stored[(first_row + at) / 2] >> 4 * ((first_row + at) & 1) & 15;
+  }
+  if (const uint8_t commonest = dataset.FeatureBinMapper(feature.inner)->GetMostFreqBin()) {
+    for (int at = 0; at < rows; ++at) out[at] = out[at] ? out[at] - 1 : commonest;
+  }
+  return true;
+}
+
 void ReadPiece(const LightGBM::Dataset& dataset, const Feature& feature, int first_row, int rows,
                uint8_t* out) {
+  if (ReadDensePiece(dataset, feature, first_row, rows, out)) return;
   const std::unique_ptr<LightGBM::BinIterator> bins(dataset.FeatureIterator(feature.inner));
   const bool is_wide = feature.column.wide;
   bins->Reset(first_row);

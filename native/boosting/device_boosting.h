@@ -42,7 +42,7 @@ class DeviceBoosting final : public Base {
   void Init(const LightGBM::Config* config, const LightGBM::Dataset* dataset,
             const LightGBM::ObjectiveFunction* objective, const Metrics& metrics) override {
     Base::Init(config, dataset, objective ? MakeObjective(*config, *dataset) : nullptr, metrics);
-    this->train_score_updater_ = trainer().MoveToDevice(*dataset, *this->train_score_updater_);
+    this->train_score_updater_ = trainer().MoveToDevice(*dataset, this->train_score_updater_.get());
     trainer().Attach(&scores());
     this->data_sample_strategy_ = std::make_unique<BagHook>(this->num_data_, [this] {
       const auto* objective = this->objective_function_;
@@ -54,7 +54,7 @@ class DeviceBoosting final : public Base {
   void AddValidDataset(const LightGBM::Dataset* dataset, const Metrics& metrics) override {
     Base::AddValidDataset(dataset, metrics);
     auto& added = this->valid_score_updater_.back();
-    added = trainer().MoveToDevice(*dataset, *added);
+    added = trainer().MoveToDevice(*dataset, added.get());
   }
 
   bool TrainOneIter(const float* gradients, const float* hessians) override {

@@ -1,18 +1,20 @@
 #include "boosting/scores.h"
 
 #include <stdexcept>
+#include <utility>
 
 namespace lightgbm_spark {
 
 DeviceScores::DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
-                           const LightGBM::ScoreUpdater& host)
-    : ScoreUpdater(&dataset, classes),
+                           LightGBM::ScoreUpdater* host)
+    : ScoreUpdater(&dataset, host->has_init_score() ? classes : 0),
       device_(store->device()),
       layout_(store->layout()),
       rows_(store->RowsOf(dataset)),
-      scores_(device_, "the scores", score_.size()),
+      scores_(device_, "the scores", static_cast<size_t>(num_data_) * classes),
       tree_(device_, *layout_) {
-  scores_.Write(0, host.score(), score_.size());
+  score_ = std::move(host->*&DeviceScores::score_);
+  scores_.Write(0, score_.data(), score_.size());
   if (device_->team.SplitsColumns()) router_.emplace(device_, bins());
 }
 

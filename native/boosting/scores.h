@@ -16,9 +16,9 @@ namespace lightgbm_spark {
 
 class DeviceScores final : public LightGBM::ScoreUpdater {
  public:
-  // Starts from the scores that `host` has reached.
+  // Takes the scores that `host` has reached, and its memory for them.
   DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
-               const LightGBM::ScoreUpdater& host);
+               LightGBM::ScoreUpdater* host);
 
   BinView bins() const { return rows_->view(); }
   const double* on_device() const { return scores_.data(); }

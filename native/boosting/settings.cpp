@@ -56,7 +56,16 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
   }
 }
 
-TreeSettings TreeSettingsOf(const LightGBM::Config& config) {
+// A row may take 1.25 bytes for each cell and 64 for each class. Beside its bins it has a score and
+// a gradient for each class, a label, a weight, two places in the order, a flag and a leaf.
+static double SpareRowBytes(const LightGBM::Config& config, const Layout& layout) {
+  const int of_queries = config.objective == "lambdarank" ? 16 : 0;
+  const int of_auc = config.is_provide_training_metric ? 28 : 0;
+  const int needed = layout.row_bytes + 16 * config.num_class + 21 + of_queries + of_auc;
+  return 1.25 * layout.held + 64 * config.num_class - needed;
+}
+
+TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout) {
   TreeSettings settings;
   SplitSettings& split = settings.split;
   split.l1 = config.lambda_l1;
@@ -85,6 +94,7 @@ TreeSettings TreeSettingsOf(const LightGBM::Config& config) {
   settings.feature_seed = config.feature_fraction_seed;
   settings.threshold_seed = config.extra_seed;
   settings.pool_bytes = config.histogram_pool_size * (1 << 20);
+  settings.spare_row_bytes = SpareRowBytes(config, layout);
   settings.wave_width = wave_width;
   return settings;
 }

@@ -4,6 +4,7 @@
 #include <LightGBM/config.h>
 #include <LightGBM/dataset.h>
 
+#include "core/layout.h"
 #include "tree/tree_settings.h"
 
 namespace lightgbm_spark {
@@ -11,7 +12,7 @@ namespace lightgbm_spark {
 // Throws, naming the first parameter that the learner would otherwise ignore.
 void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& dataset);
 
-TreeSettings TreeSettingsOf(const LightGBM::Config& config);
+TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout);
 
 // For the boosters that this thread creates from now on. No width changes a tree.
 void SetWaveWidth(int width);

@@ -55,6 +55,21 @@ void TeamObjective::Init(const LightGBM::Metadata& metadata, int rows) {
   if (IsRenewTreeOutput()) quantile_ = ChooseQuantileRule();
 }
 
+template <class Target>
+double TeamObjective::Mean(Target target) const {
+  std::vector<double> sums(2);
+  team_.InRowOrder(&sums, [&] {
+    double targets = sums[0], weights = sums[1];
+    for (int row = 0; row < rows_; ++row) {
+      const double weight = weights_ ? weights_[row] : 1;
+      targets += target(labels_[row]) * weight;
+      weights += weight;
+    }
+    sums = {targets, weights};
+  });
+  return sums[0] / sums[1];
+}
+
 double TeamObjective::BoostFromScore(int k) const {
   const std::string& name = config_.objective;
   const auto is_class = [k](float label) { return static_cast<int>(label) == k; };
@@ -83,20 +98,6 @@ std::vector<double> TeamObjective::LeafQuantiles(const std::vector<int>& leaf_of
     if (leaf >= 0) members[leaf].push_back({residual(labels_, row), QuantileWeight(row)});
   }
   return Quantiles(team_, std::move(members), quantile_);
-}
-
-double TeamObjective::Mean(const std::function<double(float)>& target) const {
-  std::vector<double> sums(2);
-  team_.InRowOrder(&sums, [&] {
-    double targets = sums[0], weights = sums[1];
-    for (int row = 0; row < rows_; ++row) {
-      const double weight = weights_ ? weights_[row] : 1;
-      targets += target(labels_[row]) * weight;
-      weights += weight;
-    }
-    sums = {targets, weights};
-  });
-  return sums[0] / sums[1];
 }
 
 float TeamObjective::QuantileWeight(int row) const {

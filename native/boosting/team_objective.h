@@ -42,7 +42,8 @@ class TeamObjective final : public LightGBM::ObjectiveFunction {
   bool NeedAccuratePrediction() const override { return own_->NeedAccuratePrediction(); }
 
  private:
-  double Mean(const std::function<double(float label)>& target) const;
+  template <class Target>
+  double Mean(Target target) const;
   float QuantileWeight(int row) const;
   QuantileRule ChooseQuantileRule() const;
 

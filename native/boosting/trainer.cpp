@@ -24,7 +24,7 @@ void Trainer::Init(const LightGBM::Dataset* dataset, bool) {
 }
 
 std::unique_ptr<DeviceScores> Trainer::MoveToDevice(const LightGBM::Dataset& dataset,
-                                                    const LightGBM::ScoreUpdater& host) const {
+                                                    LightGBM::ScoreUpdater* host) const {
   return std::make_unique<DeviceScores>(store_.get(), dataset, config_.num_class, host);
 }
 
@@ -64,7 +64,8 @@ LightGBM::Tree* Trainer::Train(const float* host_gradients, const float*, bool) 
 Journal::Entry Trainer::Grow(const float* host_gradients) {
   // Its pool is sized by the memory that is free, so it is made last.
   if (!grower_)
-    grower_.emplace(device_, *layout_, scores_->bins(), scores_->router(), TreeSettingsOf(config_));
+    grower_.emplace(device_, *layout_, scores_->bins(), scores_->router(),
+                    TreeSettingsOf(config_, *layout_));
   const int64_t offset = host_gradients - host_gradients_;
   const Key key = Key{}.With(round_).With(offset / dataset_->num_data());
   const GrownTree grown = grower_->Grow(gradients_->view().gradients + offset, bag_, key);

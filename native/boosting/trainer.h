@@ -25,7 +25,7 @@ class Trainer final : public LightGBM::TreeLearner {
 
   // Called by the boosting in device_boosting.h.
   std::unique_ptr<DeviceScores> MoveToDevice(const LightGBM::Dataset& dataset,
-                                             const LightGBM::ScoreUpdater& host) const;
+                                             LightGBM::ScoreUpdater* host) const;
   void Attach(DeviceScores* training_scores);
   int all_rows() const { return rows_.all; }
   // Whether the next trees come from a checkpoint, and so need no gradients.

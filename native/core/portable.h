@@ -11,6 +11,15 @@
 #define PORTABLE inline
 #endif
 
+// For a loop whose loads should be in flight together, and for one that would take many registers.
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll 4")
+#define NOT_UNROLLED _Pragma("unroll 1")
+#else
+#define UNROLLED
+#define NOT_UNROLLED
+#endif
+
 namespace lightgbm_spark {
 
 // A row's first and second derivative of the loss.
@@ -19,7 +28,7 @@ struct alignas(8) Gradient {
 };
 
 // Gradients in fixed point. Integer sums and differences are exact in any order.
-struct alignas(16) Sums {
+struct Sums {
   int64_t g, h;
 };
 

@@ -16,6 +16,11 @@ struct SplitSettings {
   double cat_l2, cat_smooth;
   int min_rows, min_group_rows, most_categories, most_onehot_bins;
   bool has_monotone, extra_trees;
+
+  // Whether a split's gain follows from its sums, `l1` and `l2` alone.
+  PORTABLE bool IsPlain() const {
+    return !has_monotone && max_delta_step <= 0 && path_smooth <= kEpsilon;
+  }
 };
 
 // What monotone splits above a node allow its leaves to be.
@@ -76,6 +81,13 @@ class NodeMath {
            s_.min_gain;
   }
 
+  // What Gain gives with plain settings, in far less code.
+  PORTABLE double PlainGain(Part left) const {
+    const Sums right = Rest(left).sums;
+    return BestGain(G(left.sums), H(left.sums) + kEpsilon, s_.l2) +
+           BestGain(G(right), H(right) + kEpsilon, s_.l2);
+  }
+
   // `direction` is the feature's monotone constraint.
   PORTABLE double Gain(Part left, double l2, int direction) const {
     const Part right = Rest(left);
@@ -107,9 +119,12 @@ class NodeMath {
     return -(2 * Shrunk(g) * output + (h + l2) * output * output);
   }
 
+  PORTABLE double BestGain(double g, double h, double l2) const {
+    return Shrunk(g) * Shrunk(g) / (h + l2);
+  }
+
   PORTABLE double FreeGain(double g, double h, double l2, int rows) const {
-    if (s_.max_delta_step <= 0 && s_.path_smooth <= kEpsilon)
-      return Shrunk(g) * Shrunk(g) / (h + l2);
+    if (s_.max_delta_step <= 0 && s_.path_smooth <= kEpsilon) return BestGain(g, h, l2);
     return GainAt(g, h, l2, Smoothed(g, h, l2, rows));
   }
 

@@ -15,8 +15,14 @@ namespace {
 
 constexpr int kThreads = 128;
 
+// Blocks that should fit on a multiprocessor together, which limits the registers of each.
 template <class Op>
-__global__ void __launch_bounds__(kThreads)
+constexpr int kBlocksAtOnce = 1;
+template <>
+constexpr int kBlocksAtOnce<SearchSegments<true>> = 5;
+
+template <class Op>
+__global__ void __launch_bounds__(kThreads, kBlocksAtOnce<Op>)
     MapKernel(int64_t count, const __grid_constant__ Op op) {
   const int64_t index = int64_t{kThreads} * blockIdx.x + threadIdx.x;
   if (index < count) op(index);

@@ -27,19 +27,26 @@ __device__ inline unsigned* ClearedWords(int count) {
   return words;
 }
 
-// A value whose low half goes to a word of shared memory. What the word cannot hold goes to the
-// histogram at once, and that is seldom anything.
+// A value whose low half goes to up to 32 words of shared memory. What a word cannot hold goes to
+// the histogram afterwards, and that is seldom anything. A branch on each atomic's result would
+// make the next one wait for it.
 struct Addend {
   int64_t value;
+  unsigned carries = 0;  // A bit for each word, the lowest for the last.
 
-  // Whether the word has wrapped around.
-  __device__ bool AddTo(unsigned* word) const {
-    const unsigned low = static_cast<unsigned>(value);
-    return (atomicAdd(word, low) > ~low) != (value < 0);
+  __device__ void AddTo(unsigned* word) {
+    const unsigned low = static_cast<unsigned>(value), before = atomicAdd(word, low);
+    // The compiler would take five instructions for these two.
+    asm("{ .reg .u32 sum; add.cc.u32 sum, %1, %2; addc.u32 %0, %0, %0; }"
+        : "+r"(carries)
+        : "r"(before), "r"(low));
   }
-  __device__ int64_t Rest(bool has_wrapped) const {
-    const int carry = !has_wrapped ? 0 : value < 0 ? -1 : 1;
-    return ((value >> 32) + (value < 0) + carry) * (int64_t{1} << 32);
+  __device__ int64_t Rest(int bit) const {
+    return ((value >> 32) + (carries >> bit & 1)) * (int64_t{1} << 32);
+  }
+  // The bits at which the rest is not 0.
+  __device__ unsigned WithRest() const {
+    return value >> 32 == 0 ? carries : value >> 32 == -1 ? ~carries : ~0u;
   }
 };
 
@@ -85,6 +92,14 @@ struct TurnedRow {
     for (unsigned& word : words) word = __byte_perm(word, 0, 0x3210 ^ 0x1111 * (lane % 4));
   }
 
+  // Registers cannot be indexed.
+  __device__ unsigned Byte(unsigned n) const {
+    unsigned word = words[0];
+#pragma unroll
+    for (int at = 1; at < kWords; ++at) word = n / 4 == at ? words[at] : word;
+    return word >> 8 * (n % 4) & 255;
+  }
+
   template <int kDistance>
   __device__ void SwapIf(bool swaps) {
 #pragma unroll
@@ -119,26 +134,22 @@ __global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
     next = share.RowAt(at += share.step);
     const TurnedRow<kStride / 4> turned(row, lane);
     const Sums value = wave.scale.Fix(gradient);
-    const Addend g{value.g}, h{value.h};
-
-    // A branch on each atomic's result would make the next one wait for it.
-    unsigned g_wraps = 0, h_wraps = 0;
+    Addend g{value.g}, h{value.h};
 #pragma unroll
-    for (int n = 0; n < kStride; ++n) {
+    for (int n = kStride - 1; n >= 0; --n) {
       // 256 times the bin, plus four times the column.
       const unsigned offset =
           __byte_perm(turned.words[n / 4], 4 * lane, 0x5504 | n % 4 << 4) ^ 4 * n;
       unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(words) + offset);
-      if (g.AddTo(word)) g_wraps |= 1u << n;
-      if (h.AddTo(word + kGroupFeatures)) h_wraps |= 1u << n;
+      g.AddTo(word);
+      h.AddTo(word + kGroupFeatures);
     }
-    const bool is_large = g.Rest(false) != 0 || h.Rest(false) != 0;
-    for (unsigned left = is_large ? ~0u >> (32 - kStride) : g_wraps | h_wraps; left;
+    for (unsigned left = (g.WithRest() | h.WithRest()) & ~0u >> (32 - kStride); left;
          left &= left - 1) {
       const unsigned n = __ffs(left) - 1, feature = (n ^ lane) % kStride;
-      Sums& cell = share.histogram[row[feature] * kStride + feature];
-      AddGlobal(&cell.g, g.Rest(g_wraps >> n & 1));
-      AddGlobal(&cell.h, h.Rest(h_wraps >> n & 1));
+      Sums& cell = share.histogram[turned.Byte(n) * kStride + feature];
+      AddGlobal(&cell.g, g.Rest(n));
+      AddGlobal(&cell.h, h.Rest(n));
     }
   }
   __syncthreads();
@@ -166,8 +177,10 @@ __global__ void __launch_bounds__(kHistogramThreads)
     const int row = share.rows[at], bin = wave.bins.Get(group.column, row);
     Sums rest = wave.scale.Fix(wave.gradients[row]);
     if (bin < shared_bins) {
-      const Addend g{rest.g}, h{rest.h};
-      rest = {g.Rest(g.AddTo(words + bin)), h.Rest(h.AddTo(words + shared_bins + bin))};
+      Addend g{rest.g}, h{rest.h};
+      g.AddTo(words + bin);
+      h.AddTo(words + shared_bins + bin);
+      rest = {g.Rest(0), h.Rest(0)};
     }
     AddGlobal(&share.histogram[bin].g, rest.g);
     AddGlobal(&share.histogram[bin].h, rest.h);

@@ -48,6 +48,18 @@ struct PlaceZeros {
   }
 };
 
+// For each row of a single group: copies its bins to columns that lie one after the other.
+struct CopyColumns {
+  BinView bins;
+  int stride, features;
+  uint8_t* columns;
+
+  PORTABLE void operator()(int64_t row) const {
+    for (int at = 0; at < features; ++at)
+      columns[at * bins.rows + row] = bins.bytes[row * stride + at];
+  }
+};
+
 // For each of some compressed rows.
 struct PlaceSparseRows {
   BinRange to;

@@ -21,9 +21,9 @@ using Map =
     std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawImportantBag,
                  SquaredErrorGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
                  WeighQueries, WeighRankedRows, ClearHistograms, TotalSegments, KeyCategories,
-                 RankCategories, SearchSegments, SearchFeatures, PickAmongFeatures, PickAmongShares,
-                 PackHistograms, MarkSides, FollowSides, PlaceColumns, PlaceZeros, PlaceSparseRows,
-                 WeighNegatives>;
+                 RankCategories, SearchSegments<false>, SearchSegments<true>, SearchFeatures,
+                 PickAmongFeatures, PickAmongShares, PackHistograms, MarkSides, FollowSides,
+                 CopyColumns, PlaceColumns, PlaceZeros, PlaceSparseRows, WeighNegatives>;
 using Reduction =
     std::variant<CountImportantRows, FindLargestGradients, SumMagnitudes, SumGradients, SumWins>;
 

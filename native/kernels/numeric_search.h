@@ -13,6 +13,7 @@ PORTABLE bool IsBetterThreshold(const Candidate& a, const Candidate& b) {
   return a.reversed ? a.threshold > b.threshold : a.threshold < b.threshold;
 }
 
+template <bool kIsPlain>
 PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
   const Feature& feature = segment.feature;
   const NodeMath math = search.Math(segment.node);
@@ -30,6 +31,7 @@ PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
   // Both leave the missing bin out. Their counts are rounded bin by bin, so they need not add up
   // to the node's, and the side that the CPU adds up decides.
   Part below{}, above{};
+  UNROLLED
   for (int other = 0; other < feature.segments; ++other) {
     const Part total = search.segment_totals[search.SegmentAt(segment.node, feature, other)];
     if (other < segment.number) {
@@ -47,20 +49,28 @@ PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
   const bool counts_from_above = is_nan && feature.first_bin_is_commonest;
 
   Candidate best{};
-  for (int bin = segment.begin; bin < Min(segment.end, feature.bins - 1); ++bin) {
+  const int end = Min(segment.end, feature.bins - 1);
+  // Each cell is loaded a turn before it is needed.
+  Sums next = histogram[feature.Cell(Min(segment.begin, end))];
+  for (int bin = segment.begin; bin < end; ++bin) {
+    const Sums sums = next;
+    next = histogram[feature.Cell(bin + 1)];
     if (bin != missing_bin) {
-      const Part part = math.Estimate(histogram[feature.Cell(bin)]);
+      const Part part = math.Estimate(sums);
       below = below + part;
       above = above - part;
     }
     if (drawn >= 0 && bin != drawn) continue;
-    for (int reversed = missing_bin < 0; reversed < 2; ++reversed) {
+    // Down first: all threads of a warp go that way, and only some the other.
+    NOT_UNROLLED
+    for (int reversed = 1; reversed >= (missing_bin < 0); --reversed) {
       if (bin + reversed == missing_bin) continue;
       const Part left = reversed            ? math.Rest(above)
                         : counts_from_above ? math.Rest(above + missing)
                                             : below;
       if (!math.IsLargeEnough(left) || !math.IsLargeEnough(math.Rest(left))) continue;
-      const double gain = math.Gain(left, search.settings.l2, direction);
+      const double gain =
+          kIsPlain ? math.PlainGain(left) : math.Gain(left, search.settings.l2, direction);
       const Candidate candidate{left, gain, segment.at, bin, reversed == 1};
       if (gain > hurdle && IsBetterThreshold(candidate, best)) best = candidate;
     }

@@ -19,26 +19,59 @@ struct TotalSegments {
     const Sums* __restrict__ sibling =
         node.sibling_slot < 0 ? nullptr : search.Histogram(node.sibling_slot);
     Part total{};
-    for (int bin = segment.begin; bin < segment.end; ++bin) {
-      const int cell = segment.feature.Cell(bin);
-      const Sums sums = sibling ? own[cell] - sibling[cell] : own[cell];
-      if (sibling) own[cell] = sums;
-      total = total + math.Estimate(sums);
+    for (int first = segment.begin; first < segment.end; first += kBatch) {
+      Sums batch[kBatch];
+      UNROLLED
+      for (int n = 0; n < kBatch; ++n) {
+        const int cell = segment.feature.Cell(Min(first + n, segment.end - 1));
+        batch[n] = sibling ? own[cell] - sibling[cell] : own[cell];
+      }
+      UNROLLED
+      for (int n = 0; n < kBatch; ++n) {
+        if (first + n >= segment.end) break;
+        if (sibling) own[segment.feature.Cell(first + n)] = batch[n];
+        total = total + math.Estimate(batch[n]);
+      }
     }
     search.segment_totals[index] = total;
   }
+
+  // Loads that are in flight together.
+  static constexpr int kBatch = 4;
 };
 
 // For each segment of each node.
+template <bool kIsPlain>
 struct SearchSegments {
   Search search;
 
   PORTABLE void operator()(int64_t index) const {
     const Segment segment(search, index);
     if (segment.feature.categorical || !search.IsTried(segment.node, segment.at)) return;
-    search.segment_bests[index] = BestThreshold(search, segment);
+    search.segment_bests[index] = BestThreshold<kIsPlain>(search, segment);
   }
 };
+
+// The best of `count` candidates that lie `stride` apart. The highest gain is found first, by loads
+// that do not wait for each other.
+template <class WinsTie>
+PORTABLE Candidate BestOf(const Candidate* candidates, int count, int stride, WinsTie wins_tie) {
+  double most = kNoGain;
+  int first = 0, last = 0;
+  UNROLLED
+  for (int n = 0; n < count; ++n) {
+    const double gain = candidates[n * stride].gain;
+    first = gain > most ? n : first;
+    last = gain >= most ? n : last;
+    most = Max(most, gain);
+  }
+  const Candidate* best = candidates + first * stride;
+  for (int n = first + 1; n <= last && most != kNoGain; ++n) {
+    const Candidate* next = candidates + n * stride;
+    if (next->gain == most && wins_tie(*next, *best)) best = next;
+  }
+  return *best;
+}
 
 // For each feature of each node: its best split, with the gain by which it competes with others.
 struct SearchFeatures {
@@ -68,31 +101,18 @@ struct SearchFeatures {
       return search.IsOneHot(feature) ? BestOneHot(search, node, at)
                                       : BestCategorySet(search, node, at);
     }
-    Candidate best{};
-    for (int segment = 0; segment < feature.segments; ++segment) {
-      const Candidate found = search.segment_bests[search.SegmentAt(node, feature, segment)];
-      if (found.gain != kNoGain && IsBetterThreshold(found, best)) best = found;
-    }
-    return best;
+    return BestOf(search.segment_bests + search.SegmentAt(node, feature, 0), feature.segments,
+                  feature.segment_stride,
+                  [](const Candidate& a, const Candidate& b) { return IsBetterThreshold(a, b); });
   }
 };
 
-// The best of `count` candidates that lie `stride` apart. Ties go to the lower feature index.
-PORTABLE Candidate BestOf(const Search& search, const Candidate* candidates, int count,
-                          int stride) {
-  const Candidate* best = candidates;
-  double most = best->gain;
-  for (int n = 1; n < count; ++n) {
-    const Candidate* next = candidates + n * stride;
-    const double gain = next->gain;
-    const auto& features = search.features;
-    if (gain > most || (gain == most && gain != kNoGain &&
-                        features[next->feature].index < features[best->feature].index)) {
-      best = next;
-      most = gain;
-    }
-  }
-  return *best;
+// Ties go to the lower feature index.
+PORTABLE Candidate BestFeature(const Search& search, const Candidate* candidates, int count,
+                               int stride) {
+  return BestOf(candidates, count, stride, [&](const Candidate& a, const Candidate& b) {
+    return search.features[a.feature].index < search.features[b.feature].index;
+  });
 }
 
 // For each of `shares` shares of each node's features: its best, in the place of its first.
@@ -104,7 +124,7 @@ struct PickAmongFeatures {
     const int share = static_cast<int>(index % shares);
     Candidate* first = search.feature_bests + index / shares * search.feature_count + share;
     const int count = static_cast<int>(DivideUp(search.feature_count - share, shares));
-    *first = BestOf(search, first, count, shares);
+    *first = BestFeature(search, first, count, shares);
   }
 };
 
@@ -112,13 +132,13 @@ struct PickAmongFeatures {
 struct PickAmongShares {
   Search search;
   int shares;
-  Candidate* bests;
+  Finding* findings;
   int* categories;
 
   PORTABLE void operator()(int64_t node) const {
     const Candidate best =
-        BestOf(search, search.feature_bests + node * search.feature_count, shares, 1);
-    bests[node] = best;
+        BestFeature(search, search.feature_bests + node * search.feature_count, shares, 1);
+    findings[node] = {best, search.Rows(static_cast<int>(node))};
     if (best.gain == kNoGain || !search.features[best.feature].categorical) return;
     const int* bins =
         search.Ends(static_cast<int>(node), search.features[best.feature], best.reversed);

@@ -29,6 +29,12 @@ struct Candidate {
   bool reversed;
 };
 
+// All that the host needs of a node, so that it waits for the device once in a wave.
+struct Finding {
+  Candidate best;
+  int rows;
+};
+
 struct FeatureSettings {
   double gain_factor;
   int direction;
@@ -66,7 +72,11 @@ struct Search {
     const SearchNode& n = nodes[node];
     return NodeMath(settings, scale, {n.sums, Rows(node)}, n.output, n.bounds);
   }
-  PORTABLE Sums* Histogram(int slot) const { return histograms + int64_t{slot} * cells; }
+  // So a cell is one load. Were the type itself aligned, registers would be spent on padding.
+  PORTABLE Sums* Histogram(int slot) const {
+    return static_cast<Sums*>(__builtin_assume_aligned(histograms, sizeof(Sums))) +
+           int64_t{slot} * cells;
+  }
   PORTABLE bool IsTried(int node, int feature) const {
     return splittable[int64_t{nodes[node].parent} * feature_count + feature];
   }

@@ -26,6 +26,7 @@ Grower::Grower(DevicePtr device, const Layout& layout, BinView bins, RowRouter* 
       moved_(device_, "the order of the rows", 2 * kMostWaveWidth),
       all_moved_(device_, "the order of the rows"),
       bitsets_(device_, "categorical splits"),
+      columns_(device_, layout, bins, router ? 0 : settings_.spare_row_bytes),
       pool_(device_, layout.cells, settings_),
       width_(std::min(settings_.wave_width, pool_.slots() / 2)),
       finder_(device_, layout, settings_, 2 * width_) {
@@ -53,7 +54,7 @@ GrownTree Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
 Grower::Wave Grower::NewWave() {
   device_->kernels->Zero(moved_.data(), moved_.capacity() * sizeof(int));
   int *first = orders_.data(), *second = first + bins_.rows;
-  return {{bins_, nullptr, {first, second}, moved_.data(), 0, {}},
+  return {{columns_.bins(), nullptr, {first, second}, moved_.data(), 0, {}},
           {bins_,
            groups_.data(),
            gradients_,
@@ -116,7 +117,12 @@ void Grower::Open(const std::vector<int>& parents) {
   std::vector<int> all_moved = exchange_ ? AddUp(wave, count) : std::vector<int>();
   Search(wave);
 
-  const std::vector<int> moved = moved_.Read(2 * count);
+  std::vector<int> moved;
+  if (exchange_ || wave.requests.size() < 2 * parents.size()) {
+    moved = moved_.Read(2 * count);
+  } else {
+    for (size_t id = first_new_node; id < nodes.size(); ++id) moved.push_back(nodes[id].all_rows);
+  }
   if (!exchange_) all_moved = moved;
   for (int job = 0; job < count; ++job) {
     const Node& parent = nodes[parents[job]];
@@ -176,8 +182,9 @@ void Grower::AddChildren(int id) {
 
 Rule Grower::RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const {
   const Feature& feature = layout_.features[node.best.feature];
+  const Column column = columns_.Of(node.best.feature);
   if (!feature.categorical) {
-    return {feature.column,
+    return {column,
             node.best.threshold,
             0,
             feature.MissingBin(),
@@ -185,8 +192,7 @@ Rule Grower::RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const {
             feature.is_held};
   }
   const int first_word = static_cast<int>(bitsets->size());
-  return {feature.column, first_word,     AppendBitset(node.categories, bitsets), -1,
-          false,          feature.is_held};
+  return {column, first_word, AppendBitset(node.categories, bitsets), -1, false, feature.is_held};
 }
 
 // The lighter child is built from its rows, and the other is what that leaves of the parent.

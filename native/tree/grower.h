@@ -10,6 +10,7 @@
 #include "tree/fixed_point.h"
 #include "tree/histogram_pool.h"
 #include "tree/node.h"
+#include "tree/split_columns.h"
 #include "tree/split_finder.h"
 #include "tree/tree_settings.h"
 
@@ -53,6 +54,7 @@ class Grower {
   Buffer<Group> groups_;
   Buffer<int> orders_, moved_, all_moved_;
   Buffer<uint32_t> bitsets_;
+  SplitColumns columns_;
   HistogramPool pool_;
   int width_;
   SplitFinder finder_;

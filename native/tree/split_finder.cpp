@@ -50,7 +50,7 @@ SplitFinder::SplitFinder(const DevicePtr& device, const Layout& layout,
       categories_(device, kPurpose, static_cast<size_t>(most_requests) * split_.most_categories),
       segment_bests_(device, kPurpose, most_requests * layout.feature_of_segment.size()),
       feature_bests_(device, kPurpose, static_cast<size_t>(most_requests) * layout.held),
-      bests_(device, kPurpose, most_requests) {}
+      findings_(device, kPurpose, most_requests) {}
 
 // Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
 void SplitFinder::StartTree(Key root, HistogramExchange* exchange) {
@@ -90,14 +90,19 @@ void SplitFinder::Find(const std::vector<Request>& requests, const int* moved, S
 
   Kernels& kernels = *device_->kernels;
   kernels.ForEach(count * segments, TotalSegments{search});
-  kernels.ForEach(count * segments, SearchSegments{search});
+  kernels.ForEach(count * segments, split_.IsPlain() ? Map(SearchSegments<true>{search})
+                                                     : SearchSegments<false>{search});
   kernels.ForEach(count * categories, KeyCategories{search});
   kernels.ForEach(count * categories, RankCategories{search});
   kernels.ForEach(count * features, SearchFeatures{search});
   kernels.ForEach(count * shares, PickAmongFeatures{search, shares});
-  kernels.ForEach(count, PickAmongShares{search, shares, bests_.data(), categories_.data()});
+  kernels.ForEach(count, PickAmongShares{search, shares, findings_.data(), categories_.data()});
 
-  std::vector<Candidate> bests = bests_.Read(count);
+  std::vector<Candidate> bests;
+  for (const Finding& finding : findings_.Read(count)) {
+    tree->nodes[requests[bests.size()].node].all_rows = finding.rows;
+    bests.push_back(finding.best);
+  }
   std::vector<int> bins = categories_.Read(count * split_.most_categories);
   if (device_->team.size > 1) PickAmongWorkers(&bests, &bins);
   for (int64_t n = 0; n < count; ++n) {

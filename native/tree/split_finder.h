@@ -27,7 +27,7 @@ class SplitFinder {
   // `exchange` is null unless the rows are split.
   void StartTree(Key root, HistogramExchange* exchange);
 
-  // Sets `best` and `categories` of the requested nodes, the same on every worker.
+  // Sets `all_rows`, `best` and `categories` of the requested nodes, the same on every worker.
   void Find(const std::vector<Request>& requests, const int* moved, Sums* histograms,
             GrownTree* tree);
 
@@ -50,7 +50,8 @@ class SplitFinder {
   Buffer<Part> segment_totals_;
   Buffer<double> category_keys_;
   Buffer<int> category_ends_, categories_;
-  Buffer<Candidate> segment_bests_, feature_bests_, bests_;
+  Buffer<Candidate> segment_bests_, feature_bests_;
+  Buffer<Finding> findings_;
 };
 
 }  // namespace lightgbm_spark

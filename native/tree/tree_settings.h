@@ -17,7 +17,8 @@ struct TreeSettings {
   std::vector<std::vector<int>> interactions;
   double tree_feature_share, node_feature_share;
   int feature_seed, threshold_seed;
-  double pool_bytes;  // For histograms; chosen from the device's free memory unless positive.
+  double pool_bytes;       // For histograms; chosen from the device's free memory unless positive.
+  double spare_row_bytes;  // What may be spent on speed alone.
   int wave_width;
 
   int Direction(int column) const { return directions.empty() ? 0 : directions[column]; }

@@ -1,5 +1,6 @@
 package lightgbm_spark.data
 
+import java.lang.Double.doubleToRawLongBits
 import java.util.Arrays
 
 /** The bins of one feature, mapping values exactly as LightGBM's BinMapper does. */
@@ -48,14 +49,30 @@ private[lightgbm_spark] object FeatureBins {
     override def binOf(value: Double): Int =
       if (!value.isNaN) search(value) else if (hasNaNs) upperBounds.length else search(0.0)
 
-    // The same, but with no virtual call for each value.
-    override def replaceByBins(values: Array[Double]): Unit =
-      loop(values.length)(at => values(at) = binOf(values(at)).toDouble)
+    /**
+     * Takes all values through each step of the search together, by the sign of a difference and
+     * with no branch. That sign is not defined for infinities and NaN.
+     */
+    override def replaceByBins(values: Array[Double]): Unit = {
+      val firsts = new Array[Int](values.length)
+      var length = upperBounds.length
+      while (length > 1) {
+        val half = length >>> 1
+        loop(values.length) { at =>
+          val gap = upperBounds(firsts(at) + half - 1) - values(at)
+          firsts(at) += half & (doubleToRawLongBits(gap) >> 63).toInt
+        }
+        length -= half
+      }
+      loop(values.length) { at =>
+        values(at) =
+          (if (math.abs(values(at)) <= Double.MaxValue) firsts(at) else binOf(values(at))).toDouble
+      }
+    }
 
     override def valueOf(bin: Int): Double =
       if (bin < upperBounds.length) upperBounds(bin) else Double.NaN
 
-    // A fixed number of steps, which the JIT compiles to conditional moves.
     private def search(value: Double): Int = {
       var first = 0
       var length = upperBounds.length

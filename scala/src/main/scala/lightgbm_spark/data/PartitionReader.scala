@@ -2,7 +2,6 @@ package lightgbm_spark.data
 
 import java.lang.Double.doubleToLongBits
 
-import lightgbm_spark.data.SparkInternals.InputRow
 import lightgbm_spark.plan.{DataShape, Features, InputColumns, LabelRule}
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
 
@@ -59,7 +58,7 @@ private[data] final class PartitionReader(
 
     val features = columns.features match {
       case Features.InVector(name) => row.vector(present(InputFrame.Features, name))
-      case _: Features.InColumns => row.numbers()
+      case _: Features.InColumns => row.numbers
     }
     if (builders.isEmpty) start(features.size)
     if (features.size != width)

@@ -1,5 +1,7 @@
 package lightgbm_spark.data
 
+import scala.util.control.NonFatal
+
 import lightgbm_spark.scheduling.ExecutorFacts
 import org.apache.commons.lang3.reflect.MethodUtils
 import org.apache.hadoop.conf.Configuration
@@ -7,25 +9,36 @@ import org.apache.spark.SparkContext
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.types._
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation
 import org.apache.spark.sql.{DataFrame, SparkSession}
 import org.apache.spark.status.api.v1.ExecutorSummary
+import org.slf4j.LoggerFactory
 
 /** The only file that touches what Spark does not promise to keep stable. */
 private[lightgbm_spark] object SparkInternals {
 
   /**
-   * Spark's own rows, which spare a boxed copy of every cell. Each is valid until the next.
+   * Spark's own rows, which spare a boxed copy of every cell.
    *
    * @param firstNumber from this field on, all are booleans or numbers other than decimals
    */
-  def rows(frame: DataFrame, firstNumber: Int): RDD[InputRow] = {
-    val kinds =
-      frame.schema.drop(firstNumber).map(field => NumberTypes.indexOf(field.dataType)).toArray
-    frame.queryExecution.toRdd.mapPartitions { rows =>
-      val input = new InputRow(firstNumber, kinds)
-      rows.map(input.at)
-    }
+  private[data] def rows(frame: DataFrame, firstNumber: Int): RDD[InputRow] = {
+    val kinds = frame.schema.drop(firstNumber).map(field => Numbers.kindOf(field.dataType)).toArray
+    val plan = frame.queryExecution.executedPlan
+    val batched =
+      try if (kinds.isEmpty) None else rowsOfBatches(plan, firstNumber, kinds)
+      catch {
+        // A vendor's Spark may have other classes. The rows are the same either way.
+        case error @ (NonFatal(_) | _: LinkageError) =>
+          LoggerFactory.getLogger("lightgbm_spark").info("The input is read row by row.", error)
+          None
+      }
+    batched.getOrElse(frame.queryExecution.toRdd.mapPartitions { rows =>
+      val values = new Array[Double](kinds.length)
+      rows.map(row => new Row(row, readNumbers(row, firstNumber, kinds, values)))
+    })
   }
 
   /** With the session's settings, where users keep the credentials of object stores. */
@@ -68,45 +81,99 @@ private[lightgbm_spark] object SparkInternals {
       arguments.toArray,
       arguments.map(_.getClass).toArray[Class[_]])
 
-  private val NumberTypes =
-    Seq(DoubleType, FloatType, LongType, IntegerType, ShortType, ByteType, BooleanType)
-
-  final class InputRow private[SparkInternals] (firstNumber: Int, kinds: Array[Int]) {
-    private var row: InternalRow = _
-    private val numberValues = new Array[Double](kinds.length)
-
-    private[SparkInternals] def at(next: InternalRow): InputRow = {
-      row = next
-      this
+  /** If the numbers come unchanged from a columnar scan, with at most a filter in between. */
+  private def rowsOfBatches(
+      plan: SparkPlan,
+      firstNumber: Int,
+      kinds: Array[Int]): Option[RDD[InputRow]] = {
+    def inner(plan: SparkPlan): SparkPlan = plan match {
+      case _: WholeStageCodegenExec | _: InputAdapter | _: ColumnarToRowExec =>
+        inner(plan.children.head)
+      case _ => plan
     }
-
-    def isNull(field: Int): Boolean = row.isNullAt(field)
-    def boolean(field: Int): Boolean = row.getBoolean(field)
-    def double(field: Int): Double = row.getDouble(field)
-    def long(field: Int): Long = row.getLong(field)
-
-    /** With NaN for a null. */
-    def numbers(): Vector = {
-      loop(kinds.length) { at =>
-        val field = firstNumber + at
-        numberValues(at) =
-          if (row.isNullAt(field)) Double.NaN
-          else
-            kinds(at) match {
-              case 0 => row.getDouble(field)
-              case 1 => row.getFloat(field).toDouble
-              case 2 => row.getLong(field).toDouble
-              case 3 => row.getInt(field).toDouble
-              case 4 => row.getShort(field).toDouble
-              case 5 => row.getByte(field).toDouble
-              case _ => if (row.getBoolean(field)) 1.0 else 0.0
-            }
+    Some(inner(plan)).collect { case project: ProjectExec => project }.flatMap { project =>
+      val (condition, source) = inner(project.child) match {
+        case filter: FilterExec => (filter.condition, inner(filter.child))
+        case other => (Literal(true), other)
       }
-      new DenseVector(numberValues)
+      val (others, numbers) = project.projectList.toList.splitAt(firstNumber)
+      val input = source.output
+      val ordinalOf = input.map(_.exprId).zipWithIndex.toMap
+      val ordinals = numbers
+        .collect { case alias: Alias => alias.child }
+        .collect { case column: Attribute => ordinalOf(column.exprId) }
+        .toArray
+      val isPlain = ordinals.length == kinds.length && source.children.isEmpty &&
+        plan.subqueriesAll.isEmpty && (condition +: others).forall(_.deterministic)
+      Some(source).filter(_ => isPlain).map(withWideBatches).filter(_.supportsColumnar).map {
+        scan =>
+          val keeps = BindReferences.bindReference(condition, input)
+          val fields = others.map(BindReferences.bindReference[Expression](_, input))
+          scan.executeColumnar().mapPartitionsWithIndex { (partition, batches) =>
+            val (filter, projection) = (Predicate.create(keeps), UnsafeProjection.create(fields))
+            filter.initialize(partition)
+            projection.initialize(partition)
+            val reader = new Numbers.OfBatches(ordinals, kinds)
+            batches.flatMap { batch =>
+              reader.start(batch)
+              Iterator.range(0, batch.numRows).filter(at => filter.eval(batch.getRow(at))).map {
+                at =>
+                  new Row(projection(batch.getRow(at)), reader.row(at)): InputRow
+              }
+            }
+          }
+      }
     }
+  }
+
+  /**
+   * Spark gives up batches beyond 100 columns, for which it would generate too much code. None is
+   * generated here, so the scan gets a session of its own without that limit.
+   */
+  private def withWideBatches(scan: SparkPlan): SparkPlan =
+    if (scan.supportsColumnar || !scan.isInstanceOf[FileSourceScanExec]) scan
+    else
+      scan.makeCopy(scan.productIterator.toArray.map {
+        case relation: HadoopFsRelation =>
+          val session = call(relation.sparkSession, "cloneSession").asInstanceOf[SparkSession]
+          session.conf.set("spark.sql.codegen.maxFields", Int.MaxValue.toString)
+          val arguments = (relation.productIterator.toList :+ session).map(_.asInstanceOf[AnyRef])
+          relation.getClass.getConstructors.head.newInstance(arguments: _*).asInstanceOf[AnyRef]
+        case other => other.asInstanceOf[AnyRef]
+      })
+
+  private def readNumbers(
+      row: InternalRow,
+      first: Int,
+      kinds: Array[Int],
+      into: Array[Double]): Array[Double] = {
+    loop(kinds.length) { at =>
+      val field = first + at
+      into(at) =
+        if (row.isNullAt(field)) Double.NaN
+        else
+          kinds(at) match {
+            case Numbers.Doubles => row.getDouble(field)
+            case Numbers.Floats => row.getFloat(field).toDouble
+            case Numbers.Longs => row.getLong(field).toDouble
+            case Numbers.Ints => row.getInt(field).toDouble
+            case Numbers.Shorts => row.getShort(field).toDouble
+            case Numbers.Bytes => row.getByte(field).toDouble
+            case _ => if (row.getBoolean(field)) 1.0 else 0.0
+          }
+    }
+    into
+  }
+
+  private final class Row(row: InternalRow, values: Array[Double]) extends InputRow {
+    override def isNull(field: Int): Boolean = row.isNullAt(field)
+    override def boolean(field: Int): Boolean = row.getBoolean(field)
+    override def double(field: Int): Double = row.getDouble(field)
+    override def long(field: Int): Long = row.getLong(field)
+    override def numbers: Vector = new DenseVector(values)
 
     /** Spark stores a vector as (0 if sparse, size, indices, values). */
-    def vector(field: Int): Vector = {
+    override def vector(field: Int): Vector = {
       val struct = row.getStruct(field, 4)
       val values = struct.getArray(3).toDoubleArray()
       if (struct.getByte(0) != 0) new DenseVector(values)
