@@ -212,32 +212,28 @@ class CudaKernels final : public Kernels {
     constexpr int kMostGridHeight = 65535;
     for (int first = begin; first < end; first += kMostGridHeight) {
       const int groups = std::min(kMostGridHeight, end - first);
-      const int cells = std::min(layout.groups[first + groups - 1].bins * lanes, kSharedCells);
-      const BlockStarts starts = ShareOut(wave, groups);
-      kernel<<<dim3(starts.of[wave.count], groups), kHistogramThreads, cells * kBytesPerSharedCell,
-               Stream()>>>(wave, starts, first);
+      const int bins = layout.groups[first + groups - 1].bins;
+      const int bytes = std::min(bins * lanes, kSharedCells) * kBytesPerSharedCell;
+      kernel<<<dim3(BlocksOfGroup(wave, groups, bins), groups), kHistogramThreads, bytes,
+               Stream()>>>(wave, first);
       CheckLaunch();
     }
   }
 
-  // Enough blocks to fill the GPU, but with enough rows each to be worth the flush of their cells.
-  BlockStarts ShareOut(const HistogramWave& wave, int groups) const {
-    constexpr int kLeastRows = 2048;
-    const double wanted =
-        std::max(2.0 * kHistogramBlocksAtOnce * properties_.multiProcessorCount / groups, 8.0);
-    const auto rows = [&](int job) {
-      // With uneven Hessians the lighter child can have far more rows than they suggest.
-      return std::max({wave.jobs[job].expected_rows, wave.jobs[job].parent.count / 16, 1});
-    };
-    double all_rows = 0;
-    for (int job = 0; job < wave.count; ++job) all_rows += rows(job);
-    BlockStarts starts{};
+  // Each block ends with a flush of its cells. So they fill the GPU once, or a few times where a
+  // flush costs little beside the rows, which evens out their ends.
+  int BlocksOfGroup(const HistogramWave& wave, int groups, int bins) const {
+    constexpr int kLeastRows = 1024;
+    int64_t rows = 0, worthwhile = 0;
     for (int job = 0; job < wave.count; ++job) {
-      const int share =
-          std::min(static_cast<int>(wanted * rows(job) / all_rows), rows(job) / kLeastRows);
-      starts.of[job + 1] = starts.of[job] + std::max(share, 1);
+      // With uneven Hessians the lighter child can have far more rows than they suggest.
+      const int own = std::max({wave.jobs[job].expected_rows, wave.jobs[job].parent.count / 16, 1});
+      rows += own;
+      worthwhile += DivideUp(own, kLeastRows);
     }
-    return starts;
+    const int64_t at_once = kHistogramBlocksAtOnce * properties_.multiProcessorCount;
+    const int64_t rounds = std::clamp<int64_t>(rows * groups / (at_once * 64 * (bins + 8)), 1, 8);
+    return static_cast<int>(std::clamp<int64_t>(rounds * at_once / groups, 1, worthwhile));
   }
 
   int device_;

@@ -1,8 +1,7 @@
 // Builds 64-bit histograms with 32-bit atomics in shared memory, which are several times faster.
-// A block takes a share of one node's rows and one group of features.
+// A block takes one group of features, and a share of the rows of all nodes.
 #pragma once
 
-#include "cuda/partition.cuh"
 #include "kernels/wave.h"
 
 namespace lightgbm_spark {
@@ -50,54 +49,82 @@ struct Addend {
   }
 };
 
-// The rows of this block's job, and which of them are this thread's.
-struct BlockShare {
-  __device__ BlockShare(const HistogramWave& wave, const BlockStarts& starts, const Group& group) {
-    const int index = starts.JobOf(blockIdx.x);
-    const RowRange range = wave.Rows(wave.jobs[index]);
-    rows = wave.orders[range.order] + range.begin;
-    count = range.count;
-    first = (blockIdx.x - starts.of[index]) * kHistogramThreads + threadIdx.x;
-    step = (starts.of[index + 1] - starts.of[index]) * kHistogramThreads;
-    histogram = wave.Histogram(wave.jobs[index]) + group.first_cell;
-  }
+// Some rows of one node, and its cells of one group.
+struct Share {
+  const int* rows;
+  unsigned count;
+  Sums* histogram;
 
   __device__ int RowAt(unsigned at) const { return at < count ? rows[at] : -1; }
-
-  const int* rows;
-  unsigned count, first, step;
-  Sums* histogram;
 };
 
-// A row's bins, in such an order that byte n is that of feature n ^ lane.
+// Only the device knows how many rows each node has, so the blocks divide them by themselves.
+template <class Build>
+__device__ void ForEachShare(const HistogramWave& wave, const Group& group, Build build) {
+  // Clearing and flushing a node's cells takes as long as so many rows do.
+  const int overhead = 4 * min(group.bins, kSharedCells);
+  int64_t all = 0;
+#pragma unroll 4
+  for (int job = 0; job < wave.count; ++job)
+    all += int64_t{overhead} + wave.Rows(wave.jobs[job]).count;
+  // Both count from the first row of the node at hand.
+  int64_t from = all * blockIdx.x / gridDim.x - overhead;
+  int64_t until = all * (blockIdx.x + 1) / gridDim.x - overhead;
+  for (int job = 0; job < wave.count && until > 0; ++job) {
+    const RowRange range = wave.Rows(wave.jobs[job]);
+    const int64_t first = Max<int64_t>(from, 0), end = Min<int64_t>(until, range.count);
+    if (first < end) {
+      build(Share{wave.orders[range.order] + range.begin + first,
+                  static_cast<unsigned>(end - first),
+                  wave.Histogram(wave.jobs[job]) + group.first_cell});
+      __syncthreads();
+    }
+    from -= int64_t{overhead} + range.count;
+    until -= int64_t{overhead} + range.count;
+  }
+}
+
+// A row's gradient and bins. Once it is turned, byte n is that of feature n ^ lane.
 template <int kWords>
-struct TurnedRow {
-  __device__ TurnedRow(const uint8_t* row, unsigned lane) {
+struct LoadedRow {
+  // A row below 0 adds nothing.
+  __device__ LoadedRow(const uint8_t* bins, const Gradient* gradients, int row, unsigned lane) {
+    if (row < 0) return;
+    gradient = gradients[row];
+    bins += int64_t{row} * 4 * kWords;
     if constexpr (kWords >= 4) {
 #pragma unroll
       for (int half = 0; half < kWords / 4; ++half) {
         const uint4 four =
-            __ldg(reinterpret_cast<const uint4*>(row) + (half ^ lane / 16) % (kWords / 4));
+            __ldg(reinterpret_cast<const uint4*>(bins) + (half ^ lane / 16) % (kWords / 4));
         words[4 * half] = four.x, words[4 * half + 1] = four.y;
         words[4 * half + 2] = four.z, words[4 * half + 3] = four.w;
       }
-      SwapIf<1>(lane & 4);
-      SwapIf<2>(lane & 8);
     } else {
 #pragma unroll
       for (int n = 0; n < kWords; ++n)
-        words[n] = __ldg(reinterpret_cast<const unsigned*>(row) + (n ^ lane / 4) % kWords);
+        words[n] = __ldg(reinterpret_cast<const unsigned*>(bins) + (n ^ lane / 4) % kWords);
+    }
+  }
+
+  __device__ void Turn(unsigned lane) {
+    if constexpr (kWords >= 4) {
+      SwapIf<1>(lane & 4);
+      SwapIf<2>(lane & 8);
     }
 #pragma unroll
     for (unsigned& word : words) word = __byte_perm(word, 0, 0x3210 ^ 0x1111 * (lane % 4));
   }
 
-  // Registers cannot be indexed.
+  // An index into the words would move them from registers to memory.
   __device__ unsigned Byte(unsigned n) const {
-    unsigned word = words[0];
+    unsigned found = 0;
 #pragma unroll
-    for (int at = 1; at < kWords; ++at) word = n / 4 == at ? words[at] : word;
-    return word >> 8 * (n % 4) & 255;
+    for (int at = 0; at < kWords; at += 2) {
+      const unsigned of_pair = __byte_perm(words[at], words[(at + 1) % kWords], n % 8);
+      found = n / 8 == at / 2 ? of_pair : found;
+    }
+    return found & 255;
   }
 
   template <int kDistance>
@@ -111,48 +138,38 @@ struct TurnedRow {
     }
   }
 
-  unsigned words[kWords];
+  Gradient gradient{};
+  unsigned words[kWords]{};
 };
 
 // A thread takes a row, and in step n adds it to column n ^ lane: so the lanes of a warp are always
 // in 32 different banks. A bin has 32 columns of gradients and then 32 of Hessians. Where a group
-// has fewer features, each has several columns.
+// has fewer features, each has several columns. `used` has a bit for each step that is no padding.
 template <int kStride>
-__global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
-    ByteHistogramKernel(const __grid_constant__ HistogramWave wave,
-                        const __grid_constant__ BlockStarts starts, int first_group) {
-  const Group group = wave.groups[first_group + blockIdx.y];
-  const BlockShare share(wave, starts, group);
-  const uint8_t* bins = wave.bins.Start(group.column);
+__device__ void AddRow(LoadedRow<kStride / 4> row, Scale scale, unsigned used, unsigned* words,
+                       Sums* histogram) {
   const unsigned lane = threadIdx.x % 32;
-  int next = share.RowAt(share.first);
-  unsigned* words = ClearedWords(group.bins * 2 * kGroupFeatures);
-
-  for (unsigned at = share.first; next >= 0;) {
-    const uint8_t* row = bins + int64_t{next} * kStride;
-    const Gradient gradient = wave.gradients[next];
-    next = share.RowAt(at += share.step);
-    const TurnedRow<kStride / 4> turned(row, lane);
-    const Sums value = wave.scale.Fix(gradient);
-    Addend g{value.g}, h{value.h};
+  row.Turn(lane);
+  const Sums value = scale.Fix(row.gradient);
+  Addend g{value.g}, h{value.h};
 #pragma unroll
-    for (int n = kStride - 1; n >= 0; --n) {
-      // 256 times the bin, plus four times the column.
-      const unsigned offset =
-          __byte_perm(turned.words[n / 4], 4 * lane, 0x5504 | n % 4 << 4) ^ 4 * n;
-      unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(words) + offset);
-      g.AddTo(word);
-      h.AddTo(word + kGroupFeatures);
-    }
-    for (unsigned left = (g.WithRest() | h.WithRest()) & ~0u >> (32 - kStride); left;
-         left &= left - 1) {
-      const unsigned n = __ffs(left) - 1, feature = (n ^ lane) % kStride;
-      Sums& cell = share.histogram[turned.Byte(n) * kStride + feature];
-      AddGlobal(&cell.g, g.Rest(n));
-      AddGlobal(&cell.h, h.Rest(n));
-    }
+  for (int n = kStride - 1; n >= 0; --n) {
+    // 256 times the bin, plus four times the column.
+    const unsigned offset = __byte_perm(row.words[n / 4], 4 * lane, 0x5504 | n % 4 << 4) ^ 4 * n;
+    unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(words) + offset);
+    g.AddTo(word);
+    h.AddTo(word + kGroupFeatures);
   }
-  __syncthreads();
+  for (unsigned left = (g.WithRest() | h.WithRest()) & used; left; left &= left - 1) {
+    const unsigned n = __ffs(left) - 1;
+    Sums& cell = histogram[row.Byte(n) * kStride + (n ^ lane) % kStride];
+    AddGlobal(&cell.g, g.Rest(n));
+    AddGlobal(&cell.h, h.Rest(n));
+  }
+}
+
+template <int kStride>
+__device__ void Flush(const unsigned* words, const Group& group, Sums* histogram) {
   for (int at = threadIdx.x; at < group.bins * 2 * kStride; at += kHistogramThreads) {
     const int bin = at / (2 * kStride), feature = at / 2 % kStride;
     const unsigned* own = words + (2 * bin + at % 2) * kGroupFeatures;
@@ -160,36 +177,64 @@ __global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
 #pragma unroll
     for (int column = 0; column < kGroupFeatures; column += kStride)
       sum += int64_t{own[column + feature]} - kMiddle;
-    if (feature < group.features) AddGlobal(&share.histogram->g + at, sum);
+    if (feature < group.features) AddGlobal(&histogram->g + at, sum);
   }
+}
+
+template <int kStride>
+__global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
+    ByteHistogramKernel(const __grid_constant__ HistogramWave wave, int first_group) {
+  const Group group = wave.groups[first_group + blockIdx.y];
+  const uint8_t* bins = wave.bins.Start(group.column);
+  const unsigned lane = threadIdx.x % 32;
+  unsigned used = 0;
+  for (unsigned n = 0; n < kStride; ++n)
+    used |= unsigned{(n ^ lane) % kStride < group.features} << n;
+
+  ForEachShare(wave, group, [&](const Share& share) {
+    // A row is loaded one turn before it is added, and its number two turns.
+    LoadedRow<kStride / 4> next(bins, wave.gradients, share.RowAt(threadIdx.x), lane);
+    int later = share.RowAt(threadIdx.x + kHistogramThreads);
+    unsigned* words = ClearedWords(group.bins * 2 * kGroupFeatures);
+    for (unsigned at = threadIdx.x; at - lane < share.count; at += kHistogramThreads) {
+      const auto row = next;
+      next = {bins, wave.gradients, later, lane};
+      later = share.RowAt(at + 2 * kHistogramThreads);
+      AddRow<kStride>(row, wave.scale, used, words, share.histogram);
+      // Lanes that have carried would otherwise take the next turn apart from the others.
+      __syncwarp();
+    }
+    __syncthreads();
+    Flush<kStride>(words, group, share.histogram);
+  });
 }
 
 // One feature of more than 256 bins. Categories are numbered from the commonest down, so the bins
 // that do not fit into shared memory are those for which threads seldom contend.
 __global__ void __launch_bounds__(kHistogramThreads)
-    WideHistogramKernel(const __grid_constant__ HistogramWave wave,
-                        const __grid_constant__ BlockStarts starts, int first_group) {
+    WideHistogramKernel(const __grid_constant__ HistogramWave wave, int first_group) {
   const Group group = wave.groups[first_group + blockIdx.y];
-  const BlockShare share(wave, starts, group);
   const int shared_bins = min(group.bins, kSharedCells);
-  unsigned* words = ClearedWords(2 * shared_bins);
-  for (unsigned at = share.first; at < share.count; at += share.step) {
-    const int row = share.rows[at], bin = wave.bins.Get(group.column, row);
-    Sums rest = wave.scale.Fix(wave.gradients[row]);
-    if (bin < shared_bins) {
-      Addend g{rest.g}, h{rest.h};
-      g.AddTo(words + bin);
-      h.AddTo(words + shared_bins + bin);
-      rest = {g.Rest(0), h.Rest(0)};
+  ForEachShare(wave, group, [&](const Share& share) {
+    unsigned* words = ClearedWords(2 * shared_bins);
+    for (unsigned at = threadIdx.x; at < share.count; at += kHistogramThreads) {
+      const int row = share.rows[at], bin = wave.bins.Get(group.column, row);
+      Sums rest = wave.scale.Fix(wave.gradients[row]);
+      if (bin < shared_bins) {
+        Addend g{rest.g}, h{rest.h};
+        g.AddTo(words + bin);
+        h.AddTo(words + shared_bins + bin);
+        rest = {g.Rest(0), h.Rest(0)};
+      }
+      AddGlobal(&share.histogram[bin].g, rest.g);
+      AddGlobal(&share.histogram[bin].h, rest.h);
     }
-    AddGlobal(&share.histogram[bin].g, rest.g);
-    AddGlobal(&share.histogram[bin].h, rest.h);
-  }
-  __syncthreads();
-  for (int bin = threadIdx.x; bin < shared_bins; bin += kHistogramThreads) {
-    AddGlobal(&share.histogram[bin].g, int64_t{words[bin]} - kMiddle);
-    AddGlobal(&share.histogram[bin].h, int64_t{words[shared_bins + bin]} - kMiddle);
-  }
+    __syncthreads();
+    for (int bin = threadIdx.x; bin < shared_bins; bin += kHistogramThreads) {
+      AddGlobal(&share.histogram[bin].g, int64_t{words[bin]} - kMiddle);
+      AddGlobal(&share.histogram[bin].h, int64_t{words[shared_bins + bin]} - kMiddle);
+    }
+  });
 }
 
 }  // namespace lightgbm_spark

@@ -12,7 +12,7 @@ constexpr unsigned kWholeWarp = ~0u;
 
 // The first block of each job, and then the number of all.
 struct BlockStarts {
-  int of[2 * kMostWaveWidth + 1];
+  int of[kMostWaveWidth + 1];
 
   __device__ int JobOf(int block) const {
     int job = 0;

@@ -12,11 +12,14 @@ private[scoring] final class Tree(
     bitsets: Array[Int]) {
   import Tree._
 
-  def isCategorical(node: Int): Boolean = (decisions(node) & Categorical) != 0
+  /** Whether every value but NaN goes left if it is not above the threshold. */
+  def isByThreshold(node: Int): Boolean =
+    (decisions(node) & Categorical) == 0 && (decisions(node) & MissingType) != ZeroIsMissing
 
   def goesLeft(node: Int, value: Double): Boolean = {
     val decision = decisions(node)
-    if (isCategorical(node)) !value.isNaN && hasCategory(thresholds(node).toInt, value.toInt)
+    if ((decision & Categorical) != 0)
+      !value.isNaN && hasCategory(thresholds(node).toInt, value.toInt)
     else if (math.abs(value) > ZeroThreshold) value <= thresholds(node)
     else {
       val missing = decision & MissingType

@@ -1,0 +1,34 @@
+// Where the partition reads its bins. It wants one byte of each row, and memory delivers 64, so
+// narrow data gets a second copy by columns if there is room for it.
+#pragma once
+
+#include "kernels/buffer.h"
+
+namespace lightgbm_spark {
+
+class SplitColumns {
+ public:
+  SplitColumns(const DevicePtr& device, const Layout& layout, BinView bins, double spare_row_bytes)
+      : layout_(layout), bins_(bins), copy_(device, "the bins of the rows") {
+    const size_t bytes = bins.rows * layout.held;
+    const bool is_narrow = layout.groups.size() == 1 && layout.byte_groups == 1;
+    if (!is_narrow || layout.held > spare_row_bytes || bytes > device->kernels->FreeBytes() / 4)
+      return;
+    copy_.Reserve(bytes);
+    device->kernels->ForEach(bins.rows,
+                             CopyColumns{bins, layout.row_bytes, layout.held, copy_.data()});
+    bins_.bytes = copy_.data();
+  }
+
+  BinView bins() const { return bins_; }
+  Column Of(int feature) const {
+    return copy_.data() ? Column{feature, 1, 0, false} : layout_.features[feature].column;
+  }
+
+ private:
+  const Layout& layout_;
+  BinView bins_;
+  Buffer<uint8_t> copy_;
+};
+
+}  // namespace lightgbm_spark
