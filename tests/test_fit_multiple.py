@@ -88,13 +88,23 @@ def test_rows_are_read_and_binned_once(spark, frame):
     assert cached(spark) <= before
 
 
-def test_a_refused_map_spoils_no_other_and_a_dropped_iterator_frees_the_rows(spark, frame):
+def test_a_refused_map_and_a_dropped_iterator_leave_nothing_cached(spark, frame):
     stage, before = LightGBMRegressor(numIterations=1), cached(spark)
     fits = stage.fitMultiple(frame, maps_of(stage, {"maxBinByFeature": [3]}, {}, {}))
     with pytest.raises(IllegalArgumentException, match="has 1 values"):
         next(fits)
+    assert cached(spark) <= before
     assert next(fits)[0] == 1
     assert cached(spark) - before
     del fits
     gc.collect()  # The error above refers to it.
     assert cached(spark) <= before
+
+
+def test_a_subclass_fits_the_rows_that_it_chooses(frame):
+    class Choosy(LightGBMRegressor):
+        def _fit(self, dataset):
+            return super()._fit(dataset.where("held_out"))
+
+    (model,) = Choosy(numIterations=1).fit(frame, [{}])
+    assert model.getTrainingReport().workers[0].rows == 250

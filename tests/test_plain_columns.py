@@ -11,7 +11,7 @@ from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import StringIndexer
 
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
-from support import Table, outputs, plain_model, table
+from support import Table, outputs, plain_model, table, trees
 
 # Each column's name, its type, and how a number becomes one of its values.
 COLUMNS = [
@@ -96,3 +96,41 @@ def test_a_model_scores_either_form(spark):
 def test_unusable_columns_are_refused_before_any_row_is_read(unreadable, params, message):
     with pytest.raises(IllegalArgumentException, match=message):
         LightGBMClassifier(**params).fit(unreadable)
+
+
+def cached_lineage(spark, stage, frame):
+    """The model, and the RDDs from which its fit cached the rows."""
+    before = set(spark.sparkContext._jsc.getPersistentRDDs())
+    fits = stage.fitMultiple(frame, [{}, {}])
+    _, model = next(fits)
+    cached = spark.sparkContext._jsc.getPersistentRDDs()
+    return model, "".join(cached[key].toDebugString() for key in set(cached) - before)
+
+
+@pytest.mark.parametrize("more", [0, 150])
+def test_parquet_is_read_in_batches_to_the_same_model(spark, typed, tmp_path, more):
+    _, frame = typed
+    extra = [f"x{at}" for at in range(more)]
+    values = [f"hash(search, label, {at}) % 7 AS {name}" for at, name in enumerate(extra)]
+    frame = frame.selectExpr("*", *values, "concat('2020-01-0', 1 + search % 9, ' noon') AS day")
+    frame.coalesce(1).write.parquet(str(tmp_path / "rows"))
+    # Decimals would be cast, and so read row by row.
+    names = extra + [name for name in NAMES if name != "price"]
+    stage = LightGBMClassifier(featuresCols=names, weightCol="search", numIterations=3)
+    settings = {
+        "spark.sql.parquet.columnarReaderBatchSize": "300",
+        "spark.sql.legacy.timeParserPolicy": "LEGACY",
+    }
+    try:
+        for key, value in settings.items():
+            spark.conf.set(key, value)
+        early = "to_date(day, 'yyyy-MM-dd') < '2020-01-07'"
+        stored = spark.read.parquet(str(tmp_path / "rows")).where(early)
+        model, lineage = cached_lineage(spark, stage, stored)
+        expected = stage.fit(frame.where("search % 9 < 6"))
+    finally:
+        for key in settings:
+            spark.conf.unset(key)
+    assert "lightgbm-spark batches" in lineage
+    assert trees(model) == trees(expected)
+    assert spark.conf.get("spark.sql.codegen.maxFields") == "100"

@@ -2,6 +2,7 @@
 
 import lightgbm
 import numpy as np
+import pyspark
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pyspark.errors import IllegalArgumentException
@@ -75,3 +76,15 @@ def test_wide_sparse_rows_are_scored_as_they_are(spark):
     stage = LightGBMRegressor(numIterations=4)
     narrow, spread = data.frame(spark), data.frame(spark, wide)
     assert_allclose(outputs(stage.fit(spread), spread), outputs(stage.fit(narrow), narrow))
+
+
+@pytest.mark.parametrize("name", ["a.b", "outer.features"])
+def test_a_vector_column_may_have_a_dot_or_lie_in_a_struct(classified, name):
+    model, frame = classified
+    moved = frame.selectExpr("features AS `a.b`", "struct(features) AS outer")
+    # Spark 4 reads the Param as SQL, and Spark 3 as a name.
+    if pyspark.__version__ >= "4":
+        name = name.replace("a.b", "`a.b`")
+    elif name not in moved.columns:
+        moved = moved.withColumn(name, moved["outer.features"])
+    assert_array_equal(outputs(model.copy().setFeaturesCol(name), moved), outputs(model, frame))

@@ -11,6 +11,8 @@ RocArea::RocArea(DevicePtr device, const LightGBM::Metadata& metadata, int rows)
       weights_(device_, "AUC"),
       sorted_weights_(device_, "AUC"),
       sorted_scores_(device_, "AUC") {
+  // Beside 28 bytes a row, some for the sort, and as much again for what the learner still needs.
+  if (device_->kernels->FreeBytes() / 64 < static_cast<size_t>(rows)) return;
   std::vector<float> weights(rows);
   double positives = 0, negatives = 0;
   for (int row = 0; row < rows; ++row) {

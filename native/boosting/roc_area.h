@@ -13,7 +13,7 @@ class RocArea {
  public:
   RocArea(DevicePtr device, const LightGBM::Metadata& metadata, int rows);
 
-  // Nothing if a weight is below 0, or if either side has no weight.
+  // Nothing if a weight is below 0, if either side has no weight, or if the device has no room.
   std::optional<double> Of(const double* scores);
 
  private:

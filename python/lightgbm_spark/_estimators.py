@@ -35,7 +35,7 @@ class _Estimator(JavaPredictor[M], HasWeightCol, HasValidationIndicatorCol):
     _jvm_class: str
     _model_class: type[M]
     _input_kwargs: dict[str, Any]
-    _groundwork: Any = None
+    _groundwork: tuple[DataFrame, Any] | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -73,16 +73,17 @@ class _Estimator(JavaPredictor[M], HasWeightCol, HasValidationIndicatorCol):
 
         def fit(index: int) -> M:
             own = stage.copy(maps[index])
-            own._groundwork = groundwork
+            own._groundwork = dataset, groundwork
             return cast(M, own.fit(dataset))
 
         return SharedFits(fit, len(maps), groundwork.close)
 
     def _fit_java(self, dataset: DataFrame) -> Any:
-        if self._groundwork is None:
+        # A subclass may fit other rows than it was given.
+        if self._groundwork is None or self._groundwork[0] is not dataset:
             return super()._fit_java(dataset)
         self._transfer_params_to_java()
-        return cast(Any, self._java_obj).fitOn(self._groundwork)
+        return cast(Any, self._java_obj).fitOn(self._groundwork[1])
 
     def _create_model(self, java_model: Any) -> M:
         return self._model_class(java_model)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import lightgbm
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from learning import train, tree_text
 from support import Table, plain_dataset, table
@@ -76,3 +77,15 @@ def test_a_fit_needs_no_more_than_the_documented_bytes(
     with host_kernels_with(int(2 * len(data.y) * row_bytes) + 10 * MIB):
         booster = lightgbm.train({"verbosity": -1, **params}, training, 2, valid_sets=[validation])
     assert booster.current_iteration() == 2
+
+
+def test_auc_is_left_to_the_host_when_the_device_has_no_room(use_library, host_library):
+    use_library(host_library)
+    data, held_out = table("binary", 1000), table("binary", 300_000)
+    training = plain_dataset(data)
+    params = {"objective": "binary", "metric": "auc", "device_type": "cuda", "verbosity": -1}
+    with host_kernels_with(10 * MIB):
+        booster = lightgbm.Booster(params, training)
+    booster.add_valid(plain_dataset(held_out, reference=training), "held out").update()
+    expected = roc_auc_score(held_out.y, booster.predict(held_out.x))
+    assert booster.eval_valid()[0][2] == pytest.approx(expected, abs=1e-12)

@@ -81,7 +81,7 @@ class LightGBMClassificationModel private[lightgbm_spark] (
     val probability = udf((raw: Vector) => Classes.probabilities(model.forest, raw))
     val prediction = udf((raw: Vector) => Classes.predicted(model.forest, raw, limits))
     val scored = withOutputs(dataset, schema)(
-      raw -> ScoreColumn(Features.of(this, dataset.schema), model)(Classes.raw),
+      raw -> ScoreColumn(this, dataset.schema, model)(Classes.raw),
       getProbabilityCol -> probability(quoted(raw)),
       getPredictionCol -> prediction(quoted(raw))
     )

@@ -2,7 +2,7 @@ package lightgbm_spark
 
 import lightgbm_spark.params.FeatureParams
 import lightgbm_spark.persistence.{ReportJson, StageWriter}
-import lightgbm_spark.plan.Features
+
 import lightgbm_spark.scoring.{ScoreColumn, ShippedForest, TrainedModel}
 import org.apache.spark.ml.util.{MLWritable, MLWriter}
 import org.apache.spark.sql.types.StructType
@@ -29,7 +29,7 @@ private[lightgbm_spark] trait LightGBMModel extends FeatureParams with MLWritabl
       schema: StructType,
       name: String): DataFrame =
     withOutputs(dataset, schema)(
-      name -> ScoreColumn(Features.of(this, dataset.schema), shipped(dataset))(_.predict(_)))
+      name -> ScoreColumn(this, dataset.schema, shipped(dataset))(_.predict(_)))
 
   /** Adds the outputs that have a name, with the metadata that `schema` has for them. */
   private[lightgbm_spark] def withOutputs(dataset: Dataset[_], schema: StructType)(

@@ -100,7 +100,7 @@ private[lightgbm_spark] object SparkInternals {
       val input = source.output
       val ordinalOf = input.map(_.exprId).zipWithIndex.toMap
       val ordinals = numbers
-        .collect { case alias: Alias => alias.child }
+        .map { case alias: Alias => alias.child; case other => other }
         .collect { case column: Attribute => ordinalOf(column.exprId) }
         .toArray
       val isPlain = ordinals.length == kinds.length && source.children.isEmpty &&
@@ -109,19 +109,25 @@ private[lightgbm_spark] object SparkInternals {
         scan =>
           val keeps = BindReferences.bindReference(condition, input)
           val fields = others.map(BindReferences.bindReference[Expression](_, input))
-          scan.executeColumnar().mapPartitionsWithIndex { (partition, batches) =>
-            val (filter, projection) = (Predicate.create(keeps), UnsafeProjection.create(fields))
-            filter.initialize(partition)
-            projection.initialize(partition)
-            val reader = new Numbers.OfBatches(ordinals, kinds)
-            batches.flatMap { batch =>
-              reader.start(batch)
-              Iterator.range(0, batch.numRows).filter(at => filter.eval(batch.getRow(at))).map {
-                at =>
-                  new Row(projection(batch.getRow(at)), reader.row(at)): InputRow
-              }
+          val rows =
+            scan.executeColumnar().setName("lightgbm-spark batches").mapPartitionsWithIndex {
+              (partition, batches) =>
+                val (filter, projection) =
+                  (Predicate.create(keeps), UnsafeProjection.create(fields))
+                filter.initialize(partition)
+                projection.initialize(partition)
+                val reader = new Numbers.OfBatches(ordinals, kinds)
+                batches.flatMap { batch =>
+                  reader.start(batch)
+                  Iterator.range(0, batch.numRows).filter(at => filter.eval(batch.getRow(at))).map {
+                    at =>
+                      new Row(projection(batch.getRow(at)), reader.row(at)): InputRow
+                  }
+                }
             }
-          }
+          // It gives the session's settings to the tasks, and passes on whatever they yield.
+          new SQLExecutionRDD(rows.asInstanceOf[RDD[InternalRow]], plan.conf)
+            .asInstanceOf[RDD[InputRow]]
       }
     }
   }

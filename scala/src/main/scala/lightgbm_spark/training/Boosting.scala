@@ -3,7 +3,7 @@ package lightgbm_spark.training
 import scala.annotation.tailrec
 
 import lightgbm_spark.data._
-import lightgbm_spark.loader.closing
+
 import lightgbm_spark.persistence.CheckpointFolder
 import lightgbm_spark.scheduling._
 
@@ -61,11 +61,7 @@ private[training] final class Boosting(
           throw giveUp(s"It cannot go on: ${error.getMessage}")
       }
     val assignment = Assignment(bins, layout, latest)
-    // A loss takes part of a shuffle with it, so a later attempt has its own.
-    val outcome =
-      if (losses.isEmpty) attempt(groundwork.delivery(rows, job, assignment), placement)
-      else closing(new Delivery(job, rows, assignment))(attempt(_, placement))
-    outcome match {
+    groundwork.withDelivery(rows, job, assignment)(attempt(_, placement)) match {
       case Right(results) => Boosted(results, layout, losses.map(_.cause), before)
       case Left(loss) =>
         loss.sparkFailure
@@ -76,6 +72,7 @@ private[training] final class Boosting(
           scheduler.abandon(executor)
           SparkInternals.replaceExecutor(context, executor)
         }
+        groundwork.forgetDeliveries()
         scheduler.expectExecutors()
         if (loss.isWalledOff && wish.isInstanceOf[Wish.UpTo]) wish = Wish.UpTo(1)
         attempts(losses :+ loss, if (savedRounds > before) 0 else inVain + 1)

@@ -42,13 +42,16 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, groundwork:
 
   /** None if lost blocks came back as other rows, which the counts and the bins do not fit. */
   private def attempt(choice: DeviceChoice): Option[TrainedModel] = {
-    val rows = stopwatch.time("read")(groundwork.rows(plan))
-    try Some(train(rows, choice))
-    catch {
-      case failure: SparkException
-          if ExceptionUtils.indexOfType(failure, classOf[RowsChanged]) >= 0 =>
-        groundwork.forget(rows)
-        None
+    val start = System.nanoTime
+    groundwork.withRows(plan) { rows =>
+      stopwatch.add("read", (System.nanoTime - start) / 1e9)
+      try Some(train(rows, choice))
+      catch {
+        case failure: SparkException
+            if ExceptionUtils.indexOfType(failure, classOf[RowsChanged]) >= 0 =>
+          groundwork.forget(rows)
+          None
+      }
     }
   }
 

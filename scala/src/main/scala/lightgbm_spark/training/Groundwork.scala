@@ -1,60 +1,81 @@
 package lightgbm_spark.training
 
-import java.util.concurrent.ConcurrentHashMap
+import scala.collection.mutable
 
 import lightgbm_spark.data.{Bins, RowBlocks}
-import lightgbm_spark.loader.Resources
+import lightgbm_spark.loader.{Resources, closing}
 import lightgbm_spark.plan.TrainingPlan
 import org.apache.spark.sql.Dataset
 
 /**
  * What fits of one input can share: its rows, their bins, and the shuffle of those to the workers.
- * Each is made by the first fit that needs it, while any others wait. Close it after the last fit.
+ * Each is made by the first fit that needs it, while any others wait. Close it when no fit is
+ * running; a later one starts afresh.
  */
 private[lightgbm_spark] final class Groundwork(val dataset: Dataset[_]) extends AutoCloseable {
-  private val made = new ConcurrentHashMap[Any, Groundwork.Once[_]]
+  import Groundwork.Shelf
+
+  // Rows and shuffles are as large as the input. Beyond these few, a fit has its own.
+  private val allRows = new Shelf[RowBlocks](room = 2)
+  private val deliveries = new Shelf[Delivery](room = 4)
+  private val allBins = new Shelf[Bins](room = 16)
   private val owned = new Resources
 
-  private[training] def rows(plan: TrainingPlan): RowBlocks =
-    once((plan.columns, plan.labels))(own(RowBlocks.read(dataset, plan.columns, plan.labels)))
+  private[training] def withRows[A](plan: TrainingPlan)(use: RowBlocks => A): A =
+    sharing(allRows, (plan.columns, plan.labels))(
+      RowBlocks.read(dataset, plan.columns, plan.labels))(use)
 
   private[training] def bins(rows: RowBlocks, job: Job)(find: => Bins): Bins =
-    once((rows, job.binning))(find)
+    allBins.get((rows, job.binning))(find).getOrElse(find)
 
-  private[training] def delivery(rows: RowBlocks, job: Job, assignment: Assignment): Delivery = {
+  private[training] def withDelivery[A](rows: RowBlocks, job: Job, assignment: Assignment)(
+      use: Delivery => A): A = {
     import assignment.{checkpoint, division, layout}
-    once((rows, assignment.bins, layout.parallelism, division.workers, checkpoint))(
-      own(new Delivery(job, rows, assignment)))
+    val key = (rows, assignment.bins, layout.parallelism, division.workers, checkpoint)
+    sharing(deliveries, key)(new Delivery(job, rows, assignment))(use)
   }
 
   /** The next fit that needs these rows reads them afresh. */
   private[training] def forget(rows: RowBlocks): Unit = {
-    made.values.removeIf(_.holds(rows))
+    allRows.remove(_ eq rows)
     rows.close()
   }
 
-  override def close(): Unit = owned.synchronized(owned.close())
+  /** A lost executor takes a part of each shuffle with it. */
+  private[training] def forgetDeliveries(): Unit = deliveries.remove(_ => true)
 
-  private def own[R <: AutoCloseable](resource: R): R = owned.synchronized(owned.add(resource))
+  override def close(): Unit = {
+    Seq(allRows, deliveries, allBins).foreach(_.remove(_ => true))
+    owned.synchronized(owned.close())
+  }
 
-  private def once[A <: AnyRef](key: Any)(make: => A): A =
-    made
-      .computeIfAbsent(key, _ => new Groundwork.Once[A])
-      .asInstanceOf[Groundwork.Once[A]]
-      .get(make)
+  private def sharing[R <: AutoCloseable, A](shelf: Shelf[R], key: Any)(make: => R)(
+      use: R => A): A = {
+    val shared = shelf.get(key) {
+      val made = make
+      owned.synchronized(owned.add(made))
+    }
+    shared.fold(closing(make)(use))(use)
+  }
 }
 
 private object Groundwork {
+  private final class Shelf[A <: AnyRef](room: Int) {
+    private final class Place { @volatile var value = Option.empty[A] }
+    private val places = mutable.Map.empty[Any, Place]
 
-  /** A failure is not kept: it may be that of a job which was cancelled. */
-  private final class Once[A <: AnyRef] {
-    @volatile private var value = Option.empty[A]
+    /** None if the key is new and there is no room. A failure is not kept. */
+    def get(key: Any)(make: => A): Option[A] =
+      synchronized(
+        if (places.size < room) Some(places.getOrElseUpdate(key, new Place)) else places.get(key))
+        .flatMap { place =>
+          place.synchronized {
+            if (place.value.isEmpty) place.value = Some(make)
+            place.value
+          }
+        }
 
-    def holds(other: AnyRef): Boolean = value.exists(_ eq other)
-
-    def get(make: => A): A = synchronized {
-      if (value.isEmpty) value = Some(make)
-      value.get
-    }
+    def remove(isStale: AnyRef => Boolean): Unit =
+      synchronized(places --= places.filter(_._2.value.exists(isStale)).keys)
   }
 }
