@@ -109,7 +109,7 @@ def _rows(case: Case, records: dict[str, Record]) -> list[str]:
         if result.failure:
             rows.append(f"| {title} | {name} | {result.failure} | | | | | | |")
             continue
-        ratio = None if name == "ours" else _ratio(record, name)
+        ratio = _ratio(record, name) if targets.get(name) else None
         verdict = ""
         if ratio and (target := targets[name]):
             verdict = f"{target:.2g}" + ("" if ratio >= target else ", **missed**")
