@@ -70,7 +70,9 @@ def draw(records: dict[str, Record], path: Path) -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": ""})
     figure, axes = plt.subplots(figsize=(7, 1 + 0.3 * len(bars)), layout="constrained")
     ratios, targets = zip(*bars.values(), strict=True)
-    axes.bar_label(axes.barh(list(bars), ratios, color="#5b9bd5"), fmt=" %.1fx")
+    axes.barh(list(bars), ratios, color="#9dc3e6")
+    for place, own in enumerate(ratios):
+        axes.text(0, place, f" {own:.1f}x", verticalalignment="center")
     axes.scatter(targets, list(bars), marker="|", s=200, color="black", label="target")
     axes.set_xlabel("Times as fast as XGBoost on the same GPU, both leaf-wise")
     axes.spines[["top", "right"]].set_visible(False)
