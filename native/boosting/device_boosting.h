@@ -41,7 +41,12 @@ class DeviceBoosting final : public Base {
  public:
   void Init(const LightGBM::Config* config, const LightGBM::Dataset* dataset,
             const LightGBM::ObjectiveFunction* objective, const Metrics& metrics) override {
-    Base::Init(config, dataset, objective ? MakeObjective(*config, *dataset) : nullptr, metrics);
+    if (objective) MakeObjective(*config, *dataset);
+    if (!objective || kIsForest || dataset->metadata().init_score()) {
+      Base::Init(config, dataset, objective_.get(), metrics);
+    } else {
+      InitWithEmptyArrays(config, dataset, metrics);
+    }
     this->train_score_updater_ = trainer().MoveToDevice(*dataset, this->train_score_updater_.get());
     trainer().Attach(&scores());
     this->data_sample_strategy_ = std::make_unique<BagHook>(this->num_data_, [this] {
@@ -139,6 +144,7 @@ class DeviceBoosting final : public Base {
     Gradients& gradients = trainer().gradients();
     if (gradients.HasKernels()) return gradients.Compute(scores().on_device());
     scores().Fetch();
+    this->ResetGradientBuffers();
     Base::Boosting();
     gradients.Upload(this->gradients_.data(), this->hessians_.data());
   }
@@ -154,6 +160,24 @@ class DeviceBoosting final : public Base {
     objective_ = std::make_unique<TeamObjective>(TeamOfThread(), config);
     objective_->Init(dataset.metadata(), dataset.num_data());
     return objective_.get();
+  }
+
+  // LightGBM would clear 16 bytes on the host for each row and class, which takes longer than a
+  // hundred small trees do. So the arrays get their addresses now, and their pages if they are
+  // used.
+  void InitWithEmptyArrays(const LightGBM::Config* config, const LightGBM::Dataset* dataset,
+                           const Metrics& metrics) {
+    objective_->hides_classes = true;
+    Base::Init(config, dataset, objective_.get(), metrics);
+    objective_->hides_classes = false;
+    const int classes = this->num_tree_per_iteration_ = objective_->NumModelPerIteration();
+    for (int k = 0; k < classes; ++k)
+      this->class_need_train_.push_back(!objective_->SkipEmptyClass() ||
+                                        objective_->ClassNeedTrain(k));
+    for (auto* array : {&this->gradients_, &this->hessians_})
+      array->reserve(static_cast<size_t>(this->num_data_) * classes);
+    this->gradients_pointer_ = this->gradients_.data();
+    this->hessians_pointer_ = this->hessians_.data();
   }
 
   // LightGBM gives such a tree the rows of this worker.

@@ -14,7 +14,10 @@ DeviceScores::DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, in
       scores_(device_, "the scores", static_cast<size_t>(num_data_) * classes),
       tree_(device_, *layout_) {
   score_ = std::move(host->*&DeviceScores::score_);
+  if (score_.empty()) device_->kernels->Zero(scores_.data(), scores_.capacity() * sizeof(double));
   scores_.Write(0, score_.data(), score_.size());
+  // LightGBM takes the address before a Fetch.
+  score_.reserve(scores_.capacity());
   if (device_->team.SplitsColumns()) router_.emplace(device_, bins());
 }
 
@@ -40,7 +43,9 @@ void DeviceScores::AddScore(const LightGBM::Tree*, const int*, int, int) {
 const double* DeviceScores::Fetch() const {
   // The C API lets several threads read metrics at once.
   const std::lock_guard<std::mutex> lock(fetching_);
-  if (!is_fetched_) scores_.ReadInto(const_cast<double*>(score_.data()), score_.size());
+  auto& on_host = const_cast<DeviceScores*>(this)->score_;
+  on_host.resize(scores_.capacity());
+  if (!is_fetched_) scores_.ReadInto(on_host.data(), on_host.size());
   is_fetched_ = true;
   return score_.data();
 }

@@ -16,7 +16,7 @@ namespace lightgbm_spark {
 
 class DeviceScores final : public LightGBM::ScoreUpdater {
  public:
-  // Takes the scores that `host` has reached, and its memory for them.
+  // Takes the scores that `host` has reached, and its memory for them. With none they are 0.
   DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
                LightGBM::ScoreUpdater* host);
 

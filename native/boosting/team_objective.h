@@ -36,10 +36,15 @@ class TeamObjective final : public LightGBM::ObjectiveFunction {
   bool IsConstantHessian() const override { return own_->IsConstantHessian(); }
   bool IsRenewTreeOutput() const override { return own_->IsRenewTreeOutput(); }
   bool ClassNeedTrain(int k) const override { return own_->ClassNeedTrain(k); }
-  bool SkipEmptyClass() const override { return own_->SkipEmptyClass(); }
-  int NumModelPerIteration() const override { return own_->NumModelPerIteration(); }
+  bool SkipEmptyClass() const override { return !hides_classes && own_->SkipEmptyClass(); }
+  int NumModelPerIteration() const override {
+    return hides_classes ? 0 : own_->NumModelPerIteration();
+  }
   int NumPredictOneRow() const override { return own_->NumPredictOneRow(); }
   bool NeedAccuratePrediction() const override { return own_->NeedAccuratePrediction(); }
+
+  // While this holds, LightGBM sizes its arrays for no class at all.
+  bool hides_classes = false;
 
  private:
   template <class Target>
