@@ -46,7 +46,7 @@ lint: build
 format: $(VENV)
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP_SOURCES)
-	$(SBT) scalafmtAll scalafmtSbt
+	$(SBT) scalafmtAll scalafmtSbt spark/generateReference
 
 wheel: $(VENV)
 	$(BIN)/pip wheel --no-deps --wheel-dir dist .

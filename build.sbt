@@ -22,6 +22,13 @@ val common = Seq(
   Test / fork := true
 )
 
+def generate(main: String, target: String) = Def.task {
+  val (classPath, out) = ((Compile / fullClasspath).value.files, checkout.value / target)
+  runner.value
+    .run(s"lightgbm_spark.codegen.$main", classPath, Seq(out.getPath), streams.value.log)
+    .get
+}
+
 lazy val loader = project
   .in(file("native-loader"))
   .settings(
@@ -70,17 +77,8 @@ lazy val spark = project
     },
     assembly / assemblyOutputPath := checkout.value / "python" / "lightgbm_spark" / "_jars" /
       s"${name.value}_${scalaBinaryVersion.value}-${version.value}.jar",
-    TaskKey[Unit]("generatePython") := {
-      val out = checkout.value / "python" / "lightgbm_spark" / "_generated.py"
-      val classPath = (Compile / fullClasspath).value.files
-      runner.value
-        .run(
-          "lightgbm_spark.codegen.GeneratePython",
-          classPath,
-          Seq(out.getPath),
-          streams.value.log)
-        .get
-    }
+    TaskKey[Unit]("generatePython") := generate("GeneratePython", "python/lightgbm_spark").value,
+    TaskKey[Unit]("generateReference") := generate("GenerateReference", "docs/params.md").value
   )
 
 lazy val examples = project

@@ -13,7 +13,9 @@ object ParamAccessors {
     "string" -> "String",
     "ints" -> "Array[Int]",
     "doubles" -> "Array[Double]",
-    "strings" -> "Array[String]"
+    "strings" -> "Array[String]",
+    "bytes" -> "Array[Byte]",
+    "objective" -> "lightgbm_spark.FObjTrait"
   )
 
   def generate(declarations: File, out: File): Seq[File] =

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pyspark
 import pytest
+from numpy.testing import assert_allclose
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import expr
@@ -14,6 +15,7 @@ os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
 # OpenMP reads this when it is loaded.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+import flights
 from support import run, table
 
 pytest_plugins = ["libraries"]
@@ -86,3 +88,22 @@ def unreadable(spark):
     """A DataFrame that fails any job which reads it, to show that a refusal comes first."""
     frame = table("binary", 30).frame(spark)
     return frame.withColumn("label", expr("double(raise_error(concat('was read ', label)))"))
+
+
+@pytest.fixture(scope="session")
+def flight_rows(spark, tmp_path_factory):
+    return flights.load(spark, str(tmp_path_factory.mktemp("flights")))
+
+
+@pytest.fixture(scope="session")
+def assert_booster_agrees(flight_rows):
+    """Compares a model of the flights with its plain Booster, on the held-out rows in pandas."""
+
+    def check(model):
+        scored = model.transform(flight_rows.where("held_out")).toPandas()
+        rows = scored[model.getFeaturesCols()]
+        rows = rows.astype({name: "category" for name in flights.STRINGS if name in rows})
+        ours = [probability[1] for probability in scored["probability"]]
+        assert_allclose(ours, model.toBooster().predict(rows), rtol=0, atol=1e-12)
+
+    return check

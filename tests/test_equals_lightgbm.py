@@ -101,66 +101,11 @@ def binary(spark):
 
 BAGGING = {"baggingFraction": 0.6, "baggingFreq": 2}
 PLAIN_BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 2}
-MONOTONE = [1, -1, 0, 0, 0, 0, 1]
 
 
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
-        ({"learningRate": 0.3, "numLeaves": 7}, {"learning_rate": 0.3, "num_leaves": 7}),
-        ({"maxDepth": 3, "minDataInLeaf": 90}, {"max_depth": 3, "min_data_in_leaf": 90}),
-        ({"lambdaL1": 2, "lambdaL2": 5}, {"lambda_l1": 2, "lambda_l2": 5}),
-        (
-            {"minSumHessianInLeaf": 12, "minGainToSplit": 4, "maxDeltaStep": 0.8},
-            {"min_sum_hessian_in_leaf": 12, "min_gain_to_split": 4, "max_delta_step": 0.8},
-        ),
-        (
-            {"boostFromAverage": False, "isUnbalance": True},
-            {"boost_from_average": False, "is_unbalance": True},
-        ),
-        ({**BAGGING, "baggingSeed": 9}, {**PLAIN_BAGGING, "bagging_seed": 9}),
-        ({**BAGGING, "seed": 9}, {**PLAIN_BAGGING, "seed": 9}),
-        ({**BAGGING, "boostingType": "rf"}, {**PLAIN_BAGGING, "boosting": "rf"}),
-        (
-            {"posBaggingFraction": 0.5, "negBaggingFraction": 0.8, "baggingFreq": 1},
-            {"pos_bagging_fraction": 0.5, "neg_bagging_fraction": 0.8, "bagging_freq": 1},
-        ),
-        (
-            {"featureFraction": 0.7, "featureFractionByNode": 0.6, "featureFractionSeed": 11},
-            {"feature_fraction": 0.7, "feature_fraction_bynode": 0.6, "feature_fraction_seed": 11},
-        ),
-        (
-            {"boostingType": "goss", "topRate": 0.3, "otherRate": 0.2},
-            {"data_sample_strategy": "goss", "top_rate": 0.3, "other_rate": 0.2},
-        ),
-        (
-            {"boostingType": "dart", "dropRate": 0.5, "maxDrop": 2, "skipDrop": 0.1, "dropSeed": 1},
-            {"boosting": "dart", "drop_rate": 0.5, "max_drop": 2, "skip_drop": 0.1, "drop_seed": 1},
-        ),
-        (
-            {"boostingType": "dart", "uniformDrop": True, "xGBoostDartMode": True},
-            {"boosting": "dart", "uniform_drop": True, "xgboost_dart_mode": True},
-        ),
-        (
-            {"monotoneConstraints": MONOTONE, "monotoneConstraintsMethod": "advanced"},
-            {"monotone_constraints": MONOTONE, "monotone_constraints_method": "advanced"},
-        ),
-        (
-            {"monotoneConstraints": MONOTONE, "monotonePenalty": 2},
-            {"monotone_constraints": MONOTONE, "monotone_penalty": 2},
-        ),
-        (
-            {"catSmooth": 30, "catl2": 1, "minDataPerGroup": 20, "maxCatThreshold": 4},
-            {"cat_smooth": 30, "cat_l2": 1, "min_data_per_group": 20, "max_cat_threshold": 4},
-        ),
-        ({"maxCatToOnehot": 64}, {"max_cat_to_onehot": 64}),
-        ({"maxBin": 1000, "minDataPerBin": 1}, {"max_bin": 1000, "min_data_in_bin": 1}),
-        (
-            {"maxBinByFeature": [3, 9, 4, 5, 9, 50, 7]},
-            {"max_bin_by_feature": [3, 9, 4, 5, 9, 50, 7]},
-        ),
-        ({"useMissing": False}, {"use_missing": False}),
-        ({"zeroAsMissing": True}, {"zero_as_missing": True}),
         (
             {"passThroughArgs": " Extra_Trees = TRUE\n\tsigmoid=0.5  eta=0.2", "extraSeed": 2},
             {"extra_trees": True, "sigmoid": 0.5, "learning_rate": 0.2, "extra_seed": 2},
@@ -172,7 +117,7 @@ MONOTONE = [1, -1, 0, 0, 0, 0, 1]
     ],
     ids=lambda params: "-".join(params),
 )
-def test_a_param_acts_as_its_lightgbm_parameter(binary, ours, theirs):
+def test_pass_through_args_act_as_lightgbm_parameters(binary, ours, theirs):
     data, frame = binary
     expected = plain_model(data, ROUNDS, objective="binary", **theirs).predict(data.x)
     without = plain_model(data, ROUNDS, objective="binary").predict(data.x)

@@ -89,7 +89,7 @@ def test_a_model_scores_either_form(spark):
     ("params", "message"),
     [
         ({"featuresCols": ["label", "absent"]}, '"absent", but the input has no such column'),
-        ({"featuresCols": ["features"]}, "must hold numbers or booleans, not vector"),
+        ({"featuresCols": ["features"]}, "numbers, booleans or strings, not vector"),
         ({"featuresCols": ["label"], "featuresCol": "features"}, "contradicts featuresCols"),
     ],
 )

@@ -19,6 +19,7 @@ from lightgbm_spark import (
 from support import CATEGORICAL, CHECKOUT, outputs, table
 
 FORMAT_1 = CHECKOUT / "tests" / "saved" / "format-1"
+FORMAT_2 = CHECKOUT / "tests" / "saved" / "format-2"
 
 
 def values(stage):
@@ -72,6 +73,25 @@ def test_an_estimator_of_format_1_still_opens(spark):
     stage = LightGBMClassifier.load(str(FORMAT_1 / "Classifier"))
     assert (stage.getNumLeaves(), stage.getCategoricalSlotIndexes()) == (4, CATEGORICAL)
     assert not stage.isSet(stage.learningRate)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "best"),
+    [("ClassificationModel", 0, 2), ("RegressionModel", 0, -1), ("RankerModel", 1, -1)],
+)
+def test_models_of_format_2_still_open(spark, name, start, best):
+    model = getattr(lightgbm_spark, f"LightGBM{name}").load(str(FORMAT_2 / name))
+    data = table("binary", 50, seed=7)
+    plain = lightgbm.Booster(model_file=FORMAT_2 / name / "model" / "lightgbm.txt")
+    assert_allclose(outputs(model, data.frame(spark)), plain.predict(data.x, start), atol=1e-12)
+    assert model.getBoosterBestIteration() == best
+
+
+def test_strings_and_an_estimator_of_format_2_still_open(spark):
+    model = LightGBMRegressionModel.load(str(FORMAT_2 / "strings"))
+    rows = spark.createDataFrame([("a",), ("größe",), ("c",)], ["s"])
+    assert_allclose(outputs(model, rows), [0, 1, 2], atol=1e-9)
+    assert LightGBMClassifier.load(str(FORMAT_2 / "Classifier")).getFeaturesShapCol() == "shap"
 
 
 @pytest.fixture

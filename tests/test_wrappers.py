@@ -3,7 +3,6 @@
 import inspect
 
 import pytest
-from pyspark.ml.common import _java2py
 
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
 from support import table
@@ -26,10 +25,10 @@ def test_params_defaults_and_docs_have_not_drifted(spark, estimator):
     assert set(keywords) == {"self", *theirs}
     for name, param in theirs.items():
         default = stage._java_obj.getDefault(param)
-        expected = _java2py(spark.sparkContext, default.get()) if default.isDefined() else None
+        expected = default.get() if default.isDefined() else None
         expected = (
             list(expected)
-            if hasattr(expected, "__iter__") and not isinstance(expected, str)
+            if hasattr(expected, "__iter__") and not isinstance(expected, str | bytes)
             else expected
         )
         assert (stage.getOrDefault(name) if stage.hasDefault(name) else None) == expected, name
@@ -42,8 +41,14 @@ def test_params_defaults_and_docs_have_not_drifted(spark, estimator):
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_every_setter_reaches_the_jvm_and_its_getter(spark, estimator):
     stage = estimator()
-    examples = {"featureFractionByNode": 0.5, "seed": 3, "thresholds": [0.4, 0.6]}
-    for name in jvm_params(stage):
+    examples = {
+        "featureFractionByNode": 0.5,
+        "seed": 3,
+        "thresholds": [0.4, 0.6],
+        "executionMode": "bulk",
+    }
+    # A custom objective is a JVM object, which CallbacksSuite sets.
+    for name in jvm_params(stage).keys() - {"fobj"}:
         value = stage.getOrDefault(name) if stage.hasDefault(name) else examples.get(name, "text")
         suffix = name[0].upper() + name[1:]
         assert getattr(stage, f"set{suffix}")(value) is stage

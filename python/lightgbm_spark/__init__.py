@@ -8,27 +8,39 @@ from lightgbm_spark._report import MetricHistory, TrainingReport, WorkerReport
 __version__ = _installation.VERSION
 
 __all__ = [
+    "DeviceUnavailableError",
+    "ExecutionError",
+    "InvalidInputError",
     "LightGBMClassificationModel",
     "LightGBMClassifier",
     "LightGBMRanker",
     "LightGBMRankerModel",
     "LightGBMRegressionModel",
     "LightGBMRegressor",
+    "LightGBMSparkError",
     "MetricHistory",
     "TrainingReport",
     "WorkerReport",
     "doctor",
+    "load_synapseml",
 ]
 
 if TYPE_CHECKING or _installation.find_pyspark():
     from lightgbm_spark import _class_path
     from lightgbm_spark._cluster_doctor import doctor
+    from lightgbm_spark._errors import (
+        DeviceUnavailableError,
+        ExecutionError,
+        InvalidInputError,
+        LightGBMSparkError,
+    )
     from lightgbm_spark._generated import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
     from lightgbm_spark._models import (
         LightGBMClassificationModel,
         LightGBMRankerModel,
         LightGBMRegressionModel,
     )
+    from lightgbm_spark._saving import load_synapseml
 
     _class_path.attach_at_import()
 else:

@@ -1,22 +1,26 @@
 """What the generated estimators build on."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pyspark.ml.classification import ProbabilisticClassifier
+from pyspark.ml.param import Params
 from pyspark.ml.param.shared import HasValidationIndicatorCol, HasWeightCol
 from pyspark.ml.regression import Regressor as SparkRegressor
 from pyspark.ml.wrapper import JavaModel, JavaPredictor
 from pyspark.sql import DataFrame
 
-from lightgbm_spark import _class_path
+from lightgbm_spark import _class_path, _progress
+from lightgbm_spark._errors import short_errors
 from lightgbm_spark._fit_multiple import SharedFits
+from lightgbm_spark._generated_model import ModelParams
 from lightgbm_spark._models import (
     LightGBMClassificationModel,
     LightGBMRankerModel,
     LightGBMRegressionModel,
-    Saveable,
 )
+from lightgbm_spark._saving import Saveable
 
 if TYPE_CHECKING:
     from pyspark.ml._typing import ParamMap
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
     )
 
 M = TypeVar("M", bound=JavaModel)
+P = TypeVar("P", bound=Params)
 E = TypeVar("E", bound="_Estimator[Any]")
 
 
@@ -78,12 +83,28 @@ class _Estimator(JavaPredictor[M], HasWeightCol, HasValidationIndicatorCol):
 
         return SharedFits(fit, len(maps), groundwork.close)
 
+    @short_errors
     def _fit_java(self, dataset: DataFrame) -> Any:
-        # A subclass may fit other rows than it was given.
-        if self._groundwork is None or self._groundwork[0] is not dataset:
-            return super()._fit_java(dataset)
         self._transfer_params_to_java()
-        return cast(Any, self._java_obj).fitOn(self._groundwork[1])
+        with contextlib.ExitStack() as stack:
+            # A subclass may fit other rows than it was given.
+            if self._groundwork is not None and self._groundwork[0] is dataset:
+                groundwork = self._groundwork[1]
+            else:
+                groundwork = self._new_java_obj("lightgbm_spark.training.Groundwork", dataset)
+                stack.callback(groundwork.close)
+            progress = self._new_java_obj("lightgbm_spark.training.Progress")
+            if self.getOrDefault("showProgress") and _progress.has_viewer():
+                stack.enter_context(_progress.bar_of(progress, self._jvm_class))
+            return cast(Any, self._java_obj).fitOn(groundwork, progress)
+
+    def _copyValues(self, to: P, extra: "ParamMap | None" = None) -> P:
+        super()._copyValues(to, extra)
+        if isinstance(to, ModelParams):
+            # Ours counts the rounds of one fit, and a model may have more.
+            to.clear(to.numIterations)
+            to._setDefault(numIterations=-1)
+        return to
 
     def _create_model(self, java_model: Any) -> M:
         return self._model_class(java_model)

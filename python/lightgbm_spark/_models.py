@@ -4,59 +4,178 @@ PySpark finds the twin of a JVM class by its full name, so each public class say
 `lightgbm_spark`, as the Scala one does.
 """
 
-from typing import Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pyspark.ml.classification import ProbabilisticClassificationModel
-from pyspark.ml.linalg import Vector
-from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.linalg import Vector, Vectors
 from pyspark.ml.regression import RegressionModel
-from pyspark.ml.util import JavaMLReadable, JavaMLReader, JavaMLWritable
 from pyspark.ml.wrapper import JavaPredictionModel
+from pyspark.sql import DataFrame
 
 from lightgbm_spark import _class_path
+from lightgbm_spark._errors import short_errors
+from lightgbm_spark._generated_model import ModelParams
 from lightgbm_spark._report import TrainingReport, parse_report
+from lightgbm_spark._saving import Saveable, jvm_package
+
+if TYPE_CHECKING:
+    import lightgbm
+    import pandas
+    from matplotlib.axes import Axes
+    from pyspark.ml._typing import ParamMap
 
 M = TypeVar("M", bound="_Model[Any]")
-S = TypeVar("S", bound="JavaMLReadable[Any]")
+S = TypeVar("S", bound="_Model[Any]")
 
 
-class Saveable(JavaMLWritable, JavaMLReadable[S], Generic[S]):
-    @classmethod
-    def read(cls) -> JavaMLReader[S]:
-        """Returns a reader for what `write` saved."""
-        _class_path.attach()
-        return super().read()
-
-
-class _Model(JavaPredictionModel[Vector], Saveable[S]):
-    featuresCols: Param[list[str]] = Param(
-        Params._dummy(),
-        "featuresCols",
-        "Columns in place of the vector in featuresCol, in the order of training.",
-        TypeConverters.toListString,
-    )
-
+class _Model(JavaPredictionModel[Vector], ModelParams, Saveable[S]):
     def __init__(self, java_model: Any = None) -> None:
         # The JVM may have loaded this model within a Pipeline, and the executors must score it.
         _class_path.attach()
         super().__init__(java_model)
-        self._setDefault(featuresCols=[])
 
-    def getFeaturesCols(self) -> list[str]:
-        """Columns in place of the vector in featuresCol, in the order of training."""
-        return self.getOrDefault(self.featuresCols)
+    @classmethod
+    @short_errors
+    def loadNativeModelFromString(cls: type[M], model: str) -> M:
+        """A model from LightGBM's model text."""
+        return cls(cls._companion().loadNativeModelFromString(model))
 
-    def setFeaturesCols(self: M, value: list[str]) -> M:
-        """Columns in place of the vector in featuresCol, in the order of training."""
-        return self._set(featuresCols=value)
+    @classmethod
+    @short_errors
+    def loadNativeModelFromFile(cls: type[M], filename: str) -> M:
+        """A model from a file of LightGBM's text, or from the folder of `saveNativeModel`."""
+        return cls(cls._companion().loadNativeModelFromFile(str(filename)))
+
+    def setParams(self: M, **params: Any) -> M:
+        """Sets the Params that are named. None leaves one as it is."""
+        return self._set(**{name: value for name, value in params.items() if value is not None})
+
+    def setPredictDisableShapeCheck(self: M, value: bool | None = None) -> M:
+        """Whether rows of another width are scored. Absent features are 0."""
+        return self._set(predictDisableShapeCheck=value or False)
 
     def getNativeModel(self) -> str:
-        """LightGBM's model text, which `lightgbm.Booster(model_str=...)` loads."""
+        """LightGBM's text of all iterations, which `lightgbm.Booster(model_str=...)` loads."""
         return cast(str, self._call_java("getNativeModel"))
+
+    def saveNativeModel(self, filename: str, overwrite: bool = True) -> None:
+        """Writes a folder with the text in one file, on any Hadoop file system."""
+        self._call_java("saveNativeModel", str(filename), overwrite)
+
+    def toBooster(self) -> "lightgbm.Booster":
+        """A plain Booster of the iterations that predict, which needs no Spark.
+
+        It takes a pandas frame whose string columns have the dtype `category`.
+        """
+        import lightgbm
+
+        booster = lightgbm.Booster(model_str=self.getNativeModel())
+        start, count = self.getStartIteration(), self.getNumIterations()
+        if start == 0 and count <= 0:
+            return booster
+        self._predict_with("forest")  # It refuses an empty range.
+        return lightgbm.Booster(model_str=booster.model_to_string(count, start))
+
+    def predict(self, value: Vector) -> float:
+        """The prediction for one row."""
+        return cast(float, self._predict_with("predict", value))
+
+    def getFeatureShaps(self, vector: Any) -> list[float]:
+        """For each class, what each feature adds to the raw score, and then the expected score."""
+        row = vector if isinstance(vector, Vector) else Vectors.dense(vector)
+        return list(self._predict_with("getFeatureShaps", row))
+
+    def getFeatureNames(self) -> list[str]:
+        """As the fit was given them, or else as the model's text has them."""
+        return list(self._call_java("getFeatureNames"))
+
+    def getFeatureImportances(self, importance_type: str = "split") -> list[float]:
+        """For each feature the sum of its splits' `gain`, or else their number."""
+        return list(self._call_java("getFeatureImportances", importance_type))
+
+    def getFeatureImportanceFrame(self) -> "pandas.DataFrame":
+        """The columns `split` and `gain` by the features' names, the highest gain first."""
+        import pandas
+
+        columns = {kind: self.getFeatureImportances(kind) for kind in ("split", "gain")}
+        frame = pandas.DataFrame(columns, pandas.Index(self.getFeatureNames(), name="feature"))
+        return frame.astype({"split": int}).sort_values("gain", ascending=False, kind="stable")
 
     def getTrainingReport(self) -> TrainingReport:
         """Where the model was trained, how long that took, and how its metrics went."""
         return parse_report(self._call_java("trainingReportJson"))
+
+    def getMetricHistory(self) -> "pandas.DataFrame":
+        """A row for each round that measured, in columns such as `validation auc`."""
+        import pandas
+
+        history = self.getTrainingReport().history
+        return pandas.DataFrame({f"{own.dataSet} {own.metric}": own.values for own in history})
+
+    def plotMetric(self, metric: str | None = None, **options: Any) -> "Axes":
+        """The learning curves, by `lightgbm.plot_metric` with these options."""
+        import lightgbm
+
+        curves: dict[str, Any] = {}
+        for series in self.getTrainingReport().history:
+            curves.setdefault(series.dataSet, {})[series.metric] = series.values
+        if not curves:
+            raise ValueError(
+                "The fit measured no metric. Set validationIndicatorCol or isProvideTrainingMetric."
+            )
+        return cast("Axes", lightgbm.plot_metric(curves, metric, **options))
+
+    def plotImportance(self, **options: Any) -> "Axes":
+        """The importances, by `lightgbm.plot_importance` with these options."""
+        import lightgbm
+
+        booster = lightgbm.Booster(model_str=self.getNativeModel())
+        return cast("Axes", lightgbm.plot_importance(booster, **options))
+
+    def getBoosterBestIteration(self) -> int:
+        """Counted from 0, and -1 without early stopping."""
+        return cast(int, self._call_java("getBoosterBestIteration"))
+
+    def getBoosterNumTotalIterations(self) -> int:
+        """The iterations in the model, whichever of them predict."""
+        return cast(int, self._call_java("getBoosterNumTotalIterations"))
+
+    def getBoosterNumTotalModel(self) -> int:
+        """The trees in the model."""
+        return cast(int, self._call_java("getBoosterNumTotalModel"))
+
+    def getBoosterNumFeatures(self) -> int:
+        """The features on which it was trained."""
+        return cast(int, self._call_java("getBoosterNumFeatures"))
+
+    def getBoosterNumClasses(self) -> int:
+        """As LightGBM counts them: 1 unless it is multiclass."""
+        return cast(int, self._call_java("getBoosterNumClasses"))
+
+    def copy(self: M, extra: "ParamMap | None" = None) -> M:
+        """A copy with these values. An estimator's `numIterations` among them has no bearing."""
+        # Tuning hands a model the map of its fit, in which only the doc tells the two Params apart.
+        limit = self.numIterations
+        own = {p: value for p, value in (extra or {}).items() if p != limit or p.doc == limit.doc}
+        return super().copy(own)
+
+    @classmethod
+    def _companion(cls) -> Any:
+        return getattr(jvm_package(), cls.getJavaPackage().split(".")[-1])
+
+    @short_errors
+    def _call_java(self, name: str, *args: Any) -> Any:
+        return super()._call_java(name, *args)
+
+    @short_errors
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        return super()._transform(dataset)
+
+    @short_errors
+    def _predict_with(self, name: str, *args: Any) -> Any:
+        """PySpark hands the Params to the JVM only in `transform` and `save`."""
+        self._transfer_params_to_java()
+        return self._call_java(name, *args)
 
 
 class LightGBMClassificationModel(
@@ -75,13 +194,17 @@ class LightGBMClassificationModel(
         """The number of classes."""
         return cast(int, self._call_java("numClasses"))
 
+    def getActualNumClasses(self) -> int:
+        """As LightGBM counts them: 1 unless it is multiclass."""
+        return self.getBoosterNumClasses()
+
     def predictRaw(self, value: Vector) -> Vector:
         """The raw score of each class for one row."""
-        return cast(Vector, self._call_java("predictRaw", value))
+        return cast(Vector, self._predict_with("predictRaw", value))
 
     def predictProbability(self, value: Vector) -> Vector:
         """The probability of each class for one row."""
-        return cast(Vector, self._call_java("predictProbability", value))
+        return cast(Vector, self._predict_with("predictProbability", value))
 
 
 class LightGBMRegressionModel(_Model["LightGBMRegressionModel"], RegressionModel[Vector]):

@@ -7,26 +7,24 @@ import pyspark
 import pytest
 
 import flights
-from lightgbm_spark import LightGBMClassifier, _installation
+from lightgbm_spark import DeviceUnavailableError, LightGBMClassifier, _installation
 from support import CHECKOUT, plain_metrics, printed, run, table
 
 
-@pytest.fixture(scope="module")
-def rows(spark, tmp_path_factory):
-    return flights.load(spark, str(tmp_path_factory.mktemp("flights")))
-
-
-@pytest.fixture(scope="module")
-def on_cpu(rows):
-    return flights.fit_and_score(rows, "cpu")
-
-
 @pytest.mark.parametrize(("asked", "used"), [("cuda", "cuda"), ("gpu", "gpu"), ("auto", "cuda")])
-def test_flights_are_learnt_on_the_card_as_well_as_on_the_cpu(rows, on_cpu, card, asked, used):
-    result = flights.fit_and_score(rows, asked)
-    print(f"{asked}: AUC {result.auc:.5f}, {result.report}; cpu: AUC {on_cpu.auc:.5f}")
-    assert (result.report.device, result.report.workers[0].deviceName) == (used, card)
+def test_flights_are_learnt_on_the_card_as_well_as_on_the_cpu(
+    flight_rows, assert_booster_agrees, card, monkeypatch, asked, used
+):
+    if asked == "gpu":
+        with pytest.raises(DeviceUnavailableError, match=r"at most 256 bins .* \(tailnum\) has"):
+            flights.fit_and_score(flight_rows, asked)
+        monkeypatch.setattr(flights, "STRINGS", ["carrier", "origin", "dest"])
+    result, on_cpu = (flights.fit_and_score(flight_rows, device) for device in (asked, "cpu"))
+    report = result.model.getTrainingReport()
+    print(f"{asked}: AUC {result.auc:.5f}, {report}; cpu: AUC {on_cpu.auc:.5f}")
+    assert (report.device, report.workers[0].deviceName) == (used, card)
     assert result.auc == pytest.approx(on_cpu.auc, abs=0.005)
+    assert_booster_agrees(result.model)
 
 
 def test_a_scala_program_needs_only_the_main_jar_and_the_library_path(card, tmp_path):

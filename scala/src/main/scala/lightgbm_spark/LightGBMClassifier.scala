@@ -3,8 +3,8 @@ package lightgbm_spark
 import lightgbm_spark.data.quoted
 import lightgbm_spark.params.ClassificationParams
 import lightgbm_spark.persistence.{StageReader, StageWriter}
-import lightgbm_spark.plan.{Features, refuse}
-import lightgbm_spark.scoring.{Classes, ScoreColumn, TrainedModel}
+import lightgbm_spark.plan.{Features, Objectives, refuse}
+import lightgbm_spark.scoring.{Classes, Header, TrainedModel}
 
 import org.apache.spark.ml.classification.{
   ProbabilisticClassificationModel,
@@ -63,38 +63,52 @@ class LightGBMClassificationModel private[lightgbm_spark] (
 
   override def numClasses: Int = math.max(trained.forest.outputCount, 2)
 
-  override def predictRaw(features: Vector): Vector = Classes.raw(trained.forest, features)
+  /** As LightGBM counts them: 1 unless it is multiclass. */
+  def getActualNumClasses: Int = getBoosterNumClasses()
+
+  override def predictRaw(features: Vector): Vector = Classes.raw(forest, fitted(features))
 
   override protected def raw2probabilityInPlace(raw: Vector): Vector =
-    Classes.probabilities(trained.forest, raw)
+    Classes.probabilities(forest, raw)
 
   override def transformSchema(schema: StructType): StructType =
     Features.transformSchema(this, schema)(super.transformSchema)
 
   override def transform(dataset: Dataset[_]): DataFrame = {
     val schema = transformSchema(dataset.schema, logging = true)
-    val (model, limits) = (shipped(dataset), get(thresholds))
+    val (model, limits) = (scorer(dataset), get(thresholds))
     for (all <- limits if all.length != numClasses)
       refuse(s"thresholds has ${all.length} values, but the model has $numClasses classes.")
     // The other outputs follow from this column, and so the trees are walked once.
     val raw = Some(getRawPredictionCol).filter(_.nonEmpty).getOrElse(Identifiable.randomUID("raw"))
     val probability = udf((raw: Vector) => Classes.probabilities(model.forest, raw))
     val prediction = udf((raw: Vector) => Classes.predicted(model.forest, raw, limits))
-    val scored = withOutputs(dataset, schema)(
-      raw -> ScoreColumn(this, dataset.schema, model)(Classes.raw),
+    val all = withOutputs(dataset, schema)(
+      raw -> scored(dataset)(Classes.raw),
       getProbabilityCol -> probability(quoted(raw)),
       getPredictionCol -> prediction(quoted(raw))
     )
-    if (getRawPredictionCol.isEmpty) scored.drop(raw) else scored
+    if (getRawPredictionCol.isEmpty) all.drop(raw) else all
   }
 
   override def copy(extra: ParamMap): LightGBMClassificationModel =
-    copyValues(new LightGBMClassificationModel(uid, trained), extra).setParent(parent)
+    copyValues(new LightGBMClassificationModel(uid, trained), ownOf(extra)).setParent(parent)
 }
 
-object LightGBMClassificationModel extends MLReadable[LightGBMClassificationModel] {
-  override def read: MLReader[LightGBMClassificationModel] =
-    StageReader.model(new LightGBMClassificationModel(_, _))
-
+object LightGBMClassificationModel extends ModelCompanion[LightGBMClassificationModel] {
   override def load(path: String): LightGBMClassificationModel = super.load(path)
+
+  override def loadNativeModelFromString(model: String): LightGBMClassificationModel =
+    super.loadNativeModelFromString(model)
+
+  override def loadNativeModelFromFile(filename: String): LightGBMClassificationModel =
+    super.loadNativeModelFromFile(filename)
+
+  override private[lightgbm_spark] def create(
+      uid: String,
+      trained: TrainedModel): LightGBMClassificationModel =
+    new LightGBMClassificationModel(uid, trained)
+
+  override private[lightgbm_spark] def suits(model: Header): Boolean =
+    (Objectives.Classification :+ "custom").contains(model.objective.head)
 }

@@ -1,47 +1,117 @@
 package lightgbm_spark
 
-import lightgbm_spark.params.FeatureParams
-import lightgbm_spark.persistence.{ReportJson, StageWriter}
+import scala.reflect.runtime.universe.TypeTag
 
-import lightgbm_spark.scoring.{ScoreColumn, ShippedForest, TrainedModel}
+import lightgbm_spark.params.ModelParams
+import lightgbm_spark.persistence.{NativeModelFile, ReportJson, StageWriter}
+import lightgbm_spark.plan.{Features, refuse}
+import lightgbm_spark.scoring.{Forest, ScoreColumn, Scorer, TrainedModel}
+import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.ml.util.{MLWritable, MLWriter}
 import org.apache.spark.sql.types.StructType
-import org.apache.spark.sql.{Column, DataFrame, Dataset}
+import org.apache.spark.sql.{Column, DataFrame, Dataset, SparkSession}
 
 /** What the three models share. */
-private[lightgbm_spark] trait LightGBMModel extends FeatureParams with MLWritable {
+private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable {
   private[lightgbm_spark] def trained: TrainedModel
 
-  /** LightGBM's model text, which `lightgbm.Booster(model_str=...)` loads. */
+  /** LightGBM's text of all iterations, which `lightgbm.Booster(model_str=...)` loads. */
   def getNativeModel(): String = trained.text
 
+  /** Writes a folder with the text in one file, on any Hadoop file system. */
+  def saveNativeModel(filename: String, overwrite: Boolean): Unit =
+    NativeModelFile.write(trained.text, filename, overwrite, SparkSession.active)
+
   /** Where the model was trained, how long that took, and how its metrics went. */
-  def getTrainingReport(): TrainingReport = trained.report
+  def getTrainingReport(): TrainingReport =
+    trained.report.getOrElse(
+      refuse("This model was trained elsewhere, and so has no training report."))
 
-  /** For the Python package. */
-  private[lightgbm_spark] def trainingReportJson: String = ReportJson.write(trained.report).toString
+  /** As the fit was given them, or else as the model's text has them. */
+  def getFeatureNames(): Array[String] =
+    (if (trained.featureNames.nonEmpty) trained.featureNames
+     else trained.forest.header.featureNames).toArray
 
-  private[lightgbm_spark] def shipped(dataset: Dataset[_]): ShippedForest =
-    trained.shippedBy(dataset.sparkSession.sparkContext)
+  /** Over all iterations. `gain` sums the gains of a feature's splits; anything else counts them. */
+  def getFeatureImportances(importanceType: String): Array[Double] =
+    getModel.getFeatureImportances(importanceType)
 
-  private[lightgbm_spark] def withPrediction(
-      dataset: Dataset[_],
-      schema: StructType,
-      name: String): DataFrame =
-    withOutputs(dataset, schema)(
-      name -> ScoreColumn(this, dataset.schema, shipped(dataset))(_.predict(_)))
+  /** For each class, what each feature adds to the raw score, and then the expected score. */
+  def getFeatureShaps(features: Vector): Array[Double] = forest.contributions(fitted(features))
 
-  /** Adds the outputs that have a name, with the metadata that `schema` has for them. */
-  private[lightgbm_spark] def withOutputs(dataset: Dataset[_], schema: StructType)(
-      outputs: (String, Column)*): DataFrame =
-    outputs.filter(_._1.nonEmpty).foldLeft(dataset.toDF()) { case (frame, (name, column)) =>
-      frame.withColumn(
-        name,
-        schema.find(_.name == name).fold(column)(field => column.as(name, field.metadata)))
-    }
+  def getDenseFeatureShaps(features: Array[Double]): Array[Double] = getFeatureShaps(
+    Vectors.dense(features))
+
+  def getSparseFeatureShaps(size: Int, indices: Array[Int], values: Array[Double]): Array[Double] =
+    getFeatureShaps(Vectors.sparse(size, indices, values))
+
+  /** Counted from 0, and -1 without early stopping. */
+  def getBoosterBestIteration(): Int = getModel.bestIteration
+  def getBoosterNumTotalIterations(): Int = getModel.numTotalIterations
+  def getBoosterNumTotalModel(): Int = getModel.numTotalModel
+  def getBoosterNumFeatures(): Int = getModel.numFeatures
+
+  /** As LightGBM counts them: 1 unless it is multiclass. */
+  def getBoosterNumClasses(): Int = getModel.numClasses
+
+  def getModel: LightGBMBooster = {
+    val own = trained
+    new LightGBMBooster(() => own)
+  }
+
+  def getLightGBMBooster: LightGBMBooster = getModel
 
   override def write: MLWriter = new StageWriter(this, Some(trained))
 
   override def toString: String =
     s"${getClass.getSimpleName}: uid=$uid, numFeatures=${trained.forest.width}"
+
+  /** For the Python package. */
+  private[lightgbm_spark] def trainingReportJson: String =
+    ReportJson.write(getTrainingReport()).toString
+
+  /** The trees that take part in predictions. */
+  private[lightgbm_spark] def forest: Forest = {
+    val total = trained.forest.iterations
+    if (getStartIteration > 0 && getStartIteration >= total)
+      refuse(s"startIteration=$getStartIteration leaves no tree: the model has $total iterations.")
+    trained.forest.part(getStartIteration, getNumIterations)
+  }
+
+  private[lightgbm_spark] def fitted(row: Vector): Vector =
+    if (getPredictDisableShapeCheck) trained.forest.resized(row) else row
+
+  private[lightgbm_spark] def scorer(dataset: Dataset[_]): Scorer =
+    new Scorer(
+      trained.shippedBy(dataset.sparkSession.sparkContext),
+      getStartIteration,
+      getNumIterations,
+      getPredictDisableShapeCheck)
+
+  private[lightgbm_spark] def scored[A: TypeTag](dataset: Dataset[_])(
+      score: (Forest, Vector) => A): Column = {
+    val features = Features.of(this, dataset.schema)
+    features.requireFit(forest.header)
+    ScoreColumn(features, dataset.schema, scorer(dataset))(score)
+  }
+
+  /**
+   * Adds these outputs and then the leaves and the SHAP values, if they have a name, with the
+   * metadata that `schema` has for them.
+   */
+  private[lightgbm_spark] def withOutputs(dataset: Dataset[_], schema: StructType)(
+      outputs: (String, Column)*): DataFrame = {
+    val trees = trained.forest.treeCount
+    def vectors(name: String)(values: (Forest, Vector) => Array[Double]) =
+      Some(name)
+        .filter(_.nonEmpty)
+        .map(_ -> scored(dataset)((forest, row) => Vectors.dense(values(forest, row))))
+    val all = outputs ++ vectors(getLeafPredictionCol)(_.leaves(_, trees)) ++ vectors(
+      getFeaturesShapCol)(_.contributions(_))
+    all.filter(_._1.nonEmpty).foldLeft(dataset.toDF()) { case (frame, (name, column)) =>
+      frame.withColumn(
+        name,
+        schema.find(_.name == name).fold(column)(field => column.as(name, field.metadata)))
+    }
+  }
 }

@@ -55,21 +55,29 @@ class LightGBMRankerModel private[lightgbm_spark] (
     with LightGBMModel {
   override def numFeatures: Int = trained.forest.width
 
-  override def predict(features: Vector): Double = trained.forest.predict(features)
+  override def predict(features: Vector): Double = forest.predict(fitted(features))
 
   override def transformSchema(schema: StructType): StructType =
     Features.transformSchema(this, schema)(super.transformSchema)
 
   override def transform(dataset: Dataset[_]): DataFrame =
-    withPrediction(dataset, transformSchema(dataset.schema, logging = true), getPredictionCol)
+    withOutputs(dataset, transformSchema(dataset.schema, logging = true))(
+      getPredictionCol -> scored(dataset)(_.predict(_)))
 
   override def copy(extra: ParamMap): LightGBMRankerModel =
-    copyValues(new LightGBMRankerModel(uid, trained), extra).setParent(parent)
+    copyValues(new LightGBMRankerModel(uid, trained), ownOf(extra)).setParent(parent)
 }
 
-object LightGBMRankerModel extends MLReadable[LightGBMRankerModel] {
-  override def read: MLReader[LightGBMRankerModel] =
-    StageReader.model(new LightGBMRankerModel(_, _))
-
+object LightGBMRankerModel extends ModelCompanion[LightGBMRankerModel] {
   override def load(path: String): LightGBMRankerModel = super.load(path)
+
+  override def loadNativeModelFromString(model: String): LightGBMRankerModel =
+    super.loadNativeModelFromString(model)
+
+  override def loadNativeModelFromFile(filename: String): LightGBMRankerModel =
+    super.loadNativeModelFromFile(filename)
+
+  override private[lightgbm_spark] def create(
+      uid: String,
+      trained: TrainedModel): LightGBMRankerModel = new LightGBMRankerModel(uid, trained)
 }

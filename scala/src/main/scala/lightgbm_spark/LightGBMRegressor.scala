@@ -52,21 +52,29 @@ class LightGBMRegressionModel private[lightgbm_spark] (
     with LightGBMModel {
   override def numFeatures: Int = trained.forest.width
 
-  override def predict(features: Vector): Double = trained.forest.predict(features)
+  override def predict(features: Vector): Double = forest.predict(fitted(features))
 
   override def transformSchema(schema: StructType): StructType =
     Features.transformSchema(this, schema)(super.transformSchema)
 
   override def transform(dataset: Dataset[_]): DataFrame =
-    withPrediction(dataset, transformSchema(dataset.schema, logging = true), getPredictionCol)
+    withOutputs(dataset, transformSchema(dataset.schema, logging = true))(
+      getPredictionCol -> scored(dataset)(_.predict(_)))
 
   override def copy(extra: ParamMap): LightGBMRegressionModel =
-    copyValues(new LightGBMRegressionModel(uid, trained), extra).setParent(parent)
+    copyValues(new LightGBMRegressionModel(uid, trained), ownOf(extra)).setParent(parent)
 }
 
-object LightGBMRegressionModel extends MLReadable[LightGBMRegressionModel] {
-  override def read: MLReader[LightGBMRegressionModel] =
-    StageReader.model(new LightGBMRegressionModel(_, _))
-
+object LightGBMRegressionModel extends ModelCompanion[LightGBMRegressionModel] {
   override def load(path: String): LightGBMRegressionModel = super.load(path)
+
+  override def loadNativeModelFromString(model: String): LightGBMRegressionModel =
+    super.loadNativeModelFromString(model)
+
+  override def loadNativeModelFromFile(filename: String): LightGBMRegressionModel =
+    super.loadNativeModelFromFile(filename)
+
+  override private[lightgbm_spark] def create(
+      uid: String,
+      trained: TrainedModel): LightGBMRegressionModel = new LightGBMRegressionModel(uid, trained)
 }

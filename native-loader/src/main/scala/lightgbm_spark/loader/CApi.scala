@@ -47,6 +47,9 @@ private[loader] trait CApi extends Library {
   def LGBM_BoosterAddValidData(booster: Pointer, dataset: Pointer): Int
   def LGBM_BoosterResetParameter(booster: Pointer, params: String): Int
   def LGBM_BoosterUpdateOneIter(booster: Pointer, finished: IntByReference): Int
+  def LGBM_BoosterUpdateOneIterCustom(
+      booster: Pointer, gradients: Array[Float], hessians: Array[Float],
+      finished: IntByReference): Int
   def LGBM_BoosterGetCurrentIteration(booster: Pointer, out: IntByReference): Int
   def LGBM_BoosterGetEvalCounts(booster: Pointer, out: IntByReference): Int
   def LGBM_BoosterGetEvalNames(

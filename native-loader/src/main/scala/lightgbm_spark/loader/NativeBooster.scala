@@ -9,11 +9,9 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
   private val library = training.library
   import library.{api, check}
 
-  private val handle = {
-    def create() = library.create(api.LGBM_BoosterCreate(training.handle, params, _))
-    val compilesKernels = params.split(' ').contains(s"device_type=${Device.OpenCl.name}")
-    if (compilesKernels) SignalHandlers.keptAround(create()) else create()
-  }
+  private val isOpenCl = params.split(' ').contains(s"device_type=${Device.OpenCl.name}")
+  private val handle = mayCompile(
+    library.create(api.LGBM_BoosterCreate(training.handle, params, _)))
 
   def addValidation(dataset: NativeDataset): Unit =
     check(api.LGBM_BoosterAddValidData(handle, dataset.handle))
@@ -27,10 +25,15 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
     finally check(api.LGBM_BoosterFree(earlier))
   }
 
-  def reset(params: String): Unit = check(api.LGBM_BoosterResetParameter(handle, params))
+  def reset(params: String): Unit = mayCompile(
+    check(api.LGBM_BoosterResetParameter(handle, params)))
 
   /** Boosts one round. False if no leaf could be split, and so the model gained no iteration. */
   def boost(): Boolean = readInt(api.LGBM_BoosterUpdateOneIter(handle, _)) == 0
+
+  /** As `boost`, under `objective=custom`. Each array must have a value for every class and row. */
+  def boost(gradients: Array[Float], hessians: Array[Float]): Boolean =
+    readInt(api.LGBM_BoosterUpdateOneIterCustom(handle, gradients, hessians, _)) == 0
 
   def iterations: Int = readInt(api.LGBM_BoosterGetCurrentIteration(handle, _))
 
@@ -70,6 +73,8 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
     library.readString(api.LGBM_BoosterSaveModelToString(handle, 0, iterations, 0, _, _, _))
 
   override def close(): Unit = check(api.LGBM_BoosterFree(handle))
+
+  private def mayCompile[A](call: => A): A = if (isOpenCl) SignalHandlers.keptAround(call) else call
 
   private def withOutputs[A](dataIndex: Int)(read: (Pointer, Long) => A): A =
     closing(new NativeArena) { arena =>

@@ -3,21 +3,21 @@ package lightgbm_spark.codegen
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Paths}
 
-import lightgbm_spark.params.EstimatorParams
-import lightgbm_spark.{LightGBMClassifier, LightGBMRanker, LightGBMRegressor}
+import lightgbm_spark.params.{BytesParam, Declarations, EstimatorParams, ObjectiveParam}
+import lightgbm_spark.{LightGBMClassifier, LightGBMRanker, LightGBMRankerModel, LightGBMRegressor}
 import org.apache.spark.ml.param._
 
-/** Writes the Python estimators from the Scala ones. The argument is the file to write. */
+/** Writes the Python estimators and the models' Params. The argument is the package's folder. */
 private[lightgbm_spark] object GeneratePython {
   private val Header =
     s"""${docstring("Generated from the Scala Params by project/build.py. Do not edit.")}
        |
        |from __future__ import annotations
        |
+       |from typing import Any
+       |
        |from pyspark import keyword_only
        |from pyspark.ml.param import Param, Params, TypeConverters
-       |
-       |from lightgbm_spark import _estimators
        |""".stripMargin
 
   def main(arguments: Array[String]): Unit = {
@@ -26,7 +26,26 @@ private[lightgbm_spark] object GeneratePython {
       estimator(new LightGBMRegressor, "Regressor", "for a numeric label"),
       estimator(new LightGBMRanker, "Ranker", "that order the rows of a query")
     )
-    Files.write(Paths.get(arguments(0)), (Header +: classes).mkString("\n\n").getBytes(UTF_8))
+    def write(file: String, parts: Seq[String]) =
+      Files.write(Paths.get(arguments(0), file), parts.mkString("\n\n").getBytes(UTF_8))
+    write("_generated.py", s"$Header\nfrom lightgbm_spark import _estimators\n" +: classes)
+    write("_generated_model.py", Seq(Header, modelParams(new LightGBMRankerModel("model", null))))
+  }
+
+  private def modelParams(stage: Declarations): String = {
+    val declared = stage.declarations.map { case (param, _) => new PythonParam(stage, param) }
+    s"""from typing import TypeVar
+       |
+       |M = TypeVar("M", bound="ModelParams")
+       |
+       |
+       |class ModelParams(Params):
+       |${declared.map(_.declaration).mkString}
+       |    def __init__(self) -> None:
+       |        super().__init__()
+       |        self._setDefault(
+       |${declared.map(_.defaultEntry).mkString}        )
+       |${declared.map(_.accessors("self: M", "M")).mkString}""".stripMargin
   }
 
   private def estimator(stage: EstimatorParams, base: String, purpose: String): String = {
@@ -37,8 +56,6 @@ private[lightgbm_spark] object GeneratePython {
     val all = inherited.map(param => new PythonParam(stage, stage.getParam(param.name))) ++ declared
 
     val keywords = ("self" +: "*" +: all.map(_.keyword)).map(line => s"        $line,\n").mkString
-    val defaults =
-      declared.flatMap(param => param.default.map(value => s"            ${param.name}=$value,\n"))
     val doc = s"Gradient-boosted trees $purpose, grown on the device that `deviceType` names.\n\n" +
       s"    Parameters\n    ----------\n${all.map(_.docEntry).mkString}    "
     s"""class $name(_estimators.$base):
@@ -52,7 +69,7 @@ private[lightgbm_spark] object GeneratePython {
        |$keywords    ) -> None:
        |        super().__init__()
        |        self._setDefault(
-       |${defaults.mkString}        )
+       |${declared.map(_.defaultEntry).mkString}        )
        |        self._set_keywords()
        |
        |    @keyword_only
@@ -61,7 +78,7 @@ private[lightgbm_spark] object GeneratePython {
        |        ${docstring("Sets the Params that are named, and leaves the others as they are.")}
        |        self._set_keywords()
        |        return self
-       |${declared.map(_.accessors(name)).mkString}""".stripMargin
+       |${declared.map(_.accessors("self", name)).mkString}""".stripMargin
   }
 
   private def docstring(text: String) = "\"\"\"" + escaped(text) + "\"\"\""
@@ -79,10 +96,14 @@ private[lightgbm_spark] object GeneratePython {
       case _: IntArrayParam => ("list[int]", "toListInt")
       case _: DoubleArrayParam => ("list[float]", "toListFloat")
       case _: StringArrayParam => ("list[str]", "toListString")
+      case _: BytesParam => ("bytes", "identity")
+      case _: ObjectiveParam => ("Any", "identity")
       case _ => ("str", "toString")
     }
 
     def keyword: String = s"$name: $annotation | None = ${default.getOrElse("None")}"
+
+    def defaultEntry: String = default.fold("")(value => s"            $name=$value,\n")
 
     def docEntry: String =
       s"    $name : $annotation, ${default.fold("optional")("default " + _)}\n        " +
@@ -92,13 +113,13 @@ private[lightgbm_spark] object GeneratePython {
       s"    $name: Param[$annotation] = Param(Params._dummy(), ${literal(name)}, " +
         s"${literal(param.doc)}, TypeConverters.$converter)\n"
 
-    def accessors(owner: String): String =
+    def accessors(self: String, owner: String): String =
       s"""
          |    def get${name.capitalize}(self) -> $annotation:
          |        ${docstring(param.doc)}
          |        return self.getOrDefault(self.$name)
          |
-         |    def set${name.capitalize}(self, value: $annotation) -> $owner:
+         |    def set${name.capitalize}($self, value: $annotation) -> $owner:
          |        ${docstring(param.doc)}
          |        return self._set($name=value)
          |""".stripMargin
@@ -106,6 +127,7 @@ private[lightgbm_spark] object GeneratePython {
     private def literal(value: Any): String = value match {
       case text: String => "\"" + escaped(text) + "\""
       case flag: Boolean => flag.toString.capitalize
+      case _: Array[Byte] => "b''"
       case values: Array[_] => values.map(literal).mkString("[", ", ", "]")
       case number => number.toString
     }

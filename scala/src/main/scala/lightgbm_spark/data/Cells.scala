@@ -35,12 +35,15 @@ private[lightgbm_spark] object Cells {
       Vectors.dense(own)
     }
 
-    override def binned(bins: Array[FeatureBins]): Cells = {
+    override def binned(bins: Array[FeatureBins]): Cells = replaced(bins(_).replaceByBins(_))
+
+    /** @param replace is given each column, and its values to change */
+    def replaced(replace: (Int, Array[Double]) => Unit): Cells = {
       val builder = new Values.Builder(rows, width)
       val own = new Array[Double](rows)
       loop(width) { column =>
         values.read(column, own)
-        bins(column).replaceByBins(own)
+        replace(column, own)
         builder.add(own)
       }
       new Dense(builder.result)

@@ -1,11 +1,11 @@
 package lightgbm_spark.data
 
-import lightgbm_spark.plan.Features.{InColumns, InVector}
+import lightgbm_spark.plan.Features.{InArray, InColumns, InVector}
 import lightgbm_spark.plan.InputColumns
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
 import org.apache.spark.sql.expressions.Window
 import org.apache.spark.sql.functions.{col, lit, min, monotonically_increasing_id, when}
-import org.apache.spark.sql.types.{BooleanType, DecimalType, DoubleType}
+import org.apache.spark.sql.types.{ArrayType, BooleanType, DecimalType, DoubleType}
 import org.apache.spark.sql.{Column, DataFrame, Dataset}
 
 /** The user's DataFrame as the fields that [[PartitionReader]] expects, in the order of training. */
@@ -16,7 +16,9 @@ private[data] object InputFrame {
   val Validation = 3
   val InitScore = 4
   val Query = 5
-  val FirstPlainFeature = 6
+  val FirstString = 6
+
+  def firstNumber(columns: InputColumns): Int = FirstString + columns.features.strings.size
 
   def hasVectorScores(dataset: Dataset[_], columns: InputColumns): Boolean =
     columns.initScore.exists(dataset.schema(_).dataType == VectorType)
@@ -26,23 +28,25 @@ private[data] object InputFrame {
       name.map(quoted).fold(lit(0))(convert)
     val scoresAreVectors = hasVectorScores(dataset, columns)
     val (vector, plain) = columns.features match {
-      case InVector(name) => (Some(name), Nil)
-      case InColumns(names) => (None, names.map(dataset.schema(_)))
+      case InVector(name) => (quoted(name), Nil)
+      case InArray(name) => (quoted(name).cast(ArrayType(DoubleType)), Nil)
+      case own: InColumns =>
+        (lit(0), (own.strings ++ own.numbers).map(at => dataset.schema(own.names(at))))
     }
     // Even a cast that does nothing takes long to plan for thousands of columns.
-    val numbers = plain.zipWithIndex.map { case (field, index) =>
+    val features = plain.zipWithIndex.map { case (field, index) =>
       val isDecimal = field.dataType.isInstanceOf[DecimalType]
       (if (isDecimal) quoted(field.name).cast(DoubleType) else quoted(field.name)).as(s"x$index")
     }
     val fields = Seq(
-      optional(vector)(identity).as("features"),
+      vector.as("features"),
       quoted(columns.label).cast(DoubleType).as("label"),
       optional(columns.weight)(_.cast(DoubleType)).as("weight"),
       optional(columns.validation)(_.cast(BooleanType)).as("validation"),
       optional(columns.initScore)(c => if (scoresAreVectors) c else c.cast(DoubleType)).as("score"),
       optional(columns.query)(identity).as("query")
     )
-    val frame = dataset.select(fields ++ numbers: _*)
+    val frame = dataset.select(fields ++ features: _*)
     if (columns.query.isEmpty) frame else gatheredByQuery(frame)
   }
 

@@ -8,8 +8,12 @@ private[data] trait InputRow {
   def boolean(field: Int): Boolean
   def double(field: Int): Double
   def long(field: Int): Long
+  def text(field: Int): String
   def vector(field: Int): Vector
 
-  /** The plain features, with NaN for a null. */
+  /** Of doubles, with NaN for a null. */
+  def array(field: Int): Vector
+
+  /** The plain features other than strings, with NaN for a null. */
   def numbers: Vector
 }

@@ -12,6 +12,8 @@ private[data] final class PartitionReader(
     scoresAreVectors: Boolean) {
   import PartitionReader.{BadRow, sizeMismatch}
 
+  private val strings = columns.features.strings.toArray
+  private val vocabulary = new Vocabulary(strings.length)
   private var builders = Array.empty[BlockBuilder]
   private var width = 0
   private var initScores = 0
@@ -25,7 +27,7 @@ private[data] final class PartitionReader(
   def read(rows: Iterator[InputRow]): Iterator[Array[Byte]] = {
     val full = Iterator.continually(nextFullBlock(rows)).takeWhile(_.nonEmpty).map(_.get)
     def rest = builders.iterator.filterNot(_.isEmpty || error.nonEmpty).map(_.result())
-    (full ++ rest).map(_.pack) ++ Iterator(summary.pack)
+    (full ++ rest).map(_.pack) ++ Iterator(summary.pack(vocabulary.pack))
   }
 
   private def summary: PartitionSummary = {
@@ -56,9 +58,13 @@ private[data] final class PartitionReader(
     def present(field: Int, name: String): Int =
       if (row.isNull(field)) throw new BadRow(s"""Column "$name" holds a null.""") else field
 
+    val isValidation =
+      columns.validation.exists(name => row.boolean(present(InputFrame.Validation, name)))
     val features = columns.features match {
       case Features.InVector(name) => row.vector(present(InputFrame.Features, name))
-      case _: Features.InColumns => row.numbers
+      case Features.InArray(name) => row.array(present(InputFrame.Features, name))
+      case _: Features.InColumns =>
+        if (strings.isEmpty) row.numbers else withStrings(row, isValidation)
     }
     if (builders.isEmpty) start(features.size)
     if (features.size != width)
@@ -66,8 +72,6 @@ private[data] final class PartitionReader(
     val label = row.double(present(InputFrame.Label, columns.label))
     if (!labels.allows(label))
       throw badValue(columns.label, label, s"a label must be ${labels.expected}")
-    val isValidation =
-      columns.validation.exists(name => row.boolean(present(InputFrame.Validation, name)))
 
     val builder = builders(if (isValidation) 1 else 0)
     builder.add(features, label.toFloat)
@@ -98,6 +102,23 @@ private[data] final class PartitionReader(
       if (!lastQuery.contains(query)) lastQuery = Some(query)
     }
     builder
+  }
+
+  private def withStrings(row: InputRow, isValidation: Boolean): Vector = {
+    val numbers = row.numbers
+    val all = new Array[Double](numbers.size + strings.length)
+    var passed = 0
+    loop(all.length) { at =>
+      if (passed == strings.length || strings(passed) != at) all(at) = numbers(at - passed)
+      else {
+        val field = InputFrame.FirstString + passed
+        val text = if (row.isNull(field)) None else Some(row.text(field))
+        if (!isValidation) text.foreach(vocabulary.count(passed, _, 1))
+        all(at) = text.fold(Double.NaN)(Vocabulary.hashOf)
+        passed += 1
+      }
+    }
+    new DenseVector(all)
   }
 
   private def start(size: Int): Unit = {

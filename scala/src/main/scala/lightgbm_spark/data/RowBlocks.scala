@@ -1,6 +1,7 @@
 package lightgbm_spark.data
 
-import lightgbm_spark.plan.{DataShape, InputColumns, LabelRule, TrainingPlan, refuse}
+import lightgbm_spark.plan.{DataShape, Features, TrainingPlan, refuse}
+import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.Dataset
 import org.apache.spark.storage.StorageLevel
@@ -10,24 +11,37 @@ private[lightgbm_spark] final class RowsChanged(partition: Int)
     extends RuntimeException(
       s"Partition $partition of the input had other rows when it was computed again.")
 
+/** The rows from which trees are grown: those of the input, or a batch of them. */
+private[lightgbm_spark] trait Rows {
+
+  /** With their global starts. A task fails with [[RowsChanged]] rather than lie. */
+  def blocks: RDD[Block]
+
+  def storedCells: Long
+
+  /** Of all rows in their order, whatever the partitioning. */
+  def checksum: Long
+}
+
 /**
  * The input, read once and cached as blocks. Closing drops the cache.
  *
- * @param cached each partition's blocks, and last its summary
+ * @param cached each partition's blocks, and last its summary with its vocabulary
  */
 private[lightgbm_spark] final class RowBlocks private (
     cached: RDD[Array[Byte]],
-    summaries: Array[PartitionSummary])
-    extends AutoCloseable {
+    summaries: Array[PartitionSummary],
+    val categories: Categories,
+    coder: Option[Broadcast[Vocabulary.Coder]])
+    extends Rows
+    with AutoCloseable {
 
-  def storedCells: Long = summaries.map(_.storedCells).sum
+  override def storedCells: Long = summaries.map(_.storedCells).sum
 
-  /** Of all rows in their order, whatever the partitioning. */
-  def checksum: Long = summaries.map(_.checksum).reduce(_ followedBy _).hash
+  override def checksum: Long = summaries.map(_.checksum).reduce(_ followedBy _).hash
 
-  /** The blocks with their global starts. A task fails with [[RowsChanged]] rather than lie. */
-  def blocks: RDD[Block] = {
-    val expected = summaries
+  override def blocks: RDD[Block] = {
+    val (expected, codes) = (summaries, coder)
     val trainingStarts = summaries.scanLeft(0L)(_ + _.trainingRows)
     val validationStarts = summaries.scanLeft(0L)(_ + _.validationRows)
     cached.mapPartitionsWithIndex { (partition, items) =>
@@ -37,7 +51,10 @@ private[lightgbm_spark] final class RowBlocks private (
           case Left(summary) if summary == expected(partition) => None
           case Right(block) if block.cells.width == expected(partition).width =>
             val starts = if (block.isValidation) validationStarts else trainingStarts
-            Some(block.copy(start = starts(partition) + block.start))
+            Some(
+              codes
+                .fold(block)(_.value.applyTo(block))
+                .copy(start = starts(partition) + block.start))
           case _ => throw new RowsChanged(partition)
         }
       }
@@ -70,20 +87,38 @@ private[lightgbm_spark] final class RowBlocks private (
     shape
   }
 
-  override def close(): Unit = cached.unpersist()
+  override def close(): Unit = {
+    cached.unpersist()
+    coder.foreach(_.unpersist())
+  }
 }
 
 private[lightgbm_spark] object RowBlocks {
-  def read(dataset: Dataset[_], columns: InputColumns, labels: LabelRule): RowBlocks = {
+  def read(dataset: Dataset[_], plan: TrainingPlan): RowBlocks = {
+    val (columns, labels) = (plan.columns, plan.labels)
     val scoresAreVectors = InputFrame.hasVectorScores(dataset, columns)
     val cached = SparkInternals
-      .rows(InputFrame.of(dataset, columns), InputFrame.FirstPlainFeature)
+      .rows(InputFrame.of(dataset, columns), InputFrame.firstNumber(columns))
       .mapPartitions(new PartitionReader(columns, labels, scoresAreVectors).read(_))
       .setName("lightgbm-spark row blocks")
       .persist(StorageLevel.MEMORY_AND_DISK)
     try {
-      val summaries = cached.mapPartitions(items => Iterator(items.reduce((_, last) => last)))
-      new RowBlocks(cached, summaries.collect().map(PartitionSummary.unpack))
+      val ends = cached.mapPartitions(items => Iterator(items.reduce((_, last) => last)))
+      val summaries = ends
+        .map(PartitionSummary.unpack(_).pack(Array.empty))
+        .collect()
+        .map(PartitionSummary.unpack)
+      columns.features match {
+        case Features.InColumns(names, strings) if strings.nonEmpty =>
+          val count = strings.size
+          val categories = ends
+            .map(bytes => Vocabulary.unpack(PartitionSummary.vocabularyIn(bytes), count))
+            .treeAggregate(new Vocabulary(count))(_ add _, _ add _)
+            .categories(strings.map(names), plan.start.categories)
+          val coder = cached.context.broadcast(new Vocabulary.Coder(strings, categories))
+          new RowBlocks(cached, summaries, categories, Some(coder))
+        case _ => new RowBlocks(cached, summaries, plan.start.categories, None)
+      }
     } catch {
       case failure: Throwable =>
         cached.unpersist()

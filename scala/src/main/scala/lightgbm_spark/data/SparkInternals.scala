@@ -7,6 +7,7 @@ import org.apache.commons.lang3.reflect.MethodUtils
 import org.apache.hadoop.conf.Configuration
 import org.apache.spark.SparkContext
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
+import org.apache.spark.ml.{PipelineModel, Transformer}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
@@ -43,6 +44,10 @@ private[lightgbm_spark] object SparkInternals {
 
   /** With the session's settings, where users keep the credentials of object stores. */
   def hadoopConfiguration(spark: SparkSession): Configuration = spark.sessionState.newHadoopConf()
+
+  /** Its constructor is not public, and `Pipeline.fit` would want the columns of its stages. */
+  def pipelineModel(uid: String, stages: Array[Transformer]): PipelineModel =
+    classOf[PipelineModel].getConstructor(classOf[String], stages.getClass).newInstance(uid, stages)
 
   /** Those that run ordinary tasks. Spark's public tracker does not know their cores. */
   def executors(context: SparkContext): Seq[ExecutorFacts] = {
@@ -176,7 +181,15 @@ private[lightgbm_spark] object SparkInternals {
     override def boolean(field: Int): Boolean = row.getBoolean(field)
     override def double(field: Int): Double = row.getDouble(field)
     override def long(field: Int): Long = row.getLong(field)
+    override def text(field: Int): String = row.getUTF8String(field).toString
     override def numbers: Vector = new DenseVector(values)
+
+    override def array(field: Int): Vector = {
+      val array = row.getArray(field)
+      val own = new Array[Double](array.numElements())
+      loop(own.length)(at => own(at) = if (array.isNullAt(at)) Double.NaN else array.getDouble(at))
+      new DenseVector(own)
+    }
 
     /** Spark stores a vector as (0 if sparse, size, indices, values). */
     override def vector(field: Int): Vector = {

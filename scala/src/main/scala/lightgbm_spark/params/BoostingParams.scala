@@ -13,6 +13,12 @@ private[lightgbm_spark] trait BoostingParams extends BoostingParamsAccessors {
     any,
     "The loss to minimise, by any of LightGBM's names for it.")
 
+  final val fobj = own.objective(
+    "fobj",
+    "An FObjTrait on the JVM that computes the gradients. objective still gives the rule for " +
+      "the labels, the default metric, and the way from raw scores to predictions."
+  )
+
   final val boostingType = native.string(
     "boostingType",
     "boosting",
@@ -22,6 +28,17 @@ private[lightgbm_spark] trait BoostingParams extends BoostingParamsAccessors {
 
   final val numIterations =
     native.int("numIterations", "num_iterations", default = 100, atLeast(1), "Rounds of boosting.")
+
+  final val modelString = own.string(
+    "modelString",
+    Some(""),
+    "The text of a LightGBM model from whose scores boosting goes on. Its trees come first in the new model.")
+
+  final val numBatches = own.int(
+    "numBatches",
+    default = 0,
+    atLeast(0),
+    "Splits the training rows into so many batches, each of which adds numIterations rounds to the model.")
 
   final val learningRate = native.double(
     "learningRate",

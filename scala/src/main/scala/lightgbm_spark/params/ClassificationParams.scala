@@ -1,7 +1,5 @@
 package lightgbm_spark.params
 
-import lightgbm_spark.params.Allowed._
-
 private[lightgbm_spark] trait ClassificationParams
     extends EstimatorParams
     with ClassificationParamsAccessors {
@@ -13,9 +11,4 @@ private[lightgbm_spark] trait ClassificationParams
     default = false,
     "Whether to weight the rarer class up until both weigh the same.")
 
-  final val maxNumClasses = own.int(
-    "maxNumClasses",
-    default = 100,
-    atLeast(2),
-    "Most classes that are inferred from the labels, as a guard against a column of ids.")
 }

@@ -16,8 +16,14 @@ private[lightgbm_spark] trait DataParams
     "initScoreCol",
     None,
     "Column of the raw scores from which boosting starts: a number, or a vector with one for " +
-      "each class. transform does not add them."
+      "each class. With modelString they must include its scores. transform does not add them."
   )
+
+  final val maxNumClasses = own.int(
+    "maxNumClasses",
+    default = 100,
+    atLeast(2),
+    "Most classes that a classifier infers from the labels, as a guard against a column of ids.")
 
   final val slotNames = own.strings(
     "slotNames",

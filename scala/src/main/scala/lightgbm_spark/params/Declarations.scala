@@ -2,6 +2,8 @@ package lightgbm_spark.params
 
 import scala.collection.mutable
 
+import lightgbm_spark.FObjTrait
+import lightgbm_spark.plan.refuse
 import org.apache.spark.ml.param._
 
 /**
@@ -92,8 +94,21 @@ private[lightgbm_spark] trait Declarations extends Params {
     def double(name: String, default: Double, allowed: Allowed[Double], doc: String): DoubleParam =
       declare(new DoubleParam(uid, name, docOf(doc, allowed), allowed.test), None, Some(default))
 
-    def string(name: String, default: Option[String], doc: String): Param[String] =
-      declare(stringParam(name, Allowed.any, doc), None, default)
+    def boolean(name: String, default: Boolean, doc: String): BooleanParam =
+      declare(new BooleanParam(uid, name, doc), None, Some(default))
+
+    def string(
+        name: String,
+        default: Option[String],
+        doc: String,
+        allowed: Allowed[String] = Allowed.any): Param[String] =
+      declare(stringParam(name, allowed, doc), None, default)
+
+    def bytes(name: String, doc: String): Param[Array[Byte]] =
+      declare(new BytesParam(uid, name, doc), None, Some(Array.emptyByteArray))
+
+    def objective(name: String, doc: String): Param[FObjTrait] =
+      declare(new ObjectiveParam(uid, name, doc), None, Option.empty[FObjTrait])
 
     def strings(name: String, doc: String): StringArrayParam = {
       val param =
@@ -112,4 +127,15 @@ private[lightgbm_spark] trait Declarations extends Params {
     default.foreach(restoreDefault[A](param, _))
     param
   }
+}
+
+private[lightgbm_spark] final class BytesParam(parent: String, name: String, doc: String)
+    extends Param[Array[Byte]](parent, name, doc, Allowed.any.test) {
+  override def jsonEncode(value: Array[Byte]): String = refuse(s"$name cannot be saved. Clear it.")
+}
+
+private[lightgbm_spark] final class ObjectiveParam(parent: String, name: String, doc: String)
+    extends Param[FObjTrait](parent, name, doc, Allowed.any.test) {
+  override def jsonEncode(value: FObjTrait): String =
+    refuse(s"$name is code, which a save does not hold. Clear it, and set it again after loading.")
 }

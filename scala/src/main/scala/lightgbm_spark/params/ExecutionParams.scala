@@ -32,6 +32,11 @@ private[lightgbm_spark] trait ExecutionParams extends ExecutionParamsAccessors {
     any,
     "What LightGBM writes to the executor's log: below 0 errors, 0 warnings, 1 progress, 2 all.")
 
+  final val showProgress = own.boolean(
+    "showProgress",
+    default = true,
+    "Whether a fit shows its rounds and metrics: in the driver's log, and in Python as a bar in terminals and notebooks.")
+
   final val passThroughArgs = own.string(
     "passThroughArgs",
     Some(""),

@@ -2,9 +2,26 @@ package lightgbm_spark.params
 
 import org.apache.spark.ml.param.shared.HasFeaturesCol
 
-/** Where the features are. Estimators and models both have these. */
+/** Where the features are, and what is made of them. Estimators hand these on to their models. */
 private[lightgbm_spark] trait FeatureParams extends FeatureParamsAccessors with HasFeaturesCol {
   final val featuresCols = own.strings(
     "featuresCols",
-    "Columns of numbers or booleans, in place of the vector in featuresCol. A null is missing.")
+    "Columns of numbers, booleans or strings, in place of featuresCol. A null is missing.")
+
+  final val leafPredictionCol = own.string(
+    "leafPredictionCol",
+    Some(""),
+    "Output column of the leaf that a row reaches in each tree; empty leaves it out.")
+
+  final val featuresShapCol = own.string(
+    "featuresShapCol",
+    Some(""),
+    "Output column of the SHAP values: for each class, one for each feature and then the " +
+      "expected raw score. Empty leaves it out."
+  )
+
+  final val predictDisableShapeCheck = own.boolean(
+    "predictDisableShapeCheck",
+    default = false,
+    "Whether a model scores rows of another width than it was trained on. Absent features are 0.")
 }

@@ -1,27 +1,87 @@
 package lightgbm_spark.persistence
 
+import java.io.IOException
 import java.nio.charset.StandardCharsets.UTF_8
+import java.util.UUID
+
+import scala.util.Try
 
 import lightgbm_spark.data.SparkInternals
 import lightgbm_spark.loader.closing
+import lightgbm_spark.plan.refuse
 import org.apache.commons.io.IOUtils
 import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.SparkSession
 
-/** The text files of one saved stage, on any Hadoop file system. */
-private[persistence] final class Folder(val path: String, spark: SparkSession) {
-  private val root = new Path(path)
+/** The files of one save, on any Hadoop file system. */
+private[persistence] final class Folder private (root: Path, spark: SparkSession) {
+  def this(path: String, spark: SparkSession) = this(new Path(path), spark)
+
   private val files = root.getFileSystem(SparkInternals.hadoopConfiguration(spark))
+
+  def path: String = root.toString
+
+  def child(name: String): Folder = new Folder(new Path(root, new Path(null, null, name)), spark)
 
   def write(name: String, text: String): Unit =
     closing(files.create(new Path(root, name), false))(_.write(text.getBytes(UTF_8)))
 
-  def read(name: String): String = {
+  def bytes(name: String): Array[Byte] = {
     val file = new Path(root, name)
-    if (!files.exists(file)) {
-      throw new IllegalArgumentException(
-        s"$path is not a whole save of lightgbm-spark: it has no $name.")
-    }
-    closing(files.open(file))(IOUtils.toString(_, UTF_8))
+    if (!files.exists(file)) refuse(s"$path is not a whole save: it has no $name.")
+    closing(files.open(file))(IOUtils.toByteArray)
   }
+
+  def read(name: String): String = new String(bytes(name), UTF_8)
+
+  /** This path's text if it is a file, and else that of the one part which Spark wrote into it. */
+  def onlyText: String = {
+    if (!files.exists(root)) refuse(s"$path does not exist.")
+    val found =
+      if (files.getFileStatus(root).isFile) Seq(root)
+      else
+        files
+          .listStatus(root)
+          .toSeq
+          .filter(file => file.isFile && file.getLen > 0)
+          .map(_.getPath)
+          .filterNot(file => "_.".contains(file.getName.head))
+    if (found.size != 1)
+      refuse(s"$path must be a file, or a folder with one file, but it has ${found.size}.")
+    closing(files.open(found.head))(IOUtils.toString(_, UTF_8))
+  }
+
+  /** Fills a new folder. What lies here stays until its successor is whole. */
+  def create(overwrite: Boolean, cure: String)(fill: Folder => Unit): Unit =
+    if (!files.exists(root)) removingOnFailure(root)(fill(this))
+    else if (!overwrite)
+      throw new IOException(s"Path $path already exists. To overwrite it, $cure.")
+    else {
+      val (whole, id) = (files.makeQualified(root), UUID.randomUUID())
+      val (fresh, old) = (whole.suffix(s".new-$id"), whole.suffix(s".old-$id"))
+      removingOnFailure(fresh) {
+        fill(new Folder(fresh, spark))
+        move(whole, old)
+        try move(fresh, whole)
+        catch {
+          case failure: IOException =>
+            // An object store may have copied a part of it.
+            val isBack = Try { files.delete(whole, true); move(old, whole) }.isSuccess
+            throw if (isBack) failure
+            else new IOException(s"${failure.getMessage} The earlier save is in $old.", failure)
+        }
+      }
+      files.delete(old, true)
+    }
+
+  private def move(from: Path, to: Path): Unit =
+    if (!files.rename(from, to)) throw new IOException(s"$from could not be renamed to $to.")
+
+  private def removingOnFailure(partial: Path)(body: => Unit): Unit =
+    try body
+    catch {
+      case failure: Throwable =>
+        Try(files.delete(partial, true))
+        throw failure
+    }
 }

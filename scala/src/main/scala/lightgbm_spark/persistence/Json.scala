@@ -1,12 +1,24 @@
 package lightgbm_spark.persistence
 
+import com.fasterxml.jackson.core.JsonProcessingException
+import com.fasterxml.jackson.core.json.JsonWriteFeature
 import com.fasterxml.jackson.databind.{JsonNode, ObjectMapper}
+import lightgbm_spark.plan.refuse
 
 /** Jackson's tree model, which unlike json4s is the same in every Spark. */
-private[persistence] object Json {
+private[lightgbm_spark] object Json {
   private val mapper = new ObjectMapper
 
-  def parse(text: String): JsonNode = mapper.readTree(text)
+  def parse(text: String, what: String): JsonNode =
+    try mapper.readTree(text)
+    catch {
+      case error: JsonProcessingException =>
+        refuse(s"$what is not JSON: ${error.getOriginalMessage}")
+    }
+
+  /** On one line, whatever any reader takes for the end of one. */
+  def ascii(value: Any): String =
+    mapper.writer().`with`(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(of(value))
 
   def obj(fields: (String, Any)*): JsonNode = {
     val node = mapper.createObjectNode()
@@ -14,7 +26,7 @@ private[persistence] object Json {
     node
   }
 
-  def elements(node: JsonNode): Vector[JsonNode] = Vector.tabulate(node.size)(node.get(_))
+  def elements(node: JsonNode): Vector[JsonNode] = Vector.tabulate(node.size)(node.path(_))
 
   def fields(node: JsonNode): Vector[(String, JsonNode)] = {
     val names = Vector.newBuilder[String]

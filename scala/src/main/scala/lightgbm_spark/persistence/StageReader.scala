@@ -13,8 +13,11 @@ private[lightgbm_spark] final class StageReader[A <: Declarations: ClassTag] pri
     extends MLReader[A] {
   override def load(path: String): A = {
     val folder = new Folder(path, sparkSession)
-    val metadata = Json.parse(folder.read(SavedFormat.MetadataFile))
+    val metadata = Json.parse(folder.child("metadata").onlyText, s"The metadata of $path")
     val (saved, expected) = (metadata.path("class").asText, classTag[A].runtimeClass.getName)
+    if (saved.startsWith(SynapseML.Package))
+      refuse(
+        s"$path was saved by SynapseML. Open it with load_synapseml, or loadSynapseML in Scala.")
     if (saved != expected) refuse(s"$path holds a $saved, not a $expected.")
     val writer = s"lightgbm-spark ${metadata.path("lightgbmSparkVersion").asText}"
     if (metadata.required("formatVersion").asInt > SavedFormat.Version) {
@@ -42,12 +45,17 @@ private[lightgbm_spark] object StageReader {
     new StageReader((uid, folder) => create(uid, trained(folder)))
 
   private def trained(folder: Folder): TrainedModel = {
-    val facts = Json.parse(folder.read(SavedFormat.ModelFactsFile))
+    val facts = Json.parse(
+      folder.read(SavedFormat.ModelFactsFile),
+      s"${folder.path}/${SavedFormat.ModelFactsFile}")
     val names = Json.elements(facts.required("featureNames")).map(_.asText)
-    val model = new TrainedModel(
-      folder.read(SavedFormat.ModelTextFile),
-      names,
-      ReportJson.read(facts.required("report")))
+    val report = Json.optional(facts.required("report")).map(ReportJson.read)
+    // Format 1 has it only in the report.
+    val kept = Json
+      .optional(facts.get("keptIterations"))
+      .map(_.asInt)
+      .orElse(report.flatMap(_.bestIteration))
+    val model = new TrainedModel(folder.read(SavedFormat.ModelTextFile), names, report, kept)
     model.forest // A damaged text fails here, not in the tasks of a later transform.
     model
   }

@@ -14,6 +14,7 @@ private[lightgbm_spark] final case class DataShape(
   /** Refuses what does not fit this data. LightGBM would read past its arrays, or abort. */
   def check(plan: TrainingPlan): Unit = {
     checkRows(plan)
+    plan.start.requireFit(this)
     import plan.{settings, slots}
     val found = s""""${plan.columns.features.name}" has $width features"""
     if (slots.names.nonEmpty && slots.names.size != width) {

@@ -17,6 +17,13 @@ private[plan] object SettingRules {
       setting <- plan.settings.changedFrom(key, neutral)
     } refuse(s"${setting.origin} would have no effect: it needs ${rule.what}.")
     refuseUnchecked(plan.settings)
+    val building = Seq(
+      "modelString" -> plan.start.trees.nonEmpty,
+      "numBatches" -> (plan.batches > 1),
+      "fobj" -> plan.gradients.nonEmpty)
+    for ((name, true) <- building if plan.settings.isForest)
+      refuse(
+        s"$name cannot be used with ${plan.settings.origin("boosting")}: no tree of a random forest builds on scores.")
   }
 
   private def refuseUnsupported(plan: TrainingPlan): Unit =
@@ -81,10 +88,23 @@ private[plan] object SettingRules {
     def objective(names: String*)(neutral: (String, String)*) =
       Needs(s"the objective ${names.mkString(" or ")}", names.contains(plan.objective), neutral: _*)
     def loss(names: String*)(neutral: (String, String)*) = {
-      val isMet = (plan.objective +: plan.metrics).exists(names.contains)
+      val isMet = (plan.metrics ++ Seq(plan.objective).filter(_ => plan.gradients.isEmpty))
+        .exists(names.contains)
       Needs(s"the objective or metric ${names.mkString(" or ")}", isMet, neutral: _*)
     }
     Seq(
+      Needs(
+        "the gradients of a built-in objective, in place of fobj",
+        plan.gradients.isEmpty,
+        "is_unbalance" -> "false",
+        "scale_pos_weight" -> "1.0",
+        "pos_bagging_fraction" -> "1.0",
+        "neg_bagging_fraction" -> "1.0",
+        "reg_sqrt" -> "false",
+        "poisson_max_delta_step" -> "0.7",
+        "lambdarank_truncation_level" -> "20",
+        "lambdarank_norm" -> "true"
+      ),
       objective("binary", "multiclassova")("is_unbalance" -> "false", "scale_pos_weight" -> "1.0"),
       objective("binary", "multiclassova", "lambdarank")("sigmoid" -> "1.0"),
       objective("multiclass", "multiclassova")("num_class" -> "1"),

@@ -40,8 +40,10 @@ private[lightgbm_spark] final case class Settings(byKey: Map[String, Setting]) {
 private[lightgbm_spark] object Settings {
   def of(params: EstimatorParams): Settings = {
     val (explicit, defaults) = fromParams(params).partition(_.isExplicit)
+    val more = parse(params.getPassThroughArgs, "passThroughArgs") ++
+      parse(params.getObjective.trim.dropWhile(!_.isWhitespace), "objective")
     val chosen =
-      (explicit ++ parse(params.getPassThroughArgs)).groupBy(_.key).map { case (key, settings) =>
+      (explicit ++ more).groupBy(_.key).map { case (key, settings) =>
         settings.find(_.value != settings.head.value).foreach(contradiction(settings.head, _))
         key -> settings.head
       }
@@ -55,6 +57,9 @@ private[lightgbm_spark] object Settings {
       key.filter(_ => params.isDefined(param)).flatMap { key =>
         val (text, shown) = params.getOrDefault(param) match {
           case values: Array[_] => (values.mkString(","), values.mkString("[", ", ", "]"))
+          // Programs for SynapseML put more parameters after the objective's name.
+          case text: String if key == "objective" =>
+            (text.trim.takeWhile(!_.isWhitespace), "\"" + text + "\"")
           case text: String => (text.trim, "\"" + text + "\"")
           case other => (other.toString, other.toString)
         }
@@ -63,10 +68,10 @@ private[lightgbm_spark] object Settings {
       }
     }
 
-  private def parse(arguments: String): Seq[Setting] =
+  private def parse(arguments: String, param: String): Seq[Setting] =
     arguments.replaceAll("\\s*([=,])\\s*", "$1").split("\\s+").toList.filter(_.nonEmpty).map {
       pair =>
-        val origin = s"$pair in passThroughArgs"
+        val origin = s"$pair in $param"
         pair.split("=", -1).map(_.replaceAll("^[\"']|[\"']$", "")) match {
           case Array(name, text) =>
             val lowerCase = name.toLowerCase(Locale.ROOT)

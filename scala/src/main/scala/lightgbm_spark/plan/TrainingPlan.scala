@@ -1,5 +1,6 @@
 package lightgbm_spark.plan
 
+import lightgbm_spark.FObjTrait
 import lightgbm_spark.params.{ClassificationParams, EstimatorParams, RankingParams}
 import org.apache.spark.ml.attribute.{Attribute, NominalAttribute}
 import org.apache.spark.sql.types.{StructField, StructType}
@@ -7,7 +8,9 @@ import org.apache.spark.sql.types.{StructField, StructType}
 /**
  * All that a fit has been asked to do, checked as far as it can be without the data.
  *
- * @param classes of a multiclass objective, where num_class or the label's metadata tells them
+ * @param classes of a multiclass objective, where num_class, modelString or the label's metadata
+ *   tells them
+ * @param gradients a custom objective
  */
 private[lightgbm_spark] final case class TrainingPlan(
     settings: Settings,
@@ -18,7 +21,10 @@ private[lightgbm_spark] final case class TrainingPlan(
     labels: LabelRule,
     columns: InputColumns,
     slots: Slots,
-    distribution: Distribution) {
+    distribution: Distribution,
+    start: Start,
+    batches: Int,
+    gradients: Option[FObjTrait]) {
   def isMulticlass: Boolean = Objectives.Multiclass.contains(objective)
   def rounds: Int = settings.int("num_iterations").get
   def patience: Option[Int] = settings.int("early_stopping_round").filter(_ > 0)
@@ -32,21 +38,26 @@ private[lightgbm_spark] object TrainingPlan {
     val settings = Settings.of(params)
     val objective = objectiveOf(params, settings)
     val columns = InputColumns.of(params, schema)
-    val classes = settings.int("num_class").orElse(classesInMetadata(schema(columns.label)))
-    val maxClasses = params match {
-      case classification: ClassificationParams => classification.getMaxNumClasses
-      case _ => 0
-    }
+    val start = Start.of(params, columns)
+    val classes = settings
+      .int("num_class")
+      .orElse(start.classes)
+      .orElse(classesInMetadata(schema(columns.label)))
+    if (params.getReferenceDataset.nonEmpty)
+      refuse("referenceDataset would have no effect: every fit finds its own bins. Clear it.")
     val plan = TrainingPlan(
       settings,
       DeviceSetting.of(settings.byKey("device_type")),
       objective,
       Metrics.of(settings, objective),
       classes,
-      LabelRule.of(objective, settings, classes, maxClasses),
+      LabelRule.of(objective, settings, classes, params.getMaxNumClasses),
       columns,
       Slots.of(params, settings, columns.features, schema),
-      Distribution.of(params, settings)
+      Distribution.of(params, settings),
+      start,
+      params.getNumBatches max 1,
+      params.get(params.fobj)
     )
     SettingRules.check(plan)
     plan

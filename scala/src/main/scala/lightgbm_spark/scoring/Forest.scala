@@ -1,23 +1,36 @@
 package lightgbm_spark.scoring
 
-import lightgbm_spark.data.loop
-import org.apache.spark.ml.linalg.Vector
+import lightgbm_spark.data.{Categories, loop}
+import lightgbm_spark.plan.refuse
+import org.apache.spark.ml.linalg.{Vector, Vectors}
+
+/**
+ * What a model's text says beside its trees.
+ *
+ * @param objective the words of its objective line, such as `binary sigmoid:1`
+ * @param numeric the features that are known to have been trained as numbers
+ */
+private[lightgbm_spark] final case class Header(
+    width: Int,
+    outputCount: Int,
+    objective: Seq[String],
+    isAveraged: Boolean,
+    featureNames: Seq[String],
+    numeric: Set[Int],
+    categories: Categories)
 
 /**
  * A model that the JVM can score by itself, so that scoring needs no native library and no lock.
  *
- * @param objective the words of the model's objective line, such as `binary sigmoid:1`
  * @param trees iteration after iteration, one for each output
  */
-private[lightgbm_spark] final class Forest(
-    val width: Int,
-    val outputCount: Int,
-    objective: Seq[String],
-    isAveraged: Boolean,
-    trees: Array[Tree]) {
-  private val walk = new Walk(trees)
-  private val divisor = if (isAveraged) (trees.length / outputCount).toDouble else 1.0
+private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree]) {
+  import header.{isAveraged, objective}
+
+  private lazy val walk = new Walk(trees)
+  private val divisor = if (isAveraged) (iterations max 1).toDouble else 1.0
   private val isSoftmax = objective.head == "multiclass"
+  @volatile private var lastPart = Option.empty[(Range, Forest)]
 
   private val link: Double => Double = objective.head match {
     case "binary" | "multiclassova" | "cross_entropy" =>
@@ -30,17 +43,27 @@ private[lightgbm_spark] final class Forest(
     case _ => score => score
   }
 
+  def width: Int = header.width
+  def outputCount: Int = header.outputCount
   def isMulticlass: Boolean = outputCount > 1
+  def treeCount: Int = trees.length
+  def iterations: Int = trees.length / outputCount
+
+  /** As LightGBM's `start_iteration` and `num_iteration` select it. */
+  def part(start: Int, count: Int): Forest = {
+    val kept = (0 until iterations).drop(start).take(if (count > 0) count else iterations)
+    if (kept.size == iterations) this
+    else
+      lastPart.collect { case (`kept`, known) => known }.getOrElse {
+        val made =
+          new Forest(header, trees.drop(kept.start * outputCount).take(kept.size * outputCount))
+        lastPart = Some(kept -> made)
+        made
+      }
+  }
 
   /** What LightGBM predicts with `raw_score`: the sum of the trees, in a random forest too. */
-  def rawScores(row: Vector): Array[Double] = {
-    if (row == null) throw new IllegalArgumentException("The features of a row are null.")
-    if (row.size != width) {
-      throw new IllegalArgumentException(
-        s"The model was trained on $width features, but a row has ${row.size}.")
-    }
-    walk.scoresOf(row, outputCount)
-  }
+  def rawScores(row: Vector): Array[Double] = walk.scoresOf(checked(row), outputCount)
 
   /** What LightGBM predicts by default, from the raw scores. */
   def outputs(rawScores: Array[Double]): Array[Double] =
@@ -56,4 +79,47 @@ private[lightgbm_spark] final class Forest(
     }
 
   def predict(row: Vector): Double = outputs(rawScores(row))(0)
+
+  /** The leaf in each tree, and then zeros up to this length. */
+  def leaves(row: Vector, length: Int): Array[Double] = {
+    val (own, leaves) = (checked(row), new Array[Double](length))
+    loop(trees.length)(at => leaves(at) = trees(at).leafOf(own).toDouble)
+    leaves
+  }
+
+  /** For each output: what each feature adds to the raw score, and then the expected one. */
+  def contributions(row: Vector): Array[Double] = {
+    val values = new Array[Double](Math.multiplyExact(outputCount, width + 1))
+    val shap = new Shap(checked(row), values)
+    loop(trees.length)(at =>
+      shap.add(trees(at), growthOf(trees(at)), at % outputCount * (width + 1), width))
+    values
+  }
+
+  /** For each feature, how many splits use it or what they gained. */
+  def importances(byGain: Boolean): Array[Double] = {
+    val sums = new Array[Double](width)
+    for (tree <- trees; (gain, node) <- growthOf(tree).gains.zipWithIndex if gain > 0)
+      sums(tree.features(node)) += (if (byGain) gain.toFloat.toDouble else 1)
+    sums
+  }
+
+  /** The row, cut or filled with zeros to the model's width. */
+  def resized(row: Vector): Vector =
+    if (row == null || row.size == width) row
+    else {
+      val sparse = row.toSparse
+      val count = sparse.indices.count(_ < width)
+      Vectors.sparse(width, sparse.indices.take(count), sparse.values.take(count))
+    }
+
+  private def growthOf(tree: Tree): Tree.Growth = tree.growth.getOrElse {
+    refuse("SHAP values and importances need the counts and gains, which this model's text lacks.")
+  }
+
+  private def checked(row: Vector): Vector =
+    if (row == null) refuse("The features of a row are null.")
+    else if (row.size != width)
+      refuse(s"The model was trained on $width features, but a row has ${row.size}.")
+    else row
 }

@@ -1,10 +1,22 @@
 package lightgbm_spark.scoring
 
+import lightgbm_spark.data.Categories
+
 /** Reads LightGBM's model text, and refuses one on which a walk could fail or never end. */
 private[lightgbm_spark] object ModelText {
+  private val EndOfTrees = "end of trees"
+
+  /** A user's text as LightGBM itself writes it: with no byte-order mark, and with plain line ends. */
+  def normalised(text: String): String =
+    text.stripPrefix("\uFEFF").replaceAll("\r\n?", "\n").trim + "\n"
+
+  /** Without the importances and the parameters, which nothing has checked. */
+  def treesOnly(text: String): String =
+    text.take(text.indexOf(s"\n$EndOfTrees") + 1) + s"$EndOfTrees\n"
+
   def parse(text: String): Forest = {
     val lines = text.split("\r?\n")
-    val end = lines.indexOf("end of trees")
+    val end = lines.indexOf(EndOfTrees)
     demand(end > 0, "it is cut off before the line `end of trees`")
     val starts = 0 +: (0 until end).filter(lines(_).startsWith("Tree=")) :+ end
     val sections =
@@ -15,14 +27,25 @@ private[lightgbm_spark] object ModelText {
     val outputs = header.int("num_tree_per_iteration")
     val trees = sections.tail.map(tree(_, width)).toArray
     demand(
-      outputs > 0 && trees.nonEmpty && trees.length % outputs == 0,
+      outputs > 0 && trees.length % outputs == 0,
       s"it has ${trees.length} trees for $outputs classes")
+    demand(width > 0, s"it has $width features")
+    def words(key: String) =
+      if (header.has(key)) header.text(key).split(' ').toVector else Vector.empty
+    val kinds = words("feature_infos")
     new Forest(
-      width,
-      outputs,
-      header.text("objective").split(' ').toList,
-      header.has("average_output"),
-      trees)
+      Header(
+        width,
+        outputs,
+        // A model of a custom objective has no such line, and predicts its raw scores.
+        Some(words("objective")).filter(_.nonEmpty).getOrElse(Seq("custom")),
+        header.has("average_output"),
+        words("feature_names"),
+        kinds.indices.filter(kinds(_).startsWith("[")).toSet,
+        Categories.of(text)
+      ),
+      trees
+    )
   }
 
   private def tree(section: Section, width: Int): Tree = {
@@ -61,8 +84,19 @@ private[lightgbm_spark] object ModelText {
       right,
       section.doubles("leaf_value", leaves),
       bitsetStarts,
-      bitsets)
+      bitsets,
+      growth(section, leaves))
   }
+
+  private def growth(section: Section, leaves: Int): Option[Tree.Growth] =
+    if (leaves == 1) Some(new Tree.Growth(Array.empty, Array.empty, Array(1)))
+    else if (!Seq("split_gain", "internal_count", "leaf_count").forall(section.has)) None
+    else
+      Some(
+        new Tree.Growth(
+          section.doubles("split_gain", leaves - 1),
+          section.doubles("internal_count", leaves - 1),
+          section.doubles("leaf_count", leaves)))
 
   private def demand(condition: Boolean, otherwise: => String): Unit =
     if (!condition) fail(otherwise)

@@ -2,27 +2,50 @@ package lightgbm_spark.scoring
 
 import scala.reflect.runtime.universe.TypeTag
 
-import lightgbm_spark.data.quoted
-import lightgbm_spark.params.FeatureParams
+import lightgbm_spark.data.{loop, quoted}
 import lightgbm_spark.plan.Features
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.sql.Column
-import org.apache.spark.sql.functions.{array, coalesce, col, lit, udf}
+import org.apache.spark.sql.functions.{array, coalesce, col, lit, transform, udf}
 import org.apache.spark.sql.types.StructType
+
+/** The trees of a model that its Params select, as tasks see them. */
+private[lightgbm_spark] final class Scorer(
+    shipped: ShippedForest,
+    start: Int,
+    count: Int,
+    takesAnyWidth: Boolean)
+    extends Serializable {
+  @transient lazy val forest: Forest = shipped.forest.part(start, count)
+
+  def fitted(row: Vector): Vector = if (takesAnyWidth) forest.resized(row) else row
+}
 
 private[lightgbm_spark] object ScoreColumn {
 
   /** What `score` makes of each row's features. */
-  def apply[A: TypeTag](params: FeatureParams, schema: StructType, model: ShippedForest)(
-      score: (Forest, Vector) => A): Column =
-    Features.of(params, schema) match {
+  def apply[A: TypeTag](features: Features, schema: StructType, model: Scorer)(
+      score: (Forest, Vector) => A): Column = {
+    val ofVector = (row: Vector) => score(model.forest, model.fitted(row))
+    val ofArray =
+      udf((row: Array[Double]) => ofVector(if (row == null) null else Vectors.dense(row)))
+    def number(value: Column) = coalesce(value.cast("double"), lit(Double.NaN))
+    features match {
       case Features.InVector(name) =>
         // From Spark 4 on, MLlib takes the path to a nested field too.
-        val column = if (schema.fieldNames.contains(name)) quoted(name) else col(name)
-        udf((row: Vector) => score(model.forest, row)).apply(column)
-      case Features.InColumns(names) =>
-        val values = names.map(name => coalesce(quoted(name).cast("double"), lit(Double.NaN)))
-        udf((row: Array[Double]) => score(model.forest, Vectors.dense(row)))
-          .apply(array(values: _*))
+        udf(ofVector).apply(if (schema.fieldNames.contains(name)) quoted(name) else col(name))
+      case Features.InArray(name) => ofArray(transform(quoted(name), number(_: Column)))
+      case Features.InColumns(names, strings) =>
+        val isString = strings.toSet
+        val numbers = array(
+          names.indices.map(at => if (isString(at)) lit(0.0) else number(quoted(names(at)))): _*)
+        if (strings.isEmpty) ofArray(numbers)
+        else
+          udf { (row: Array[Double], texts: Array[String]) =>
+            val categories = model.forest.header.categories
+            loop(texts.length)(at => row(strings(at)) = categories.codeOf(at, texts(at)))
+            ofVector(Vectors.dense(row))
+          }.apply(numbers, array(strings.map(at => quoted(names(at))): _*))
     }
+  }
 }

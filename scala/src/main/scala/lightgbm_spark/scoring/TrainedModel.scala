@@ -14,11 +14,14 @@ import org.apache.spark.broadcast.Broadcast
  * What a fit produces, and what a saved model holds beside its Params.
  *
  * @param featureNames as the user gave them, or empty; the model text may spell them otherwise
+ * @param report None if the model was trained elsewhere
+ * @param keptIterations how many of them early stopping chose
  */
 private[lightgbm_spark] final class TrainedModel(
     modelText: String,
     val featureNames: Seq[String],
-    val report: TrainingReport)
+    val report: Option[TrainingReport],
+    val keptIterations: Option[Int])
     extends Serializable {
   private val bytes = modelText.getBytes(UTF_8)
   private val id = UUID.randomUUID()
@@ -42,15 +45,22 @@ private[lightgbm_spark] final class ShippedForest(id: UUID, text: Broadcast[Arra
   @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, text.value)
 }
 
-private object TrainedModel {
+private[lightgbm_spark] object TrainedModel {
   private val forests = mutable.Map.empty[UUID, SoftReference[Parsed]]
 
   private final class Parsed {
     var forest = Option.empty[Forest]
   }
 
+  /** A user's text. A damaged one fails here, not in the tasks of a later transform. */
+  def ofText(text: String, keptIterations: Option[Int] = None): TrainedModel = {
+    val model = new TrainedModel(ModelText.normalised(text), Nil, None, keptIterations)
+    model.forest
+    model
+  }
+
   /** Shares a model among the tasks of a JVM, for as long as there is memory to spare. */
-  def parsedOnce(id: UUID, text: => Array[Byte]): Forest = {
+  private[scoring] def parsedOnce(id: UUID, text: => Array[Byte]): Forest = {
     val parsed = forests.synchronized {
       forests --= forests.filter(_._2.get == null).keys
       forests.get(id).flatMap(known => Option(known.get)).getOrElse {

@@ -1,6 +1,12 @@
 package lightgbm_spark.scoring
 
-/** One tree in LightGBM's arrays. A child below 0 is the leaf `~child`. */
+import org.apache.spark.ml.linalg.Vector
+
+/**
+ * One tree in LightGBM's arrays. A child below 0 is the leaf `~child`.
+ *
+ * @param growth a text that was cut down for serving may lack it
+ */
 private[scoring] final class Tree(
     val features: Array[Int],
     val thresholds: Array[Double],
@@ -9,7 +15,8 @@ private[scoring] final class Tree(
     val right: Array[Int],
     val leafValues: Array[Double],
     bitsetStarts: Array[Int],
-    bitsets: Array[Int]) {
+    bitsets: Array[Int],
+    val growth: Option[Tree.Growth]) {
   import Tree._
 
   /** Whether every value but NaN goes left if it is not above the threshold. */
@@ -28,6 +35,17 @@ private[scoring] final class Tree(
     }
   }
 
+  def childOf(node: Int, row: Vector): Int =
+    if (goesLeft(node, row(features(node)))) left(node) else right(node)
+
+  def root: Int = if (features.isEmpty) ~0 else 0
+
+  def leafOf(row: Vector): Int = {
+    var node = root
+    while (node >= 0) node = childOf(node, row)
+    ~node
+  }
+
   private def hasCategory(bitset: Int, category: Int): Boolean = {
     val word = bitsetStarts(bitset) + (category >> 5)
     category >= 0 && word < bitsetStarts(bitset + 1) && (bitsets(word) >>> category & 1) != 0
@@ -35,6 +53,12 @@ private[scoring] final class Tree(
 }
 
 private[scoring] object Tree {
+
+  /** The gain of each split, and the training rows that reached each node and leaf. */
+  final class Growth(val gains: Array[Double], nodeRows: Array[Double], leafRows: Array[Double]) {
+    def rowsOf(node: Int): Double = if (node < 0) leafRows(~node) else nodeRows(node)
+  }
+
   // The bits of decision_type.
   final val Categorical = 1
   private final val DefaultLeft = 2

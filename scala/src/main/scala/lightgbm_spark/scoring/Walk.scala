@@ -47,7 +47,7 @@ private[scoring] final class Walk(trees: Array[Tree]) {
           else first + 1
         set(place, finite(tree.thresholds(node)) + 0.0, slot, root + 1 + 2 * node)
       }
-    put(root, if (tree.features.isEmpty) ~0 else 0)
+    put(root, tree.root)
     loop(tree.features.length) { node =>
       put(root + 1 + 2 * node, tree.left(node))
       put(root + 2 + 2 * node, tree.right(node))

@@ -3,16 +3,24 @@ package lightgbm_spark.training
 import lightgbm_spark.data.{Bins, Division}
 import lightgbm_spark.scoring.{Forest, ModelText}
 
-/** What all workers of an attempt start from. */
+/**
+ * What all workers of an attempt start from.
+ *
+ * @param start the model of `modelString` and of the earlier batches
+ */
 private[training] final case class Assignment(
     bins: Bins,
     layout: Layout,
+    start: Option[String],
     checkpoint: Option[Checkpoint]) {
   def division: Division = layout.division
   def earlierRounds: Vector[Round] = checkpoint.fold(Vector.empty[Round])(_.rounds)
 
-  def earlierModel: Option[String] =
+  def resumedModel: Option[String] =
     checkpoint.map(_.trees).collect { case model: Checkpoint.ModelText => model.text }
+
+  /** The trees that come before those of this attempt. A resumed model has those of `start`. */
+  def earlierModel: Option[String] = resumedModel.orElse(start)
 
   @transient lazy val earlierForest: Option[Forest] = earlierModel.map(ModelText.parse)
 

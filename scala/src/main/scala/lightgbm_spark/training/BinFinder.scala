@@ -12,13 +12,13 @@ private[lightgbm_spark] object BinFinder {
   private val MostCells = 1L << 24
 
   /** @param slots how many tasks each executor runs at once */
-  def fit(rows: RowBlocks, job: Job, cluster: Cluster, slots: Seq[Int]): Bins =
+  def fit(rows: Rows, job: Job, cluster: Cluster, slots: Seq[Int]): Bins =
     inTasks(taskCount(rows, job, slots.sum), rows, job, cluster, slots.foldLeft(1)(_ max _))
 
   /** Each task takes a range of columns. To LightGBM the others are empty, and it drops them. */
   private[training] def inTasks(
       tasks: Int,
-      rows: RowBlocks,
+      rows: Rows,
       job: Job,
       cluster: Cluster,
       slots: Int): Bins = {
@@ -40,7 +40,7 @@ private[lightgbm_spark] object BinFinder {
   }
 
   /** Other learners than ours take LightGBM's bundles, for which it must see all columns. */
-  private def taskCount(rows: RowBlocks, job: Job, slots: Int): Int =
+  private def taskCount(rows: Rows, job: Job, slots: Int): Int =
     if (job.learner != Learner.Cuda) 1
     else {
       import job.shape.{trainingRows, validationRows, width}

@@ -23,19 +23,18 @@ private[training] final case class Boosted(
 /** Runs the workers, and after a loss runs them again from the last checkpoint. */
 private[training] final class Boosting(
     job: Job,
-    rows: RowBlocks,
+    rows: Rows,
     bins: Bins,
     gpus: GpuUse,
-    folder: Option[CheckpointFolder])(
-    groundwork: Groundwork,
-    cluster: Cluster,
-    scheduler: Scheduler) {
+    start: Option[String],
+    folder: Option[CheckpointFolder],
+    show: Step => Unit)(groundwork: Groundwork, cluster: Cluster, scheduler: Scheduler) {
   private val context = groundwork.dataset.sparkSession.sparkContext
   private var wish = Layout.wish(job, bins, rows.storedCells)
   private var latest = Option.empty[Checkpoint]
 
-  def run(start: Option[Checkpoint]): Boosted = {
-    latest = start
+  def run(saved: Option[Checkpoint]): Boosted = {
+    latest = saved
     try attempts(losses = Vector.empty, inVain = 0)
     finally folder.foreach(_.awaitWrites())
   }
@@ -60,7 +59,7 @@ private[training] final class Boosting(
         case error: IllegalArgumentException if losses.nonEmpty =>
           throw giveUp(s"It cannot go on: ${error.getMessage}")
       }
-    val assignment = Assignment(bins, layout, latest)
+    val assignment = Assignment(bins, layout, start, latest)
     groundwork.withDelivery(rows, job, assignment)(attempt(_, placement)) match {
       case Right(results) => Boosted(results, layout, losses.map(_.cause), before)
       case Left(loss) =>
@@ -101,6 +100,7 @@ private[training] final class Boosting(
     case checkpoint: Checkpoint =>
       latest = Some(checkpoint)
       folder.foreach(_.write(bins, checkpoint))
+    case step: Step => show(step)
     case warning => Boosting.log.warn(warning.toString)
   }
 }

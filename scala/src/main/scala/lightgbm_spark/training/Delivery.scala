@@ -1,6 +1,6 @@
 package lightgbm_spark.training
 
-import lightgbm_spark.data.{Block, Division, RowBlocks, SampledRows}
+import lightgbm_spark.data.{Block, Division, Rows, SampledRows}
 import org.apache.spark.HashPartitioner
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
@@ -9,7 +9,7 @@ import org.apache.spark.rdd.RDD
  * The binned rows on their way to the workers. Spark shuffles them once, however often they are
  * read.
  */
-private[training] final class Delivery(job: Job, rows: RowBlocks, assignment: Assignment)
+private[training] final class Delivery(job: Job, rows: Rows, assignment: Assignment)
     extends AutoCloseable {
   private val blocks = rows.blocks
 
@@ -26,12 +26,13 @@ private[training] object Delivery {
   type Input = (Iterator[SampledRows], Iterator[Block])
 
   private def input(job: Job, blocks: RDD[Block], shared: Broadcast[Assignment]): RDD[Input] = {
-    val division = shared.value.division
+    val (division, scored) = (shared.value.division, job.plan.start.scoredIterations)
     val binned = blocks
       .mapPartitions { own =>
         val assignment = shared.value
+        val earlier = assignment.earlierForest.map(_.part(scored, count = 0))
         own
-          .map(block => assignment.earlierForest.fold(block)(f => block.plusScores(f.rawScores)))
+          .map(block => earlier.fold(block)(forest => block.plusScores(forest.rawScores)))
           .flatMap(block => assignment.division.share(assignment.bins.applyTo(block)))
           .map { case (rank, block) => rank -> block.pack }
       }

@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicBoolean
 import scala.collection.mutable
 
 import lightgbm_spark.loader.{Device, Hardware, Selection}
-import lightgbm_spark.plan.{TrainingPlan, refuse}
+import lightgbm_spark.plan.{TrainingPlan, refuse, refuseDevice}
 import lightgbm_spark.scheduling.{GpuUse, Scheduler, Site}
 import org.apache.spark.SparkContext
 import org.slf4j.LoggerFactory
@@ -97,7 +97,7 @@ private[lightgbm_spark] final class DeviceChooser(
     else {
       val asked = if (plan.devices.isAuto) "auto" else device.name
       val cure = if (device == Device.Cpu) "" else """ Change that, or set deviceType="cpu"."""
-      refuse(s"""deviceType="$asked" cannot run this fit: ${(earlier :+ sentence).mkString(
+      refuseDevice(s"""deviceType="$asked" cannot run this fit: ${(earlier :+ sentence).mkString(
           "; ")}.$cure""")
     }
   }
@@ -114,7 +114,7 @@ private object DeviceChooser {
     val mayFallBack = plan.devices.isAuto && device != Device.Cpu
     _.select(device, plan.settings) match {
       case Left(unavailable) if mayFallBack => Left(unavailable.summary)
-      case Left(unavailable) => refuse(unavailable.message(Site.here.toString))
+      case Left(unavailable) => refuseDevice(unavailable.message(Site.here.toString))
       case Right(found) if mayFallBack && !found.hardware.isGpu =>
         Left(s"${found.hardware.name} is not a GPU")
       case Right(found) =>

@@ -2,9 +2,8 @@ package lightgbm_spark.training
 
 import scala.annotation.tailrec
 
-import lightgbm_spark.TrainingReport
-import lightgbm_spark.data.{RowBlocks, RowsChanged, SparkInternals}
-
+import lightgbm_spark.{LightGBMBooster, LightGBMDelegate, MetricHistory, TrainingReport}
+import lightgbm_spark.data.{Batch, RowBlocks, Rows, RowsChanged, SparkInternals}
 import lightgbm_spark.params.EstimatorParams
 import lightgbm_spark.persistence.CheckpointFolder
 import lightgbm_spark.plan.{TrainingPlan, refuse}
@@ -12,12 +11,19 @@ import lightgbm_spark.scheduling.{Capacity, GpuUse, Scheduler}
 import lightgbm_spark.scoring.TrainedModel
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.spark.SparkException
+import org.slf4j.LoggerFactory
 
 /** One fit, on the driver. docs/architecture.md describes its steps. */
-private[lightgbm_spark] final class Fit private (plan: TrainingPlan, groundwork: Groundwork) {
+private[lightgbm_spark] final class Fit private (
+    plan: TrainingPlan,
+    delegate: Option[LightGBMDelegate],
+    groundwork: Groundwork,
+    progress: Option[Progress]) {
+  import Fit.Part
+  import groundwork.dataset
   import plan.distribution
 
-  private val spark = groundwork.dataset.sparkSession
+  private val spark = dataset.sparkSession
   private val context = spark.sparkContext
   private val scheduler = new Scheduler(
     new Capacity(context.getConf, context.version),
@@ -64,54 +70,108 @@ private[lightgbm_spark] final class Fit private (plan: TrainingPlan, groundwork:
     choice
   }
 
+  private def train(rows: RowBlocks, first: DeviceChoice): TrainedModel = {
+    def modelOf(parts: Seq[Part]) = {
+      val summary = report(parts)
+      new TrainedModel(
+        rows.categories.appendedTo(parts.last.text),
+        plan.slots.names,
+        Some(summary),
+        summary.bestIteration)
+    }
+    def booster(parts: Seq[Part]) = new LightGBMBooster(() => modelOf(parts))
+    val batches = Batch.all(rows, rows.shapeFor(plan), plan)
+    modelOf(
+      batches.zipWithIndex.foldLeft(Vector.empty[Part]) { case (done, ((own, shape), index)) =>
+        delegate.foreach(
+          _.beforeTrainBatch(index, Fit.log, dataset, done.lastOption.map(_ => booster(done))))
+        val choice = done.lastOption.fold(first)(_.choice)
+        val job =
+          Job(plan, shape, choice.learner, delegate.map(Delegation(_, index, dataset.schema)))
+        val parts =
+          done :+ boost(own, job, choice, done.lastOption.map(_.text).orElse(plan.start.trees)) {
+            step =>
+              progress.foreach(
+                _.reach(
+                  step.copy(rounds = index * plan.rounds + step.rounds),
+                  plan.batches * plan.rounds))
+          }
+        progress.foreach(_.flush())
+        delegate.foreach(_.afterTrainBatch(index, Fit.log, dataset, booster(parts)))
+        parts
+      })
+  }
+
   @tailrec
-  private def train(rows: RowBlocks, choice: DeviceChoice): TrainedModel = {
-    val (job, cluster) = (Job(plan, rows.shapeFor(plan), choice.learner), Cluster.of(spark))
+  private def boost(rows: Rows, job: Job, choice: DeviceChoice, start: Option[String])(
+      show: Step => Unit): Part = {
+    val cluster = Cluster.of(spark)
     val folder = distribution.checkpoints.path.map(
-      new CheckpointFolder(_, job.fingerprint(rows.checksum), spark))
+      new CheckpointFolder(_, job.fingerprint(rows.checksum, start), spark))
     val saved = folder.flatMap(_.newest())
     val bins = stopwatch.time("findBins") {
       def slots = scheduler.executors.map(own => scheduler.capacity.slots(own.cores, own.gpus.size))
       saved.fold(groundwork.bins(rows, job)(BinFinder.fit(rows, job, cluster, slots)))(_._1)
     }
     job.learner.againstData(plan, job.shape, bins.features.toSeq) match {
-      case Some(limit) => train(rows, chooser.after(choice, limit))
+      case Some(limit) =>
+        val next = chooser.after(choice, limit)
+        boost(rows, job.copy(learner = next.learner), next, start)(show)
       case None =>
-        val start = System.nanoTime
+        val began = System.nanoTime
         val boosted =
-          new Boosting(job, rows, bins, choice.gpus, folder)(groundwork, cluster, scheduler)
+          new Boosting(job, rows, bins, choice.gpus, start, folder, show)(
+            groundwork,
+            cluster,
+            scheduler)
             .run(saved.map(_._2))
         val first = boosted.workers.head
-        stopwatch.add("bin", (System.nanoTime - start) / 1e9 - first.seconds.map(_._2).sum)
+        stopwatch.add("bin", (System.nanoTime - began) / 1e9 - first.seconds.map(_._2).sum)
         first.seconds.foreach { case (phase, seconds) => stopwatch.add(phase, seconds) }
         chooser.warn(boosted.workers.flatMap(_.warnings))
-        val model = new TrainedModel(first.modelText.get, plan.slots.names, report(choice, boosted))
         folder.foreach(_.delete())
-        model
+        Part(choice, boosted)
     }
   }
 
-  private def report(choice: DeviceChoice, boosted: Boosted): TrainingReport = {
+  /** The device and the workers are those of the last batch. */
+  private def report(parts: Seq[Part]): TrainingReport = {
+    val Part(choice, boosted) = parts.last
     val reasons =
       Some(choice.reason).filter(_ => plan.devices.isAuto).toList ++ boosted.layout.reason
-    val rounds = boosted.workers.head.rounds
+    val history = parts.map(_.rounds.history).transpose.map { series =>
+      new MetricHistory(series.head.dataSet, series.head.metric, series.flatMap(_.values))
+    }
     new TrainingReport(
       choice.learner.device.name,
       boosted.layout.parallelism.fold("serial")(_.name),
       boosted.workers.map(_.report),
       reasons.reduceOption(_ + "; " + _),
       stopwatch.seconds,
-      rounds.history,
-      rounds.bestIteration,
-      boosted.losses,
-      boosted.resumedRounds
+      history,
+      parts.last.rounds.bestIteration,
+      parts.flatMap(_.boosted.losses),
+      parts.map(_.boosted.resumedRounds).sum
     )
   }
 }
 
 private[lightgbm_spark] object Fit {
   private val Attempts = 3
+  private val log = LoggerFactory.getLogger("lightgbm_spark")
 
-  def run(params: EstimatorParams, groundwork: Groundwork): TrainedModel =
-    new Fit(TrainingPlan.of(params, groundwork.dataset.schema), groundwork).run()
+  /** A batch that is done. Its model has the trees of those before it. */
+  private final case class Part(choice: DeviceChoice, boosted: Boosted) {
+    def text: String = boosted.workers.head.modelText.get
+    def rounds: Rounds = boosted.workers.head.rounds
+  }
+
+  def run(params: EstimatorParams, groundwork: Groundwork, progress: Progress): TrainedModel = {
+    val plan = TrainingPlan.of(params, groundwork.dataset.schema)
+    new Fit(
+      plan,
+      params.getDelegate,
+      groundwork,
+      Some(progress).filter(_ => params.getShowProgress)).run()
+  }
 }

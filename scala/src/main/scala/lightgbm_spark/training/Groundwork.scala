@@ -2,7 +2,7 @@ package lightgbm_spark.training
 
 import scala.collection.mutable
 
-import lightgbm_spark.data.{Bins, RowBlocks}
+import lightgbm_spark.data.{Bins, RowBlocks, Rows}
 import lightgbm_spark.loader.{Resources, closing}
 import lightgbm_spark.plan.TrainingPlan
 import org.apache.spark.sql.Dataset
@@ -22,16 +22,16 @@ private[lightgbm_spark] final class Groundwork(val dataset: Dataset[_]) extends 
   private val owned = new Resources
 
   private[training] def withRows[A](plan: TrainingPlan)(use: RowBlocks => A): A =
-    sharing(allRows, (plan.columns, plan.labels))(
-      RowBlocks.read(dataset, plan.columns, plan.labels))(use)
+    sharing(allRows, (plan.columns, plan.labels, plan.start.categories))(
+      RowBlocks.read(dataset, plan))(use)
 
-  private[training] def bins(rows: RowBlocks, job: Job)(find: => Bins): Bins =
+  private[training] def bins(rows: Rows, job: Job)(find: => Bins): Bins =
     allBins.get((rows, job.binning))(find).getOrElse(find)
 
-  private[training] def withDelivery[A](rows: RowBlocks, job: Job, assignment: Assignment)(
+  private[training] def withDelivery[A](rows: Rows, job: Job, assignment: Assignment)(
       use: Delivery => A): A = {
-    import assignment.{checkpoint, division, layout}
-    val key = (rows, assignment.bins, layout.parallelism, division.workers, checkpoint)
+    import assignment.{checkpoint, division, layout, start}
+    val key = (rows, assignment.bins, layout.parallelism, division.workers, start, checkpoint)
     sharing(deliveries, key)(new Delivery(job, rows, assignment))(use)
   }
 

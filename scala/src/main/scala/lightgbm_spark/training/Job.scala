@@ -2,7 +2,7 @@ package lightgbm_spark.training
 
 import lightgbm_spark.data.RowSample
 import lightgbm_spark.loader.{Device, Selection}
-import lightgbm_spark.plan.{DataShape, Parallelism, TrainingPlan, refuse}
+import lightgbm_spark.plan.{DataShape, Parallelism, TrainingPlan, refuse, refuseDevice}
 import lightgbm_spark.scheduling.Site
 import org.slf4j.LoggerFactory
 
@@ -10,7 +10,8 @@ import org.slf4j.LoggerFactory
 private[lightgbm_spark] final case class Job(
     plan: TrainingPlan,
     shape: DataShape,
-    learner: Learner) {
+    learner: Learner,
+    delegation: Option[Delegation] = None) {
   def device: Device = learner.device
 
   def binSample: RowSample =
@@ -45,7 +46,7 @@ private[lightgbm_spark] final case class Job(
    * What another fit must share in order to resume this one. Later releases must give the same
    * text, or they will not find its checkpoints; so it leaves out the defaults, which may grow.
    */
-  def fingerprint(checksum: Long): String = {
+  def fingerprint(checksum: Long, start: Option[String]): String = {
     val settings = plan.settings.byKey.values.toSeq
       .filter(setting => setting.isExplicit && !Job.NoBearing(setting.key))
       .map(setting => s"${setting.key}=${setting.value}")
@@ -61,14 +62,17 @@ private[lightgbm_spark] final case class Job(
       shape.outputs)
     val scores = plan.columns.initScore.map(_ => "initial scores")
     import plan.slots.{categorical, names}
-    (facts ++ scores ++ categorical ++ settings.sorted ++ names).mkString("\n")
+    val code =
+      (plan.gradients ++ delegation.map(_.delegate)).map(_.getClass.getName.takeWhile(_ != '/'))
+    (facts ++ scores ++ categorical ++ settings.sorted ++ names ++ code ++ start.map(
+      _.split("\nend of trees").head)).mkString("\n")
   }
 
   /** Finds this executor's library and hardware, and readies them for the calling thread. */
   def open(executor: Executor, more: (String, String)*): Session = {
     val found = executor
       .select(device, plan.settings)
-      .fold(missing => refuse(missing.message(Site.here.toString)), identity)
+      .fold(missing => refuseDevice(missing.message(Site.here.toString)), identity)
     if (Learner.of(device, found.file) != learner) {
       refuse(
         s"The fit was planned for the ${learner.name}, but the library of ${Site.here} " +

@@ -1,6 +1,6 @@
 package lightgbm_spark.training
 
-import lightgbm_spark.data.{Bins, Division, QueryCuts, RowBlocks}
+import lightgbm_spark.data.{Bins, Division, QueryCuts, Rows}
 import lightgbm_spark.plan.{Parallelism, refuse}
 import lightgbm_spark.scheduling.Wish
 
@@ -34,7 +34,7 @@ private[training] object Layout {
   }
 
   /** It may have fewer workers than are offered, unless the user has set their number. */
-  def of(job: Job, rows: RowBlocks, bins: Bins, workers: Int): Layout = {
+  def of(job: Job, rows: Rows, bins: Bins, workers: Int): Layout = {
     import job.{plan, shape}
     def demand(count: Long, what: String): Unit =
       if (count < workers && plan.distribution.workers.nonEmpty) {

@@ -26,6 +26,9 @@ private[lightgbm_spark] abstract class Learner(val device: Device) extends Seria
     againstSettings(plan).orElse(ofSplit).orElse(ofWorkers).orElse(ofCheckpoints)
   }
 
+  /** The parameters of which it honours just one value. */
+  def onlyValues: Seq[(String, String)] = Nil
+
   def againstSettings(plan: TrainingPlan): Option[String] = None
 
   /** Why this fit needs a single worker. */
@@ -52,7 +55,7 @@ private[lightgbm_spark] abstract class Learner(val device: Device) extends Seria
   def againstCheckpoints(plan: TrainingPlan): Option[String] =
     Some("cannot resume DART").filter(_ => plan.settings.isDart)
 
-  protected def splits: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Voting)
+  def splits: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Voting)
 
   /** It needs raw scores, and LightGBM hands out only probabilities. */
   protected def againstSplitMetrics(plan: TrainingPlan): Option[String] =
@@ -90,10 +93,11 @@ private[lightgbm_spark] object Learner {
   case object Cpu extends Learner(Device.Cpu)
 
   case object OpenCl extends Learner(Device.OpenCl) {
-    override def againstSettings(plan: TrainingPlan): Option[String] = {
-      val ignored = Seq("use_quantized_grad", "deterministic", "force_row_wise").map(_ -> "false")
-      changed(plan.settings, ignored: _*).map("ignores " + _)
-    }
+    override def onlyValues: Seq[(String, String)] =
+      Seq("use_quantized_grad", "deterministic", "force_row_wise").map(_ -> "false")
+
+    override def againstSettings(plan: TrainingPlan): Option[String] =
+      changed(plan.settings, onlyValues: _*).map("ignores " + _)
 
     override def againstData(
         plan: TrainingPlan,
@@ -107,19 +111,20 @@ private[lightgbm_spark] object Learner {
 
   /** Ours, from native/. */
   case object Cuda extends Learner(Device.Cuda) {
-    override def againstSettings(plan: TrainingPlan): Option[String] = {
-      val refused =
-        Parameters.all.flatMap(parameter => parameter.onlyValueOnCuda.map(parameter.key -> _))
-      changed(plan.settings, refused.filter(_._1 != "tree_learner"): _*)
-        .map("does not support " + _)
-    }
+    override def onlyValues: Seq[(String, String)] =
+      Parameters.all
+        .filter(_.key != "tree_learner")
+        .flatMap(parameter => parameter.onlyValueOnCuda.map(parameter.key -> _))
+
+    override def againstSettings(plan: TrainingPlan): Option[String] =
+      changed(plan.settings, onlyValues: _*).map("does not support " + _)
 
     override def againstWorkers(plan: TrainingPlan): Option[String] = againstSplitMetrics(plan)
 
     override def againstCheckpoints(plan: TrainingPlan): Option[String] = None
 
     // The library takes these through LGBM_SparkSetTeam, and not as its tree_learner.
-    override protected def splits: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Columns)
+    override def splits: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Columns)
 
     override def againstData(
         plan: TrainingPlan,

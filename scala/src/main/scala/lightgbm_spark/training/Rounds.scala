@@ -11,9 +11,13 @@ private[training] final case class Rounds(history: Seq[MetricHistory], bestItera
 /** The boosting loop. Every worker has the same metrics, and so stops in the same round. */
 private[training] object Rounds {
 
-  /** @param checkpoint is given the rounds so far, when one is due */
-  def run(booster: TeamBooster, job: Job, earlier: Vector[Round])(
-      checkpoint: Vector[Round] => Unit): Rounds = {
+  /**
+   * @param checkpoint is given the rounds so far, when one is due
+   * @param show is given a few steps a second, and the last
+   */
+  def run(booster: TeamBooster, job: Job, earlier: Vector[Round], callbacks: Option[Callbacks])(
+      checkpoint: Vector[Round] => Unit,
+      show: Step => Unit): Rounds = {
     import job.plan
     import job.plan.settings
     val names = booster.metricNames
@@ -33,16 +37,35 @@ private[training] object Rounds {
 
     var bestIteration = Option.empty[Int]
     var rounds = Vector.empty[Round]
+    var nextStep = Deadline.now
     while (rounds.size < plan.rounds && bestIteration.isEmpty) {
       val number = rounds.size
+      val ofThisRound = callbacks.filter(_ => number >= earlier.size)
+      ofThisRound.foreach(_.before(number, booster))
+      callbacks.foreach(own => booster.changeRate(own.learningRate(number, _)))
+      val iterations = booster.iterations
       val round = if (number < earlier.size) { booster.repeat(); earlier(number) }
       else next(booster, job, number)
       rounds :+= round
       bestIteration = stopping.flatMap(
         _.update(number, rounds.size == plan.rounds, round.iterations, round.validation))
       val goesOn = rounds.size < plan.rounds && bestIteration.isEmpty
+      ofThisRound.foreach(
+        _.after(
+          number,
+          booster,
+          round,
+          round.iterations == iterations || rounds.size < plan.rounds && !goesOn))
       if (goesOn && number >= earlier.size) pace.ifDue(rounds.size)(checkpoint(rounds))
+      if (!goesOn || nextStep.isOverdue()) {
+        val metrics = names.map("training " + _).zip(round.training) ++ names
+          .map("validation " + _)
+          .zip(round.validation)
+        show(Step(rounds.size, metrics))
+        nextStep = 200.millis.fromNow
+      }
     }
+    booster.settle()
 
     val training =
       if (job.measuresOnlyAtEnd) Seq(booster.trainingMetrics()) else rounds.map(_.training)

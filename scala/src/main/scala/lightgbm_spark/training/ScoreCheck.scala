@@ -22,10 +22,11 @@ private[lightgbm_spark] object ScoreCheck {
     // Reading DART's training scores begins its next round, which drops trees.
     if (job.plan.settings.isDart) booster.reset("skip_drop=1")
     mismatch(
-      ModelText.parse(booster.modelText(0)),
+      ModelText.parse(booster.modelText(0)).part(job.plan.start.scoredIterations, count = 0),
       sample,
       row => row >= first && row < first + rows,
-      held => booster.trainingOutputs(held.map(row => (row - first).toInt)))
+      held => booster.trainingOutputs(held.map(row => (row - first).toInt))
+    )
   }
 
   private def mismatch(

@@ -16,6 +16,9 @@ private[training] final class TeamBooster(
     splitsRows: Boolean,
     training: Measured,
     validation: Measured) {
+  private val custom =
+    job.plan.gradients.map(new CustomObjective(_, booster, training.targets, job))
+  private var rate = job.plan.settings.double("learning_rate").get
   def workers: Int = crew.team.size
   def metricNames: Seq[String] = booster.metricNames
   def iterations: Int = booster.iterations
@@ -23,8 +26,18 @@ private[training] final class TeamBooster(
 
   def boost(): Boolean = {
     crew.pulse()
-    collectives.checked(booster.boost())
+    collectives.checked(custom.fold(booster.boost())(_.boost()))
   }
+
+  /** Takes the rate that the first worker makes of the last one. */
+  def changeRate(next: Double => Double): Unit = {
+    val agreed = crew.team.gather(Array(next(rate))).head(0)
+    if (agreed != rate) collectives.checked(booster.reset(s"learning_rate=$agreed"))
+    rate = agreed
+  }
+
+  /** Before the booster's predictions are read, on all workers together. */
+  def settle(): Unit = collectives.checked(custom.foreach(_.standAside()))
 
   /** Passes a round that the checkpoint has. */
   def repeat(): Unit = if (job.learner == Learner.Cuda) boost()
@@ -36,12 +49,13 @@ private[training] final class TeamBooster(
     def own = data.index.fold(new Array[Double](metricNames.size))(booster.metrics)
     def outputs = data.index.fold(Array.fill(job.shape.outputs)(Array.empty[Double]))(
       booster.outputs(_, data.targets.rows))
-    if (splitsRows) {
+    val measure = if (splitsRows) {
       val metrics = new TeamMetrics(crew.team, metricNames, data.targets, job.plan.objective)
       () => metrics.of(own, () => outputs).toVector
     } else {
       // Each has all rows, but with other threads it may round otherwise.
       () => crew.team.gather(own).head.toVector
     }
+    () => { settle(); measure() }
   }
 }

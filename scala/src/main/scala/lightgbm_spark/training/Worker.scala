@@ -21,7 +21,7 @@ private[training] final class Worker(
     assignment: Assignment,
     executor: Executor,
     crew: Crew) {
-  import assignment.{bins, division, earlierJournal, earlierModel, earlierRounds}
+  import assignment.{bins, division, earlierJournal, earlierModel, earlierRounds, resumedModel}
   import crew.team
   import job.plan.settings
 
@@ -32,6 +32,7 @@ private[training] final class Worker(
   private val session = job.open(executor, networkParams ++ freshSeeds: _*)
   private val library = session.selection.library
   private val stopwatch = new Stopwatch
+  private val callbacks = job.delegation.map(new Callbacks(_, job, team.rank, session.params))
 
   /** @param sample the rows of [[Job.workerSample]] that this worker holds */
   def train(sample: Seq[SampledRows], blocks: Iterator[Block]): WorkerResult =
@@ -45,8 +46,9 @@ private[training] final class Worker(
         library.prepareRanking(settings.text("label_gain").fold("")("label_gain=" + _))
       val collectives = owned.add(new Collectives(library, team))
       if (isOurs && team.size > 1) collectives.joinCudaTeam(heldColumns)
-      val WorkerData(training, validation) = stopwatch.time("load")(
-        WorkerData.load(job, assignment, session, crew, owned)(sample, blocks))
+      def load = WorkerData.load(job, assignment, session, crew, owned)(sample, blocks)
+      val WorkerData(training, validation) =
+        stopwatch.time("load")(callbacks.fold(load)(_.aroundLoading(load)))
       val journal = if (isOurs) Some(owned.add(new Journal(library, earlierJournal))) else None
       if (!isOurs && team.size > 1)
         collectives.joinNetwork(InitialScore.of(job.plan, team, training.targets), ballot)
@@ -56,7 +58,9 @@ private[training] final class Worker(
       val booster = stopwatch.time("load")(prepare(native, collectives, training, validation))
 
       val rounds = stopwatch.time("boost") {
-        Rounds.run(booster, job, earlierRounds)(checkpoint(_, native, journal))
+        Rounds.run(booster, job, earlierRounds, callbacks)(
+          checkpoint(_, native, journal),
+          step => if (team.rank == 0) crew.tellDriver(step))
       }
       val text = if (team.rank == 0) Some(modelText(native, rounds)) else None
       if (job.device == Device.Cuda) stopwatch.time("verify")(verify(native, sample))
@@ -78,7 +82,7 @@ private[training] final class Worker(
   private def freshSeeds: Seq[(String, String)] =
     for {
       key <- Seq("bagging_seed", "feature_fraction_seed", "extra_seed", "objective_seed")
-      if earlierModel.nonEmpty
+      if resumedModel.nonEmpty
       hash = (key, settings.text(key), settings.text("seed"), earlierRounds.size).##
     } yield key -> (hash >>> 8).toString
 

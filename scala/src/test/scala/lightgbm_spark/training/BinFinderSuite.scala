@@ -24,7 +24,7 @@ class BinFinderSuite extends AnyFunSuite {
         .setMaxBinByFeature(Array.tabulate(9)(10 + 5 * _))
         .setBinSampleCount(700)
         .setPassThroughArgs("enable_bundle=false feature_pre_filter=false"))
-    closing(RowBlocks.read(frame, plan.columns, plan.labels)) { blocks =>
+    closing(RowBlocks.read(frame, plan)) { blocks =>
       val job = Job(plan, blocks.shapeFor(plan), Learner.Cpu)
       def bins(tasks: Int) = BinFinder.inTasks(tasks, blocks, job, Cluster.of(spark), slots = 2)
       val whole = bins(1)

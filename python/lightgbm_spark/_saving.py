@@ -1,0 +1,86 @@
+"""Saving and loading, of our stages and of SynapseML's."""
+
+from typing import Any, Generic, TypeVar, cast
+
+from pyspark import SparkContext
+from pyspark.ml import PipelineModel, Transformer
+from pyspark.ml.pipeline import PipelineSharedReadWrite
+from pyspark.ml.util import (
+    DefaultParamsReader,
+    JavaMLReadable,
+    JavaMLReader,
+    JavaMLWritable,
+    JavaMLWriter,
+)
+from pyspark.ml.wrapper import JavaParams
+
+from lightgbm_spark import _class_path
+from lightgbm_spark._errors import short_errors
+
+S = TypeVar("S", bound="JavaMLReadable[Any]")
+
+
+class _Reader(JavaMLReader[S]):
+    @short_errors
+    def load(self, path: str) -> S:
+        return super().load(path)
+
+
+class _Writer(JavaMLWriter):
+    @short_errors
+    def save(self, path: str) -> None:
+        super().save(path)
+
+
+class Saveable(JavaMLWritable, JavaMLReadable[S], Generic[S]):
+    @classmethod
+    def read(cls) -> JavaMLReader[S]:
+        """Returns a reader for what `write` saved."""
+        _class_path.attach()
+        return _Reader(cls)
+
+    @short_errors
+    def write(self) -> JavaMLWriter:
+        """Returns a writer. One that overwrites keeps the old save until the new one is whole."""
+        return _Writer(self)
+
+    @classmethod
+    def getJavaPackage(cls) -> str:
+        """The full name of the Scala class."""
+        ours = next(base for base in cls.__mro__ if base.__module__ == "lightgbm_spark")
+        return f"lightgbm_spark.{ours.__name__}"
+
+
+def jvm_package() -> Any:
+    """The Scala package `lightgbm_spark`."""
+    _class_path.attach()
+    return cast(Any, SparkContext._jvm).lightgbm_spark
+
+
+@short_errors
+def load_synapseml(path: str) -> Transformer:
+    """Opens a LightGBM model that SynapseML saved, or a PipelineModel with such models in it.
+
+    SynapseML need not be installed. Its Java stream is read as data, and never deserialized.
+    """
+    return cast(Transformer, _load(str(path), is_root=True))
+
+
+def _load(path: str, is_root: bool) -> Any:
+    importer = jvm_package().persistence.SynapseML
+    context = cast(Any, SparkContext._active_spark_context)
+    session = context._jvm.org.apache.spark.sql.SparkSession.active()
+    saved = importer.savedClass(path, session)
+    # The JVM cannot open a Pipeline that has a stage written in Python.
+    if saved == "pyspark.ml.pipeline.PipelineModel":
+        metadata = DefaultParamsReader.loadMetadata(path, context)
+        uids = metadata["paramMap"]["stageUids"]
+        folders = [
+            PipelineSharedReadWrite.getStagePath(uid, index, len(uids), f"{path}/stages")
+            for index, uid in enumerate(uids)
+        ]
+        stages = [_load(folder, is_root=False) for folder in folders]
+        return PipelineModel(stages)._resetUid(metadata["uid"])
+    if is_root or saved.startswith((importer.Package(), "org.apache.spark.ml.PipelineModel")):
+        return JavaParams._from_java(importer.load(path, session))
+    return DefaultParamsReader.loadParamsInstance(path, context)

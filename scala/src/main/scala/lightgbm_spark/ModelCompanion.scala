@@ -1,0 +1,35 @@
+package lightgbm_spark
+
+import scala.reflect.ClassTag
+
+import lightgbm_spark.persistence.{NativeModelFile, StageReader}
+import lightgbm_spark.plan.refuse
+import lightgbm_spark.scoring.{Header, TrainedModel}
+import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader}
+import org.apache.spark.sql.SparkSession
+
+/** The ways to a model without a fit. Each companion repeats them, for the types that Java sees. */
+private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel](implicit tag: ClassTag[M])
+    extends MLReadable[M]
+    with Serializable {
+  private[lightgbm_spark] def create(uid: String, trained: TrainedModel): M
+
+  private[lightgbm_spark] def suits(model: Header): Boolean = model.outputCount == 1
+
+  override def read: MLReader[M] = StageReader.model(create)
+
+  /** From LightGBM's model text. */
+  def loadNativeModelFromString(model: String): M =
+    adopt(Identifiable.randomUID(name), TrainedModel.ofText(model))
+
+  /** From a file of LightGBM's model text, or from the folder that `saveNativeModel` writes. */
+  def loadNativeModelFromFile(filename: String): M =
+    loadNativeModelFromString(NativeModelFile.read(filename, SparkSession.active))
+
+  private[lightgbm_spark] def name: String = tag.runtimeClass.getSimpleName
+
+  private[lightgbm_spark] def adopt(uid: String, trained: TrainedModel): M =
+    if (suits(trained.forest.header)) create(uid, trained)
+    else
+      refuse(s"A model of the objective ${trained.forest.header.objective.head} cannot be a $name.")
+}

@@ -1,0 +1,93 @@
+package lightgbm_spark.codegen
+
+import java.nio.charset.StandardCharsets.UTF_8
+import java.nio.file.{Files, Paths}
+
+import lightgbm_spark.params.Declarations
+import lightgbm_spark.plan.Parallelism
+import lightgbm_spark.training.Learner
+import lightgbm_spark.{LightGBMClassifier, LightGBMRanker, LightGBMRankerModel, LightGBMRegressor}
+import org.apache.spark.ml.param.Param
+
+/** Writes the reference of the Params. The argument is the file to write. */
+private[lightgbm_spark] object GenerateReference {
+  private val Learners = Seq(Learner.Cpu, Learner.OpenCl, Learner.Cuda)
+
+  def main(arguments: Array[String]): Unit =
+    Files.write(Paths.get(arguments(0)), page.getBytes(UTF_8))
+
+  def page: String = {
+    val estimators =
+      Seq[Declarations](new LightGBMClassifier, new LightGBMRegressor, new LightGBMRanker)
+    def isShared(name: String) = estimators.forall(_.hasParam(name)) && name != "objective"
+    val own = estimators.map(stage => section(stage.getClass.getSimpleName, stage)(!isShared(_)))
+    val model = new LightGBMRankerModel("model", null)
+    val modelRows = model.declarations.map { case (param, _) =>
+      row(facts(model, param) :+ param.doc)
+    }
+    s"""# Params
+       |
+       |<!-- Written from the declarations by `make format`. -->
+       |
+       |Each Param is a keyword in Python, and has a getter and a setter in both languages. Those that
+       |come from MLlib mean what they do there: `featuresCol`, `labelCol`, `predictionCol`, `weightCol`,
+       |`validationIndicatorCol`, and a classifier's `rawPredictionCol`, `probabilityCol` and `thresholds`.
+       |
+       |"Devices" lists those that honour a Param. A device refuses what it would not honour. `cuda` is
+       |this project's learner; [devices.md](devices.md) has the limits of LightGBM's own, and
+       |[training.md](training.md) the settings that need or exclude each other.
+       |
+       |${section("All estimators", estimators.head)(isShared)}
+       |${own.mkString("\n")}
+       |## Models
+       |
+       |Models score on the CPU, wherever they were trained.
+       |
+       || Param | Default | Meaning |
+       ||---|---|---|
+       |${modelRows.mkString}""".stripMargin
+  }
+
+  private def section(title: String, stage: Declarations)(shows: String => Boolean): String = {
+    val rows = stage.declarations.collect {
+      case (param, key) if shows(param.name) =>
+        row(facts(stage, param) ++ Seq(key.fold("")(code), devices(param, key), param.doc))
+    }
+    s"## $title\n\n| Param | Default | In LightGBM | Devices | Meaning |\n|---|---|---|---|---|\n${rows.mkString}"
+  }
+
+  private def facts(stage: Declarations, param: Param[Any]): Seq[String] =
+    Seq(
+      code(param.name),
+      stage.getDefault(param).fold("") {
+        case text: String => code("\"" + text + "\"")
+        case values: Array[_] => code(values.mkString("[", ", ", "]"))
+        case other => code(other.toString)
+      }
+    )
+
+  private def devices(param: Param[Any], key: Option[String]): String =
+    if (param.doc.startsWith("No effect") || param.name == "referenceDataset") "none"
+    else
+      Learners
+        .flatMap { learner =>
+          val name = learner.device.name
+          key match {
+            case Some("tree_learner") =>
+              Some(s"$name (${learner.splits.map(_.name).mkString(", ")})")
+            case Some("top_k") =>
+              Some(name).filter(_ => learner.splits.contains(Parallelism.Voting))
+            case Some(fixed) if learner.layout.exists(_._1 == fixed) => None
+            case _ =>
+              Some(
+                learner.onlyValues
+                  .find(only => key.contains(only._1))
+                  .fold(name)(only => s"$name (only ${code(only._2)})"))
+          }
+        }
+        .mkString(", ")
+
+  private def code(text: String) = s"`$text`"
+
+  private def row(cells: Seq[String]) = cells.mkString("| ", " | ", " |\n")
+}

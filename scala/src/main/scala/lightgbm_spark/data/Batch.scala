@@ -1,0 +1,40 @@
+package lightgbm_spark.data
+
+import lightgbm_spark.plan.{DataShape, TrainingPlan, refuse}
+import org.apache.spark.rdd.RDD
+
+/** Some of the training rows, and all validation rows. */
+private[lightgbm_spark] final class Batch private (all: Rows, division: Division, index: Int)
+    extends Rows {
+  override def storedCells: Long = all.storedCells / division.workers
+  override def checksum: Long = Checksum.step(all.checksum, division.workers.toLong << 32 | index)
+
+  override def blocks: RDD[Block] = {
+    val (parts, own) = (division, index)
+    all.blocks.flatMap { block =>
+      if (block.isValidation) Seq(block)
+      else parts.share(block).collect { case (`own`, part) => part }
+    }
+  }
+}
+
+private[lightgbm_spark] object Batch {
+
+  /** Rows are dealt out as to workers, so that batches are alike. Queries are cut into ranges. */
+  def all(rows: Rows, shape: DataShape, plan: TrainingPlan): Seq[(Rows, DataShape)] =
+    if (plan.batches == 1) Seq(rows -> shape)
+    else {
+      def demand(count: Long, what: String): Unit =
+        if (count < plan.batches)
+          refuse(s"numBatches=${plan.batches}, but there are $count training $what.")
+      demand(shape.trainingRows, "rows")
+      val division =
+        if (plan.columns.query.isEmpty) Division.Dealt(shape, plan.batches)
+        else QueryCuts.of(rows.blocks, shape, plan.batches)
+      demand(division.workers.toLong, "queries")
+      Vector.tabulate(plan.batches) { index =>
+        new Batch(rows, division, index) ->
+          shape.copy(trainingRows = division.rows(index, isValidation = false).toLong)
+      }
+    }
+}

@@ -1,0 +1,34 @@
+package lightgbm_spark.params
+
+import lightgbm_spark.params.Allowed._
+import org.apache.spark.ml.param.ParamMap
+
+/** The Params of all three models. */
+private[lightgbm_spark] trait ModelParams extends FeatureParams with ModelParamsAccessors {
+  final val startIteration = own.int(
+    "startIteration",
+    default = 0,
+    atLeast(0),
+    "First iteration that takes part in predictions, counted from 0.")
+
+  final val numIterations = own.int(
+    "numIterations",
+    default = ModelParams.All,
+    any,
+    "How many iterations take part in predictions; 0 or less takes all from startIteration on.")
+
+  /** An estimator's Param of that name counts the rounds of one fit, and a model may have more. */
+  private[lightgbm_spark] def useAllIterations(): Unit = {
+    clear(numIterations)
+    restoreDefault(numIterations, ModelParams.All)
+  }
+
+  /** Tuning hands a model the map of its fit, in which only the doc tells the two Params apart. */
+  private[lightgbm_spark] def ownOf(extra: ParamMap): ParamMap =
+    ParamMap(extra.toSeq.filter(pair =>
+      pair.param != numIterations || pair.param.doc == numIterations.doc): _*)
+}
+
+private object ModelParams {
+  private val All = -1
+}

@@ -1,0 +1,106 @@
+package lightgbm_spark.training
+
+import scala.util.control.NonFatal
+
+import lightgbm_spark._
+import lightgbm_spark.plan.{InputColumns, refuse}
+import lightgbm_spark.scoring.TrainedModel
+import org.apache.spark.sql.types.StructType
+import org.slf4j.LoggerFactory
+
+/** A user's delegate on its way to the workers, with what it is told there. */
+private[lightgbm_spark] final case class Delegation(
+    delegate: LightGBMDelegate,
+    batch: Int,
+    schema: StructType)
+
+/** Calls a delegate on one worker. */
+private[training] final class Callbacks(
+    delegation: Delegation,
+    job: Job,
+    rank: Int,
+    params: String) {
+  import Callbacks.usersCode
+  import delegation.{batch, delegate, schema}
+
+  private val log = LoggerFactory.getLogger("lightgbm_spark")
+  private val hasValid = job.shape.validationRows > 0
+  private val settings =
+    new BaseTrainParams(
+      params
+        .split(' ')
+        .map(_.span(_ != '='))
+        .map { case (key, value) => key -> value.drop(1) }
+        .toMap)
+
+  def aroundLoading[A](load: => A): A = {
+    val InputColumns(features, label, weight, _, initScore, query) = job.plan.columns
+    val columns = new ColumnParams(label, features.name, weight, initScore, query)
+    usersCode("The delegate") {
+      delegate.beforeGenerateTrainDataset(batch, rank, columns, schema, log, settings)
+      if (hasValid) delegate.beforeGenerateValidDataset(batch, rank, columns, schema, log, settings)
+    }
+    val loaded = load
+    usersCode("The delegate") {
+      if (hasValid) delegate.afterGenerateValidDataset(batch, rank, columns, schema, log, settings)
+      delegate.afterGenerateTrainDataset(batch, rank, columns, schema, log, settings)
+    }
+    loaded
+  }
+
+  def before(number: Int, booster: TeamBooster): Unit =
+    lending(booster)(delegate.beforeTrainIteration(batch, rank, number, log, settings, _, hasValid))
+
+  def after(number: Int, booster: TeamBooster, round: Round, isFinished: Boolean): Unit = {
+    def named(values: Seq[Double]) = Some(booster.metricNames.zip(values).toMap).filter(_.nonEmpty)
+    val (training, validation) = (named(round.training), named(round.validation))
+    lending(booster)(
+      delegate.afterTrainIteration(
+        batch,
+        rank,
+        number,
+        log,
+        settings,
+        _,
+        hasValid,
+        isFinished,
+        training,
+        validation))
+  }
+
+  def learningRate(number: Int, previous: Double): Double = {
+    val rate = usersCode("The delegate")(
+      delegate.getLearningRate(batch, rank, number, log, settings, previous))
+    if (!(rate > 0) || rate.isInfinite)
+      refuse(s"The delegate's learning rate in round $number is $rate, but it must be above 0.")
+    if (rate != previous && job.plan.settings.isForest)
+      refuse("The delegate's learning rate would have no effect: a random forest is not shrunk.")
+    rate
+  }
+
+  /** A booster that the delegate keeps must not reach native memory that has been freed. */
+  private def lending(booster: TeamBooster)(use: LightGBMBooster => Unit): Unit = {
+    val lock = new Object
+    var lent = Option(booster)
+    def text = lock.synchronized {
+      lent
+        .getOrElse(refuse("A booster in training can only be read during its callback."))
+        .modelText(0)
+    }
+    try usersCode("The delegate")(use(new LightGBMBooster(() => TrainedModel.ofText(text))))
+    finally lock.synchronized { lent = None }
+  }
+}
+
+private[training] object Callbacks {
+
+  /** Another attempt would fail in the same way, and the driver may lack the exception's class. */
+  def usersCode[A](who: String)(body: => A): A =
+    try body
+    catch {
+      case NonFatal(error) =>
+        val trace =
+          error.getStackTrace.takeWhile(!_.getClassName.startsWith("lightgbm_spark.training"))
+        refuse(s"$who threw $error" + trace.take(8).map("\n  at " + _.toString).mkString)
+    }
+}

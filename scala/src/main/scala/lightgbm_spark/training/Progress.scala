@@ -1,0 +1,38 @@
+package lightgbm_spark.training
+
+import scala.concurrent.duration._
+
+import lightgbm_spark.persistence.Json
+import org.slf4j.LoggerFactory
+
+/**
+ * How far a fit has come.
+ *
+ * @param rounds that are done, of all batches
+ * @param metrics of the last of them, such as `validation auc`
+ */
+private[lightgbm_spark] final case class Step(rounds: Int, metrics: Seq[(String, Double)])
+
+/** The latest step of one fit, for the driver's log and for Python's progress bar. */
+private[lightgbm_spark] final class Progress {
+  @volatile private var latest = "{}"
+  private var logged = Option.empty[Deadline]
+  private var unlogged = Option.empty[String]
+
+  /** For the Python package, which asks from another thread. */
+  def json: String = latest
+
+  private[training] def reach(step: Step, total: Int): Unit = {
+    latest = Json.ascii(
+      Json.obj("rounds" -> step.rounds, "total" -> total, "metrics" -> Json.obj(step.metrics: _*)))
+    val metrics = step.metrics.map { case (name, value) => s", $name ${value.toFloat}" }
+    unlogged = Some(s"Round ${step.rounds} of $total${metrics.mkString}")
+    if (logged.forall(last => (last + 10.seconds).isOverdue())) flush()
+  }
+
+  private[training] def flush(): Unit = {
+    unlogged.foreach(LoggerFactory.getLogger("lightgbm_spark.progress").info)
+    unlogged = None
+    logged = Some(Deadline.now)
+  }
+}
