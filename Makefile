@@ -23,7 +23,7 @@ endif
 	$(BIN)/python examples/flights.py --device $(DEVICE)
 
 test: build
-	$(SBT) +test
+	$(SBT) +test examples/package
 	$(BIN)/pytest --ignore tests/gpu
 
 test-gpu: build

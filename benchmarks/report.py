@@ -120,11 +120,12 @@ def _rows(case: Case, records: dict[str, Record]) -> list[str]:
         quality = [f"{metric} {value:.4f}" for metric, value in result.quality.items()]
         if name == "ours" and _is_unlike_lightgbm(case, records):
             quality.append("**unlike LightGBM's**")
+        is_timed = name == "ours" or targets.get(name)
         cells = [
             title,
             name,
-            f"{result.median:.2f}",
-            str(len(result.seconds)),
+            f"{result.median:.2f}" if is_timed else "",
+            str(len(result.seconds)) if is_timed else "",
             f"{ratio:.2f}" if ratio else "",
             verdict,
             ", ".join(quality),

@@ -17,16 +17,22 @@ from cases import CASES, Case
 from trial import Setup, gpu_name, measure
 
 
-def run(case: Case, setup: Setup, scale: float, skipped: list[str]) -> report.Record:
+def run(
+    case: Case, setup: Setup, scale: float, skipped: list[str], earlier: report.Record | None
+) -> report.Record:
+    """A peer that is there for its quality alone keeps its earlier result if it is skipped."""
     workload = case.workload.scaled(scale)
+    shape = f"{workload.rows:,} x {workload.columns:,}"
+    known = earlier.results if earlier and earlier.shape == shape else {}
     results = {"ours": measure(case.ours, workload, setup)}
     for peer in case.peers:
         if not any(fnmatch(peer.contender.name, pattern) for pattern in skipped):
             own = setup if peer.target else replace(setup, repeats=1)
             data = (peer.workload or case.workload).scaled(scale)
             results[peer.contender.name] = measure(peer.contender, data, own)
+        elif not peer.target and peer.contender.name in known:
+            results[peer.contender.name] = known[peer.contender.name]
     parts = [gpu_name(), f"{os.cpu_count()} cores", f"Spark {pyspark.__version__}"]
-    shape = f"{workload.rows:,} x {workload.columns:,}"
     return report.Record(", ".join(filter(None, parts)), shape, results)
 
 
@@ -55,7 +61,9 @@ def main() -> None:
         setup = Setup(options.repeats, options.patience, data, options.heap, options.upstream)
         for case in chosen:
             print(f"Running {case.name}", file=sys.stderr, flush=True)
-            records[case.name] = run(case, setup, options.scale, options.skip)
+            records[case.name] = run(
+                case, setup, options.scale, options.skip, records.get(case.name)
+            )
             if options.results:
                 report.save(records, options.results)
     print(report.tables(records))

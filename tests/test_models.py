@@ -107,6 +107,12 @@ def test_rows_of_another_width_when_the_check_is_off(spark, binary, width):
         model.predict(Vectors.dense(x[0]))
 
 
+def test_an_input_column_is_never_replaced(binary):
+    _, frame, model = binary
+    with pytest.raises(InvalidInputError, match=r"(?i)Column Prediction already exists"):
+        model.transform(frame.withColumnRenamed("weight", "Prediction"))
+
+
 def test_frames_and_plots(binary):
     matplotlib.use("Agg")
     data, _, model = binary
@@ -137,7 +143,7 @@ def test_the_native_model_goes_to_a_folder_and_back(binary, tmp_path):
     assert [(path / "_SUCCESS").exists(), len(list(tmp_path.iterdir()))] == [True, 1]
     expected = lightgbm.Booster(model_file=part).predict(data.x)
     assert_same(outputs(model, frame), expected)
-    for source in (path, part):
+    for source in (path, part, path / "part-*"):
         loaded = LightGBMClassificationModel.loadNativeModelFromFile(source)
         assert_same(outputs(loaded, frame), expected)
     with pytest.raises(ExecutionError, match="already exists"):

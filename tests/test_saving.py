@@ -118,3 +118,9 @@ def test_a_cut_off_model_is_refused(spark, saved):
     text.write_text(text.read_text().split("Tree=1")[0])
     with pytest.raises(IllegalArgumentException, match="cut off"):
         LightGBMRegressionModel.load(str(saved))
+
+
+def test_an_estimator_with_a_very_long_model_string_is_saved(spark, tmp_path):
+    text = "x" * 21_000_000
+    LightGBMRegressor(modelString=text).save(str(tmp_path / "estimator"))
+    assert len(LightGBMRegressor.load(str(tmp_path / "estimator")).getModelString()) == len(text)

@@ -97,3 +97,9 @@ def test_errors_are_short_and_typed(unreadable, params, kind, of_pyspark, words)
     assert "py4j" not in shown
     assert "\tat " not in shown
     assert len(shown.splitlines()) < 35
+
+
+def test_a_bad_value_in_a_map_has_the_same_type(unreadable):
+    stage = LightGBMClassifier()
+    with pytest.raises(InvalidInputError, match="numLeaves"):
+        stage.fit(unreadable, {stage.numLeaves: 1})

@@ -98,6 +98,10 @@ class _Estimator(JavaPredictor[M], HasWeightCol, HasValidationIndicatorCol):
                 stack.enter_context(_progress.bar_of(progress, self._jvm_class))
             return cast(Any, self._java_obj).fitOn(groundwork, progress)
 
+    @short_errors
+    def _transfer_params_to_java(self) -> None:
+        super()._transfer_params_to_java()
+
     def _copyValues(self, to: P, extra: "ParamMap | None" = None) -> P:
         super()._copyValues(to, extra)
         if isinstance(to, ModelParams):

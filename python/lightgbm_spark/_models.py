@@ -29,6 +29,8 @@ S = TypeVar("S", bound="_Model[Any]")
 
 
 class _Model(JavaPredictionModel[Vector], ModelParams, Saveable[S]):
+    _sent = ""
+
     def __init__(self, java_model: Any = None) -> None:
         # The JVM may have loaded this model within a Pipeline, and the executors must score it.
         _class_path.attach()
@@ -49,6 +51,10 @@ class _Model(JavaPredictionModel[Vector], ModelParams, Saveable[S]):
     def setParams(self: M, **params: Any) -> M:
         """Sets the Params that are named. None leaves one as it is."""
         return self._set(**{name: value for name, value in params.items() if value is not None})
+
+    def setLabelCol(self: M, value: str) -> M:
+        """The label's column, which scoring does not read."""
+        return self._set(labelCol=value)
 
     def setPredictDisableShapeCheck(self: M, value: bool | None = None) -> M:
         """Whether rows of another width are scored. Absent features are 0."""
@@ -172,9 +178,14 @@ class _Model(JavaPredictionModel[Vector], ModelParams, Saveable[S]):
         return super()._transform(dataset)
 
     @short_errors
+    def _transfer_params_to_java(self) -> None:
+        super()._transfer_params_to_java()
+        self._sent = repr(self._paramMap.items())
+
     def _predict_with(self, name: str, *args: Any) -> Any:
         """PySpark hands the Params to the JVM only in `transform` and `save`."""
-        self._transfer_params_to_java()
+        if self._sent != repr(self._paramMap.items()):
+            self._transfer_params_to_java()
         return self._call_java(name, *args)
 
 

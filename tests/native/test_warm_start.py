@@ -130,3 +130,9 @@ def test_a_model_that_does_not_fit_is_refused(spark):
     ]:
         with pytest.raises(InvalidInputError, match=message):
             LightGBMRegressor(**params).fit(frame)
+
+
+def test_a_class_that_the_first_batch_lacks_is_refused(spark):
+    frame = spark.range(200).selectExpr("id", "double(id = 77) AS label")
+    with pytest.raises(InvalidInputError, match="first batch has no row of class 1"):
+        LightGBMClassifier(featuresCols=["id"], numBatches=50).fit(frame)

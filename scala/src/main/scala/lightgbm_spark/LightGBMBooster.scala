@@ -49,3 +49,10 @@ final class LightGBMBooster private[lightgbm_spark] (make: () => TrainedModel)
   def saveNativeModel(session: SparkSession, filename: String, overwrite: Boolean): Unit =
     NativeModelFile.write(trained.text, filename, overwrite, session)
 }
+
+private[lightgbm_spark] object LightGBMBooster {
+
+  /** Made here, so that it holds nothing else and can be serialized. */
+  private[lightgbm_spark] def of(trained: TrainedModel): LightGBMBooster =
+    new LightGBMBooster(() => trained)
+}

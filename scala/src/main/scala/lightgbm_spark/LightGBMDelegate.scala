@@ -57,7 +57,10 @@ trait LightGBMDelegate extends Serializable {
       log: Logger,
       trainParams: BaseTrainParams): Unit = ()
 
-  /** @param booster can be read during this call, at the cost of writing out the model */
+  /**
+   * @param booster can be read during this call, at the cost of writing out the trees. It knows
+   *   strings only by their codes, and with a custom objective it gives only raw scores.
+   */
   def beforeTrainIteration(
       batchIndex: Int,
       partitionId: Int,

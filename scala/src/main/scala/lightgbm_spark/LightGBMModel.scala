@@ -54,10 +54,7 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
   /** As LightGBM counts them: 1 unless it is multiclass. */
   def getBoosterNumClasses(): Int = getModel.numClasses
 
-  def getModel: LightGBMBooster = {
-    val own = trained
-    new LightGBMBooster(() => own)
-  }
+  def getModel: LightGBMBooster = LightGBMBooster.of(trained)
 
   def getLightGBMBooster: LightGBMBooster = getModel
 
@@ -108,6 +105,10 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
         .map(_ -> scored(dataset)((forest, row) => Vectors.dense(values(forest, row))))
     val all = outputs ++ vectors(getLeafPredictionCol)(_.leaves(_, trees)) ++ vectors(
       getFeaturesShapCol)(_.contributions(_))
+    // withColumn would replace one that differs in letter case, which MLlib's check lets pass.
+    val ignoresCase = !dataset.sparkSession.conf.get("spark.sql.caseSensitive").toBoolean
+    for ((name, _) <- all; taken <- dataset.columns.find(_.equalsIgnoreCase(name)) if ignoresCase)
+      refuse(s"Column $taken already exists, and the output $name would replace it.")
     all.filter(_._1.nonEmpty).foldLeft(dataset.toDF()) { case (frame, (name, column)) =>
       frame.withColumn(
         name,

@@ -19,17 +19,17 @@ private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel](implic
   override def read: MLReader[M] = StageReader.model(create)
 
   /** From LightGBM's model text. */
-  def loadNativeModelFromString(model: String): M =
-    adopt(Identifiable.randomUID(name), TrainedModel.ofText(model))
+  def loadNativeModelFromString(model: String): M = {
+    val trained = TrainedModel.ofText(model)
+    val header = trained.forest.header
+    if (!suits(header))
+      refuse(s"A model of the objective ${header.objective.head} cannot be a $name.")
+    create(Identifiable.randomUID(name), trained)
+  }
 
   /** From a file of LightGBM's model text, or from the folder that `saveNativeModel` writes. */
   def loadNativeModelFromFile(filename: String): M =
     loadNativeModelFromString(NativeModelFile.read(filename, SparkSession.active))
 
   private[lightgbm_spark] def name: String = tag.runtimeClass.getSimpleName
-
-  private[lightgbm_spark] def adopt(uid: String, trained: TrainedModel): M =
-    if (suits(trained.forest.header)) create(uid, trained)
-    else
-      refuse(s"A model of the objective ${trained.forest.header.objective.head} cannot be a $name.")
 }

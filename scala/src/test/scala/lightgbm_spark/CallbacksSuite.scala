@@ -150,6 +150,9 @@ private object CallbacksSuite {
   }
 
   final class Recorder extends LightGBMDelegate {
+    // It then travels to the workers of the next batch.
+    var kept = Option.empty[LightGBMBooster]
+
     override def beforeTrainBatch(
         batch: Int,
         log: Logger,
@@ -161,8 +164,10 @@ private object CallbacksSuite {
         batch: Int,
         log: Logger,
         rows: Dataset[_],
-        booster: LightGBMBooster): Unit =
+        booster: LightGBMBooster): Unit = {
+      kept = Some(booster)
       calls.add(s"${booster.numTotalModel} trees")
+    }
 
     override def afterGenerateTrainDataset(
         batch: Int,

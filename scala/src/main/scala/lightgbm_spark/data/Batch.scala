@@ -32,9 +32,20 @@ private[lightgbm_spark] object Batch {
         if (plan.columns.query.isEmpty) Division.Dealt(shape, plan.batches)
         else QueryCuts.of(rows.blocks, shape, plan.batches)
       demand(division.workers.toLong, "queries")
+      if (plan.start.trees.isEmpty && (plan.isMulticlass || plan.objective == "binary"))
+        requireEveryClass(rows, new Batch(rows, division, 0), plan)
       Vector.tabulate(plan.batches) { index =>
         new Batch(rows, division, index) ->
           shape.copy(trainingRows = division.rows(index, isValidation = false).toLong)
       }
     }
+
+  /** The first batch sets each class's starting score, and no tree comes back from that of none. */
+  private def requireEveryClass(all: Rows, first: Rows, plan: TrainingPlan): Unit = {
+    def classes(rows: Rows) =
+      rows.blocks.filter(!_.isValidation).map(_.labels.toSet).fold(Set.empty)(_ ++ _)
+    for (label <- (classes(all) -- classes(first)).headOption)
+      refuse(
+        s"With numBatches=${plan.batches}, the first batch has no row of class ${label.toInt}, which could then never be learnt. Lower numBatches.")
+  }
 }

@@ -5,12 +5,13 @@ import java.nio.charset.StandardCharsets.UTF_8
 import java.util.UUID
 
 import scala.util.Try
+import scala.util.control.NonFatal
 
 import lightgbm_spark.data.SparkInternals
 import lightgbm_spark.loader.closing
 import lightgbm_spark.plan.refuse
 import org.apache.commons.io.IOUtils
-import org.apache.hadoop.fs.Path
+import org.apache.hadoop.fs.{FileAlreadyExistsException, Path}
 import org.apache.spark.sql.SparkSession
 
 /** The files of one save, on any Hadoop file system. */
@@ -34,15 +35,17 @@ private[persistence] final class Folder private (root: Path, spark: SparkSession
 
   def read(name: String): String = new String(bytes(name), UTF_8)
 
-  /** This path's text if it is a file, and else that of the one part which Spark wrote into it. */
+  /** The text of the file that this path or pattern names, or of the one part in that folder. */
   def onlyText: String = {
-    if (!files.exists(root)) refuse(s"$path does not exist.")
+    val matches =
+      if (files.exists(root)) Seq(files.getFileStatus(root))
+      else Option(files.globStatus(root)).toSeq.flatMap(_.toSeq)
+    if (matches.isEmpty) refuse(s"$path does not exist.")
     val found =
-      if (files.getFileStatus(root).isFile) Seq(root)
+      if (matches.forall(_.isFile)) matches.map(_.getPath)
       else
-        files
-          .listStatus(root)
-          .toSeq
+        matches
+          .flatMap(folder => files.listStatus(folder.getPath).toSeq)
           .filter(file => file.isFile && file.getLen > 0)
           .map(_.getPath)
           .filterNot(file => "_.".contains(file.getName.head))
@@ -53,23 +56,28 @@ private[persistence] final class Folder private (root: Path, spark: SparkSession
 
   /** Fills a new folder. What lies here stays until its successor is whole. */
   def create(overwrite: Boolean, cure: String)(fill: Folder => Unit): Unit =
-    if (!files.exists(root)) removingOnFailure(root)(fill(this))
+    if (!files.exists(root)) fillOrRemove(fill)
     else if (!overwrite)
       throw new IOException(s"Path $path already exists. To overwrite it, $cure.")
     else {
       val (whole, id) = (files.makeQualified(root), UUID.randomUUID())
       val (fresh, old) = (whole.suffix(s".new-$id"), whole.suffix(s".old-$id"))
-      removingOnFailure(fresh) {
-        fill(new Folder(fresh, spark))
+      new Folder(fresh, spark).fillOrRemove(fill)
+      try {
         move(whole, old)
-        try move(fresh, whole)
-        catch {
-          case failure: IOException =>
-            // An object store may have copied a part of it.
-            val isBack = Try { files.delete(whole, true); move(old, whole) }.isSuccess
-            throw if (isBack) failure
-            else new IOException(s"${failure.getMessage} The earlier save is in $old.", failure)
-        }
+        move(fresh, whole)
+      } catch {
+        case NonFatal(failure) =>
+          // An object store renames file by file, and so may have stopped halfway.
+          val isUndone = Try {
+            if (files.exists(old) && !files.exists(whole)) move(old, whole)
+            !files.exists(old) && files.delete(fresh, true)
+          }.getOrElse(false)
+          throw if (isUndone) failure
+          else
+            new IOException(
+              s"The files of the old and the new save are in $whole, $old and $fresh.",
+              failure)
       }
       files.delete(old, true)
     }
@@ -77,11 +85,12 @@ private[persistence] final class Folder private (root: Path, spark: SparkSession
   private def move(from: Path, to: Path): Unit =
     if (!files.rename(from, to)) throw new IOException(s"$from could not be renamed to $to.")
 
-  private def removingOnFailure(partial: Path)(body: => Unit): Unit =
-    try body
+  private def fillOrRemove(fill: Folder => Unit): Unit =
+    try fill(this)
     catch {
-      case failure: Throwable =>
-        Try(files.delete(partial, true))
+      case anotherWriter: FileAlreadyExistsException => throw anotherWriter
+      case NonFatal(failure) =>
+        Try(files.delete(root, true))
         throw failure
     }
 }

@@ -1,6 +1,6 @@
 package lightgbm_spark.persistence
 
-import com.fasterxml.jackson.core.JsonProcessingException
+import com.fasterxml.jackson.core.{JsonProcessingException, StreamReadConstraints}
 import com.fasterxml.jackson.core.json.JsonWriteFeature
 import com.fasterxml.jackson.databind.{JsonNode, ObjectMapper}
 import lightgbm_spark.plan.refuse
@@ -8,6 +8,9 @@ import lightgbm_spark.plan.refuse
 /** Jackson's tree model, which unlike json4s is the same in every Spark. */
 private[lightgbm_spark] object Json {
   private val mapper = new ObjectMapper
+  // modelString may be longer than the 20 million characters that Jackson allows by default.
+  mapper.getFactory.setStreamReadConstraints(
+    StreamReadConstraints.builder().maxStringLength(Int.MaxValue).build())
 
   def parse(text: String, what: String): JsonNode =
     try mapper.readTree(text)

@@ -29,7 +29,7 @@ private[lightgbm_spark] final class StageReader[A <: Declarations: ClassTag] pri
       if (!stage.hasParam(name))
         refuse(s"$path was saved by $writer with the Param $name. Upgrade lightgbm-spark.")
       val param = stage.getParam(name)
-      (param, param.jsonDecode(json.toString))
+      (param, if (param.name == "modelString") json.asText else param.jsonDecode(json.toString))
     }
     values("defaultParamMap").foreach { case (param, value) => stage.restoreDefault(param, value) }
     values("paramMap").foreach { case (param, value) => stage.set(param, value) }

@@ -75,7 +75,7 @@ private[lightgbm_spark] object SynapseML {
       kind: ModelCompanion[_ <: LightGBMModel],
       folder: Folder,
       metadata: JsonNode): LightGBMModel = {
-    val model: LightGBMModel = kind.adopt(
+    val model: LightGBMModel = kind.create(
       metadata.required("uid").asText,
       booster(folder.bytes(BoosterFile), s"${folder.path}/$BoosterFile"))
     // The trees tell the number of classes.

@@ -110,7 +110,7 @@ private[lightgbm_spark] object Features {
     Seq(params.getLeafPredictionCol, params.getFeaturesShapCol)
       .filter(_.nonEmpty)
       .foldLeft(predicted) { (all, name) =>
-        if (all.fieldNames.exists(_.equalsIgnoreCase(name))) refuse(s"Column $name already exists.")
+        if (all.fieldNames.contains(name)) refuse(s"Column $name already exists.")
         all.add(name, VectorType)
       }
   }

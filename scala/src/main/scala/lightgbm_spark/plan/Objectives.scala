@@ -18,6 +18,10 @@ private[lightgbm_spark] object Objectives {
     "cross_entropy",
     "cross_entropy_lambda")
 
+  /** Those whose prediction is the raw score, unless reg_sqrt is set. */
+  val Unlinked: Seq[String] =
+    Ranking ++ Seq("regression", "regression_l1", "huber", "fair", "quantile", "mape")
+
   private val Aliases = Map(
     "regression" -> "regression_l2 mean_squared_error mse l2 l2_root root_mean_squared_error rmse",
     "regression_l1" -> "mean_absolute_error l1 mae",

@@ -17,6 +17,17 @@ private[plan] object SettingRules {
       setting <- plan.settings.changedFrom(key, neutral)
     } refuse(s"${setting.origin} would have no effect: it needs ${rule.what}.")
     refuseUnchecked(plan.settings)
+    refuseCombinations(plan)
+  }
+
+  private def refuseCombinations(plan: TrainingPlan): Unit = {
+    val measures =
+      plan.columns.validation.nonEmpty || plan.settings.isTrue("is_provide_training_metric")
+    for (_ <- plan.gradients; name <- plan.againstResets
+      if measures && !Objectives.Unlinked.contains(plan.objective)) {
+      refuse(
+        s"With fobj and the objective ${plan.objective}, metrics in every round would restart the random draws of $name. Clear validationIndicatorCol and isProvideTrainingMetric.")
+    }
     val building = Seq(
       "modelString" -> plan.start.trees.nonEmpty,
       "numBatches" -> (plan.batches > 1),
@@ -100,6 +111,8 @@ private[plan] object SettingRules {
         "scale_pos_weight" -> "1.0",
         "pos_bagging_fraction" -> "1.0",
         "neg_bagging_fraction" -> "1.0",
+        "bagging_by_query" -> "false",
+        "use_quantized_grad" -> "false",
         "reg_sqrt" -> "false",
         "poisson_max_delta_step" -> "0.7",
         "lambdarank_truncation_level" -> "20",

@@ -28,6 +28,17 @@ private[lightgbm_spark] final case class TrainingPlan(
   def isMulticlass: Boolean = Objectives.Multiclass.contains(objective)
   def rounds: Int = settings.int("num_iterations").get
   def patience: Option[Int] = settings.int("early_stopping_round").filter(_ > 0)
+
+  /**
+   * The setting, if any, whose random draws LightGBM starts afresh whenever a parameter changes.
+   * With GOSS it also frees rows that it goes on reading.
+   */
+  def againstResets: Option[String] =
+    Seq(
+      settings.isDart -> "DART",
+      settings.isGoss -> "GOSS",
+      settings.isTrue("extra_trees") -> "extra_trees").collectFirst { case (true, name) => name }
+
   def binSampleSize: Int = settings.int("bin_construct_sample_cnt").get
   def binSampleSeed: Int =
     settings.int("data_random_seed").orElse(settings.int("seed")).getOrElse(1)

@@ -73,8 +73,13 @@ private[training] final class Callbacks(
       delegate.getLearningRate(batch, rank, number, log, settings, previous))
     if (!(rate > 0) || rate.isInfinite)
       refuse(s"The delegate's learning rate in round $number is $rate, but it must be above 0.")
-    if (rate != previous && job.plan.settings.isForest)
-      refuse("The delegate's learning rate would have no effect: a random forest is not shrunk.")
+    if (rate != previous) {
+      val cannot = "The delegate cannot change the learning rate"
+      if (job.plan.settings.isForest) refuse(s"$cannot: a random forest is not shrunk.")
+      if (job.learner == UpstreamCudaLearner) refuse(s"$cannot of the ${job.learner.name}.")
+      for (name <- job.plan.againstResets)
+        refuse(s"$cannot: that would restart the random draws of $name.")
+    }
     rate
   }
 
@@ -87,7 +92,10 @@ private[training] final class Callbacks(
         .getOrElse(refuse("A booster in training can only be read during its callback."))
         .modelText(0)
     }
-    try usersCode("The delegate")(use(new LightGBMBooster(() => TrainedModel.ofText(text))))
+    // With fobj, the line is there or not by whether metrics have just been measured.
+    def trained = TrainedModel.ofText(
+      if (job.plan.gradients.isEmpty) text else text.replaceFirst("\nobjective=.*", ""))
+    try usersCode("The delegate")(use(new LightGBMBooster(() => trained)))
     finally lock.synchronized { lent = None }
   }
 }

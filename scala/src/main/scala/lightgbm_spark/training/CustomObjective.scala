@@ -2,13 +2,13 @@ package lightgbm_spark.training
 
 import lightgbm_spark.loader.NativeBooster
 import lightgbm_spark.metrics.Targets
-import lightgbm_spark.plan.refuse
+import lightgbm_spark.plan.{Objectives, refuse}
 import lightgbm_spark.{FObjTrait, LightGBMDataset}
 
 /**
  * Boosts with a user's gradients. LightGBM takes them only while it has no objective, but without
  * one it would measure raw scores as if they were probabilities, and write a model that predicts
- * them. So the built-in objective is put back whenever the booster is read.
+ * them. So the built-in objective is put back whenever that matters.
  */
 private[training] final class CustomObjective(
     objective: FObjTrait,
@@ -20,6 +20,10 @@ private[training] final class CustomObjective(
   private val dataset = new LightGBMDataset(targets, job.shape.width)
   private var isCustom = false
 
+  // DART draws its drops at a round's first read, by a flag that LightGBM leaves uninitialised in
+  // the first round. This read sets it, and the reset that follows starts the draws afresh.
+  if (job.plan.settings.isDart) booster.outputs(0, targets.rows)
+
   def boost(): Boolean = {
     use(custom = true)
     val scores = booster.outputs(0, targets.rows).transpose
@@ -29,6 +33,8 @@ private[training] final class CustomObjective(
 
   /** All workers must call this together. */
   def standAside(): Unit = use(custom = false)
+
+  def beforeMetrics(): Unit = if (!Objectives.Unlinked.contains(job.plan.objective)) standAside()
 
   private def use(custom: Boolean): Unit = if (custom != isCustom) {
     booster.reset(s"objective=${if (custom) "custom" else job.plan.objective} num_class=$outputs")

@@ -79,7 +79,7 @@ private[lightgbm_spark] final class Fit private (
         Some(summary),
         summary.bestIteration)
     }
-    def booster(parts: Seq[Part]) = new LightGBMBooster(() => modelOf(parts))
+    def booster(parts: Seq[Part]) = LightGBMBooster.of(modelOf(parts))
     val batches = Batch.all(rows, rows.shapeFor(plan), plan)
     modelOf(
       batches.zipWithIndex.foldLeft(Vector.empty[Part]) { case (done, ((own, shape), index)) =>

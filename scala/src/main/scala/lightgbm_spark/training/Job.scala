@@ -4,6 +4,8 @@ import lightgbm_spark.data.RowSample
 import lightgbm_spark.loader.{Device, Selection}
 import lightgbm_spark.plan.{DataShape, Parallelism, TrainingPlan, refuse, refuseDevice}
 import lightgbm_spark.scheduling.Site
+import org.apache.commons.codec.digest.DigestUtils
+import org.apache.commons.lang3.SerializationUtils
 import org.slf4j.LoggerFactory
 
 /** A plan, once its data and its device are known. */
@@ -62,8 +64,8 @@ private[lightgbm_spark] final case class Job(
       shape.outputs)
     val scores = plan.columns.initScore.map(_ => "initial scores")
     import plan.slots.{categorical, names}
-    val code =
-      (plan.gradients ++ delegation.map(_.delegate)).map(_.getClass.getName.takeWhile(_ != '/'))
+    val code = (plan.gradients ++ delegation.map(_.delegate)).map(own =>
+      DigestUtils.sha256Hex(SerializationUtils.serialize(own)))
     (facts ++ scores ++ categorical ++ settings.sorted ++ names ++ code ++ start.map(
       _.split("\nend of trees").head)).mkString("\n")
   }

@@ -36,7 +36,7 @@ private[training] final class TeamBooster(
     rate = agreed
   }
 
-  /** Before the booster's predictions are read, on all workers together. */
+  /** After the last round, on all workers together. */
   def settle(): Unit = collectives.checked(custom.foreach(_.standAside()))
 
   /** Passes a round that the checkpoint has. */
@@ -56,6 +56,9 @@ private[training] final class TeamBooster(
       // Each has all rows, but with other threads it may round otherwise.
       () => crew.team.gather(own).head.toVector
     }
-    () => { settle(); measure() }
+    () => {
+      collectives.checked(custom.foreach(_.beforeMetrics()))
+      measure()
+    }
   }
 }

@@ -30,6 +30,7 @@ private[lightgbm_spark] case object UpstreamCudaLearner extends Learner(Device.C
     val interacts = settings.text("interaction_constraints").nonEmpty
     val samplesFeatures = settings.double("feature_fraction").exists(_ < 1)
     val faults = Seq(
+      plan.gradients.nonEmpty -> "crashes with fobj",
       settings.isGoss -> "fails with GOSS",
       settings.isTrue("use_quantized_grad") -> "overruns its buffers with use_quantized_grad",
       (interacts && samplesFeatures) -> "ignores featureFraction beside interaction_constraints",
