@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pyspark.ml import PipelineModel, Transformer
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
+from pyspark.ml.wrapper import JavaParams
 
 import lightgbm_spark
 from lightgbm_spark import InvalidInputError, LightGBMRegressionModel, load_synapseml
@@ -102,6 +103,20 @@ def test_a_pipeline_with_a_stage_written_in_python(spark, tmp_path):
     assert isinstance(model.stages[0], Unchanged)
     expected = json.loads((SAVED / "ranker.json").read_text())["prediction"]
     assert_allclose(column(model.transform(frame_of(spark, "ranker")), "prediction"), expected)
+
+
+def test_our_stages_open_where_synapseml_limits_what_pyspark_imports(spark, tmp_path, monkeypatch):
+    def only_of_spark(stage, from_java=JavaParams._from_java):
+        assert stage.getClass().getName().startswith("org.apache.spark.")
+        return from_java(stage)
+
+    monkeypatch.setattr(JavaParams, "_from_java", staticmethod(only_of_spark))
+    load_synapseml(SAVED / "pipeline").save(str(tmp_path / "pipeline"))
+    assert_predicts_as_it_did(spark, load_synapseml(tmp_path / "pipeline"), "pipeline")
+    load_synapseml(SAVED / "stopped").save(str(tmp_path / "model"))
+    assert_predicts_as_it_did(
+        spark, LightGBMRegressionModel.load(str(tmp_path / "model")), "stopped"
+    )
 
 
 def test_what_is_not_theirs_or_not_whole_is_refused(spark, tmp_path):

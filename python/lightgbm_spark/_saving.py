@@ -14,8 +14,12 @@ from pyspark.ml.util import (
 )
 from pyspark.ml.wrapper import JavaParams
 
+import lightgbm_spark
 from lightgbm_spark import _class_path
 from lightgbm_spark._errors import short_errors
+
+_OURS = "lightgbm_spark."
+_PIPELINE = "org.apache.spark.ml.PipelineModel"
 
 S = TypeVar("S", bound="JavaMLReadable[Any]")
 
@@ -23,7 +27,9 @@ S = TypeVar("S", bound="JavaMLReadable[Any]")
 class _Reader(JavaMLReader[S]):
     @short_errors
     def load(self, path: str) -> S:
-        return super().load(path)
+        if not isinstance(path, str):
+            raise TypeError(f"path should be a string, got type {type(path)}")
+        return cast(S, _twin_of(self._jread.load(path)))
 
 
 class _Writer(JavaMLWriter):
@@ -81,6 +87,23 @@ def _load(path: str, is_root: bool) -> Any:
         ]
         stages = [_load(folder, is_root=False) for folder in folders]
         return PipelineModel(stages)._resetUid(metadata["uid"])
-    if is_root or saved.startswith((importer.Package(), "org.apache.spark.ml.PipelineModel")):
-        return JavaParams._from_java(importer.load(path, session))
+    if is_root or saved.startswith((importer.Package(), _PIPELINE)):
+        return _twin_of(importer.load(path, session))
+    if saved.startswith(_OURS):
+        return getattr(lightgbm_spark, saved.removeprefix(_OURS)).load(path)
     return DefaultParamsReader.loadParamsInstance(path, context)
+
+
+def _twin_of(java_stage: Any) -> Any:
+    """PySpark would import our class by its name, which SynapseML forbids once it is imported."""
+    name = java_stage.getClass().getName()
+    if name == _PIPELINE:
+        stage: Any = PipelineModel([_twin_of(inner) for inner in java_stage.stages()])
+        return stage._resetUid(java_stage.uid())
+    if not name.startswith(_OURS):
+        return JavaParams._from_java(java_stage)
+    stage = getattr(lightgbm_spark, name.removeprefix(_OURS))()
+    stage._java_obj = java_stage
+    stage._resetUid(java_stage.uid())
+    stage._transfer_params_from_java()
+    return stage

@@ -40,10 +40,8 @@ private[lightgbm_spark] final case class Settings(byKey: Map[String, Setting]) {
 private[lightgbm_spark] object Settings {
   def of(params: EstimatorParams): Settings = {
     val (explicit, defaults) = fromParams(params).partition(_.isExplicit)
-    val more = parse(params.getPassThroughArgs, "passThroughArgs") ++
-      parse(params.getObjective.trim.dropWhile(!_.isWhitespace), "objective")
     val chosen =
-      (explicit ++ more).groupBy(_.key).map { case (key, settings) =>
+      (explicit ++ parse(params.getPassThroughArgs)).groupBy(_.key).map { case (key, settings) =>
         settings.find(_.value != settings.head.value).foreach(contradiction(settings.head, _))
         key -> settings.head
       }
@@ -57,9 +55,6 @@ private[lightgbm_spark] object Settings {
       key.filter(_ => params.isDefined(param)).flatMap { key =>
         val (text, shown) = params.getOrDefault(param) match {
           case values: Array[_] => (values.mkString(","), values.mkString("[", ", ", "]"))
-          // Programs for SynapseML put more parameters after the objective's name.
-          case text: String if key == "objective" =>
-            (text.trim.takeWhile(!_.isWhitespace), "\"" + text + "\"")
           case text: String => (text.trim, "\"" + text + "\"")
           case other => (other.toString, other.toString)
         }
@@ -68,10 +63,10 @@ private[lightgbm_spark] object Settings {
       }
     }
 
-  private def parse(arguments: String, param: String): Seq[Setting] =
+  private def parse(arguments: String): Seq[Setting] =
     arguments.replaceAll("\\s*([=,])\\s*", "$1").split("\\s+").toList.filter(_.nonEmpty).map {
       pair =>
-        val origin = s"$pair in $param"
+        val origin = s"$pair in passThroughArgs"
         pair.split("=", -1).map(_.replaceAll("^[\"']|[\"']$", "")) match {
           case Array(name, text) =>
             val lowerCase = name.toLowerCase(Locale.ROOT)
