@@ -130,7 +130,7 @@ def _rows(case: Case, records: dict[str, Record]) -> list[str]:
             verdict,
             ", ".join(quality),
             f"{result.gpu_bytes / GIB:.1f}" if result.gpu_bytes else "",
-            f"{result.host_bytes / GIB:.1f}",
+            f"{result.host_bytes / GIB:.1f}" if is_timed else "",
         ]
         rows.append(f"| {' | '.join(cells)} |")
     return rows

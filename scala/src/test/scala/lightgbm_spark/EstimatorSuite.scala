@@ -1,9 +1,11 @@
 package lightgbm_spark
 
+import java.io.File
 import java.nio.file.Files
 import java.util.concurrent.atomic.AtomicInteger
 
 import lightgbm_spark.TestSpark.spark
+import lightgbm_spark.persistence.Json
 import org.apache.commons.io.FileUtils
 import org.apache.spark.ml.linalg.Vectors
 import org.apache.spark.ml.param.ParamMap
@@ -37,6 +39,22 @@ class EstimatorSuite extends AnyFunSuite {
           "load",
           "boost"))
     } finally FileUtils.deleteDirectory(folder)
+  }
+
+  test("a PipelineModel of SynapseML predicts as it did there") {
+    val saved = "../tests/saved/synapseml-1.1.3"
+    def json(name: String) =
+      Json.parse(FileUtils.readFileToString(new File(s"$saved/$name.json"), "UTF-8"), name)
+    val rows = Json
+      .elements(json("rows"))
+      .map(row => (row.get(0).asDouble, row.get(1).asDouble, row.get(2).asDouble))
+    val frame = spark.createDataFrame(rows).toDF("a", "größe", "c")
+    val predicted =
+      loadSynapseML(s"$saved/pipeline").transform(frame).select("prediction").collect()
+    assert(
+      predicted
+        .map(_.getDouble(0))
+        .toVector == Json.elements(json("pipeline").get("prediction")).map(_.asDouble))
   }
 
   test("an estimator can be captured in a closure") {

@@ -25,7 +25,7 @@ private[lightgbm_spark] object GenerateReference {
     val modelRows = model.declarations.map { case (param, _) =>
       row(facts(model, param) :+ param.doc)
     }
-    s"""# Params
+    val opening = """# Params
        |
        |<!-- Written from the declarations by `make format`. -->
        |
@@ -36,16 +36,11 @@ private[lightgbm_spark] object GenerateReference {
        |"Devices" lists those that honour a Param. A device refuses what it would not honour. `cuda` is
        |this project's learner; [devices.md](devices.md) has the limits of LightGBM's own, and
        |[training.md](training.md) the settings that need or exclude each other.
-       |
-       |${section("All estimators", estimators.head)(isShared)}
-       |${own.mkString("\n")}
-       |## Models
-       |
-       |Models score on the CPU, wherever they were trained.
-       |
-       || Param | Default | Meaning |
-       ||---|---|---|
-       |${modelRows.mkString}""".stripMargin
+       |""".stripMargin
+    val models = "## Models\n\nModels score on the CPU, wherever they were trained.\n\n" +
+      s"| Param | Default | Meaning |\n|---|---|---|\n${modelRows.mkString}"
+    (opening +: section("All estimators", estimators.head)(isShared) +: own :+ models)
+      .mkString("\n")
   }
 
   private def section(title: String, stage: Declarations)(shows: String => Boolean): String = {

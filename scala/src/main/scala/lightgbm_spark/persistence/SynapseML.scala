@@ -16,6 +16,8 @@ import org.slf4j.LoggerFactory
 private[lightgbm_spark] object SynapseML {
   val Package = "com.microsoft.azure.synapse.ml.lightgbm."
 
+  // PySpark writes the second name for SynapseML's models, over the same folders.
+  private val Pipelines = Set(classOf[PipelineModel].getName, "pyspark.ml.pipeline.PipelineModel")
   private val BoosterFile = "complexParams/lightGBMBooster"
 
   def load(path: String, spark: SparkSession): Transformer =
@@ -36,7 +38,7 @@ private[lightgbm_spark] object SynapseML {
       LightGBMRegressionModel,
       LightGBMRankerModel).find(Package + _.name == saved) match {
       case Some(kind) => model(kind, folder, metadata).asInstanceOf[Transformer]
-      case None if saved == classOf[PipelineModel].getName =>
+      case None if Pipelines(saved) =>
         val uids = Json.elements(metadata.path("paramMap").path("stageUids")).map(_.asText)
         val stages = uids.zipWithIndex.map { case (uid, index) =>
           val number = StringUtils.leftPad(index.toString, uids.size.toString.length, '0')
@@ -59,7 +61,8 @@ private[lightgbm_spark] object SynapseML {
       try ClassUtils.getClass(className, false)
       catch {
         case _: ClassNotFoundException =>
-          refuse(s"${folder.path} holds a $className, whose jar is not on the class path.")
+          refuse(
+            s"${folder.path} holds a $className, which is not on the class path. Add its jar, or open a stage of Python from Python.")
       }
     if (!classOf[Transformer].isAssignableFrom(kind))
       refuse(s"${folder.path} holds a $className, which is no Transformer.")
