@@ -153,7 +153,7 @@ def test_the_native_model_goes_to_a_folder_and_back(binary, tmp_path):
 def test_a_model_of_plain_lightgbm_loads_if_it_is_of_the_kind(spark, tmp_path):
     data = table("positive", 500)
     plain = plain_model(data, 3, objective="poisson")
-    text = "\ufeff" + plain.model_to_string().replace("\n", "\r\n")
+    text = "\ufeff" + plain.model_to_string().replace("\n", " \r\n")
     for kind in (LightGBMRegressionModel, LightGBMRankerModel):
         kind.loadNativeModelFromString(text).write().overwrite().save(str(tmp_path / "model"))
         model = kind.load(str(tmp_path / "model"))

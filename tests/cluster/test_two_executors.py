@@ -99,3 +99,14 @@ def test_doctor_examines_every_executor(cluster, capsys):
     assert capsys.readouterr().out == text + "\n"
     assert all(f"executor {executor} (" in text for executor in cluster.executors())
     assert text.count("cpu   ok: CPU") == 2
+
+
+def test_strings_batches_and_a_warm_start_reach_every_executor(cluster):
+    frame = cluster.spark.range(0, 9000, 1, 6).selectExpr(
+        "string(id % 11) AS s", "id % 11 AS label"
+    )
+    stage = LightGBMRegressor(featuresCols=["s"], numTasks=2, numIterations=10, learningRate=0.3)
+    first = stage.fit(frame.where("label < 9"))
+    model = stage.setParams(modelString=first.getNativeModel(), numBatches=2).fit(frame)
+    assert len({worker.executor for worker in model.getTrainingReport().workers}) == 2
+    assert model.transform(frame).where("abs(prediction - label) > 0.1").count() == 0

@@ -117,6 +117,15 @@ def test_each_batch_adds_its_rounds_to_the_scores_before(spark, device, task):
         assert last_metrics(from_zero, "validation") == pytest.approx(expected)
 
 
+def test_a_text_whose_trees_an_edit_has_made_longer(spark):
+    data = table("regression", 200)
+    frame, text = data.frame(spark), plain_model(data, 3).model_to_string()
+    edited = text.replace("shrinkage=0.1\n", "shrinkage=0.1000\n")
+    assert edited != text
+    models = [LightGBMRegressor(modelString=own, **COMMON).fit(frame) for own in (text, edited)]
+    assert trees(models[0]) == trees(models[1])
+
+
 def test_a_model_that_does_not_fit_is_refused(spark):
     data = table("regression", 200)
     frame, text = data.frame(spark), plain_model(data, 1).model_to_string()

@@ -8,7 +8,7 @@ private[lightgbm_spark] object ModelText {
 
   /** A user's text as LightGBM itself writes it: with no byte-order mark, and with plain line ends. */
   def normalised(text: String): String =
-    text.stripPrefix("\uFEFF").replaceAll("\r\n?", "\n").trim + "\n"
+    text.stripPrefix("\uFEFF").split("\r\n?|\n").map(_.trim).mkString("\n").trim + "\n"
 
   /** Without the importances and the parameters, which nothing has checked. */
   def treesOnly(text: String): String =

@@ -22,6 +22,12 @@ class UpstreamCudaLearnerSuite extends AnyFunSuite {
       DataShape(1000, validationRows, bins.size, 1),
       bins)
 
+  test("a custom objective is refused") {
+    val stage =
+      new LightGBMRegressor().setFObj((_, _) => (Array.emptyFloatArray, Array.emptyFloatArray))
+    assert(UpstreamCudaLearner.againstSettings(planOf(stage)).contains("crashes with fobj"))
+  }
+
   test("settings that the learner ignores are refused by name") {
     for (setting <- Seq(
         "max_depth=7",
