@@ -3,7 +3,7 @@ package lightgbm_spark
 import scala.reflect.runtime.universe.TypeTag
 
 import lightgbm_spark.params.ModelParams
-import lightgbm_spark.persistence.{NativeModelFile, ReportJson, StageWriter}
+import lightgbm_spark.persistence.{ReportJson, StageWriter}
 import lightgbm_spark.plan.{Features, refuse}
 import lightgbm_spark.scoring.{Forest, ScoreColumn, Scorer, TrainedModel}
 import org.apache.spark.ml.linalg.{Vector, Vectors}
@@ -20,7 +20,7 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
 
   /** Writes a folder with the text in one file, on any Hadoop file system. */
   def saveNativeModel(filename: String, overwrite: Boolean): Unit =
-    NativeModelFile.write(trained.text, filename, overwrite, SparkSession.active)
+    getModel.saveNativeModel(SparkSession.active, filename, overwrite)
 
   /** Where the model was trained, how long that took, and how its metrics went. */
   def getTrainingReport(): TrainingReport =

@@ -7,6 +7,7 @@ import java.util.UUID
 import scala.util.Try
 import scala.util.control.NonFatal
 
+import com.fasterxml.jackson.databind.JsonNode
 import lightgbm_spark.data.SparkInternals
 import lightgbm_spark.loader.closing
 import lightgbm_spark.plan.refuse
@@ -34,6 +35,9 @@ private[persistence] final class Folder private (root: Path, spark: SparkSession
   }
 
   def read(name: String): String = new String(bytes(name), UTF_8)
+
+  /** What Spark's writers, and ours, say of a saved stage. */
+  def metadata: JsonNode = Json.parse(child("metadata").onlyText, s"The metadata of $path")
 
   /** The text of the file that this path or pattern names, or of the one part in that folder. */
   def onlyText: String = {

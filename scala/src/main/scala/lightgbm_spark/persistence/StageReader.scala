@@ -13,7 +13,7 @@ private[lightgbm_spark] final class StageReader[A <: Declarations: ClassTag] pri
     extends MLReader[A] {
   override def load(path: String): A = {
     val folder = new Folder(path, sparkSession)
-    val metadata = Json.parse(folder.child("metadata").onlyText, s"The metadata of $path")
+    val metadata = folder.metadata
     val (saved, expected) = (metadata.path("class").asText, classTag[A].runtimeClass.getName)
     if (saved.startsWith(SynapseML.Package))
       refuse(

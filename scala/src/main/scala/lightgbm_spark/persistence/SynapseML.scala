@@ -25,13 +25,10 @@ private[lightgbm_spark] object SynapseML {
 
   /** For the Python package. */
   def savedClass(path: String, spark: SparkSession): String =
-    metadataOf(new Folder(path, spark)).path("class").asText
-
-  private def metadataOf(folder: Folder) =
-    Json.parse(folder.child("metadata").onlyText, s"The metadata of ${folder.path}")
+    new Folder(path, spark).metadata.path("class").asText
 
   private def stage(folder: Folder, spark: SparkSession, isRoot: Boolean): Transformer = {
-    val metadata = metadataOf(folder)
+    val metadata = folder.metadata
     val saved = metadata.path("class").asText
     Seq[ModelCompanion[_ <: LightGBMModel]](
       LightGBMClassificationModel,
