@@ -2,27 +2,21 @@ package lightgbm_spark.data
 
 import scala.util.Try
 
-import org.apache.spark.ml.linalg.{DenseVector, Vector, Vectors}
+import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.sql.Row
 
 /**
- * Gives the vectors that a VectorAssembler would make of plain numbers. Its own function boxes and
- * copies each cell several times, which for wide rows takes longer than all the rest of a fit.
+ * What a VectorAssembler would make of plain numbers. Its own function boxes and copies each cell
+ * several times, which for wide rows takes longer than all the rest of a fit.
  */
 private[data] final class Assembler private (original: Row => Vector, width: Int)
     extends Serializable {
-  private val keepsMissing = Try(original(Row.fromSeq(Seq.fill(width)(null)))).isSuccess
+  val keepsMissing: Boolean = Try(original(Row.fromSeq(Seq.fill(width)(null)))).isSuccess
 
-  /** @param values with NaN for a null. The vector may be backed by them */
-  def apply(values: Array[Double], isNull: Int => Boolean): Vector = {
-    var hasMissing = false
-    loop(width) { at =>
-      hasMissing |= java.lang.Double.isNaN(values(at))
-      values(at) += 0.0 // It turns -0.0 into 0.0.
-    }
-    if (keepsMissing || !hasMissing) new DenseVector(values).compressed
-    else original(Row.fromSeq(values.indices.map(at => if (isNull(at)) null else values(at))))
-  }
+  def isSparse(nonZeros: Int): Boolean = 1.5 * (nonZeros + 1.0) < width
+
+  /** Fails with the VectorAssembler's own error for this row, which has a null or NaN. */
+  def refuse(cells: Seq[Any]): Unit = original(Row.fromSeq(cells))
 }
 
 private[data] object Assembler {

@@ -71,7 +71,9 @@ private[lightgbm_spark] object Block {
 
 /** Cuts one partition's rows of one kind into blocks, whose starts count from the partition's. */
 private[data] final class BlockBuilder(isValidation: Boolean, width: Int) {
-  private val cells = new CellsBuilder(width)
+  // A partition's rows all go to one of these.
+  private val vectors = new CellsBuilder(width)
+  private val slices = new SliceJoiner
   private var labels = new ArrayBuilder.ofFloat
   private var weights = new ArrayBuilder.ofFloat
   private var initScores = new ArrayBuilder.ofDouble
@@ -81,12 +83,19 @@ private[data] final class BlockBuilder(isValidation: Boolean, width: Int) {
   private var query = 0L
   private var ofQuery, longestQuery = 0
 
-  def tally: Tally = Tally(start + cells.rows, hasWeight, longestQuery)
-  def isEmpty: Boolean = cells.rows == 0
-  def isFull: Boolean = cells.storedCells >= (1 << 19) || cells.rows >= (1 << 15)
+  private def rows = vectors.rows + slices.rows
 
-  def add(features: Vector, label: Float): Unit = {
-    cells.add(features)
+  def tally: Tally = Tally(start + rows, hasWeight, longestQuery)
+  def isEmpty: Boolean = rows == 0
+
+  def isFull: Boolean =
+    vectors.storedCells >= (1 << 19) || slices.bytes >= (3 << 19) || rows >= (1 << 15)
+
+  def add(features: RowCells, label: Float): Unit = {
+    features match {
+      case row: RowCells.OfVector => vectors.add(row.vector)
+      case row: RowCells.OfSlice => slices.add(row)
+    }
     labels += label
   }
 
@@ -108,7 +117,7 @@ private[data] final class BlockBuilder(isValidation: Boolean, width: Int) {
     val block = Block(
       isValidation,
       start,
-      cells.result(),
+      if (slices.rows > 0) slices.result() else vectors.result(),
       labels.result(),
       weights.result(),
       initScores.result(),

@@ -24,6 +24,10 @@ private[lightgbm_spark] sealed trait Cells {
 
 private[lightgbm_spark] object Cells {
 
+  /** Once binned, a stored cell costs five bytes in compressed rows and any cell one in columns. */
+  private[data] def areDense(stored: Long, rows: Int, width: Int): Boolean =
+    stored * 5 >= rows.toLong * width
+
   /** By column, so that each is as narrow as its own values allow and is binned in one sweep. */
   final class Dense(val values: Values) extends Cells {
     override def rows: Int = values.rows
@@ -35,7 +39,45 @@ private[lightgbm_spark] object Cells {
       Vectors.dense(own)
     }
 
-    override def binned(bins: Array[FeatureBins]): Cells = replaced(bins(_).replaceByBins(_))
+    override def binned(bins: Array[FeatureBins]): Cells = {
+      val builder = new Values.Builder(rows, width)
+      val (raw, ints, bytes) =
+        (new Array[Double](rows), new Array[Int](rows), new Array[Byte](rows))
+      loop(width) { column =>
+        if (rows >= FeatureBins.ManyRows && values.hasBytes(column) && bins(column).count <= 256) {
+          values.lookUp(column, bins(column).ofBytes, bytes)
+          builder.add(bytes)
+        } else {
+          values.read(column, raw)
+          bins(column).binsOf(raw, ints)
+          builder.add(ints)
+        }
+      }
+      new Dense(builder.result)
+    }
+
+    def withoutZeros: Sparse = {
+      val own = new Array[Double](rows)
+      val rowStarts = new Array[Int](rows + 1)
+      loop(width) { column =>
+        values.read(column, own)
+        loop(rows)(row => if (own(row) != 0) rowStarts(row + 1) += 1)
+      }
+      loop(rows)(row => rowStarts(row + 1) += rowStarts(row))
+      val next = rowStarts.clone()
+      val (indices, stored) = (new Array[Int](next(rows)), new Array[Double](next(rows)))
+      loop(width) { column =>
+        values.read(column, own)
+        loop(rows) { row =>
+          if (own(row) != 0) {
+            indices(next(row)) = column
+            stored(next(row)) = own(row)
+            next(row) += 1
+          }
+        }
+      }
+      new Sparse(width, rowStarts, indices, Values.of(stored, stored.length))
+    }
 
     /** @param replace is given each column, and its values to change */
     def replaced(replace: (Int, Array[Double]) => Unit): Cells = {

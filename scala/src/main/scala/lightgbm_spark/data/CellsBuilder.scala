@@ -33,8 +33,7 @@ private[lightgbm_spark] final class CellsBuilder(width: Int) {
 
   /** Returns what was added, and starts afresh with the same buffers. */
   def result(): Cells = {
-    // Once binned, a stored cell costs five bytes in compressed rows and any cell one in columns.
-    val cells = if (storedCells * 5L >= rows.toLong * width) dense() else sparse()
+    val cells = if (Cells.areDense(storedCells.toLong, rows, width)) dense() else sparse()
     rowCount = 0
     cells
   }

@@ -18,14 +18,24 @@ private[lightgbm_spark] sealed trait FeatureBins {
 
   def binOf(value: Double): Int
 
-  def replaceByBins(values: Array[Double]): Unit =
-    loop(values.length)(at => values(at) = binOf(values(at)).toDouble)
+  def binsOf(values: Array[Double], into: Array[Int]): Unit =
+    loop(values.length)(at => into(at) = binOf(values(at)))
+
+  /** The bins of the whole numbers from -255 to 255, if there are 256 bins at most. */
+  final lazy val ofBytes: Array[Byte] = {
+    val table = new Array[Byte](511)
+    loop(table.length)(at => table(at) = binOf(at - 255.0).toByte)
+    table
+  }
 
   /** A value that falls into this bin. */
   def valueOf(bin: Int): Double
 }
 
 private[lightgbm_spark] object FeatureBins {
+
+  /** Blocks of fewer rows may have too many columns for a table each. */
+  final val ManyRows = 100
 
   /** A feature that cannot be split, and that LightGBM drops. */
   case object Unused extends FeatureBins {
@@ -44,6 +54,8 @@ private[lightgbm_spark] object FeatureBins {
       val mostFrequent: Int,
       val storedShare: Double)
       extends FeatureBins {
+    private lazy val grid = new BoundsGrid(upperBounds)
+
     override def count: Int = upperBounds.length + (if (hasNaNs) 1 else 0)
 
     override def binOf(value: Double): Int =
@@ -53,20 +65,24 @@ private[lightgbm_spark] object FeatureBins {
      * Takes all values through each step of the search together, by the sign of a difference and
      * with no branch. That sign is not defined for infinities and NaN.
      */
-    override def replaceByBins(values: Array[Double]): Unit = {
-      val firsts = new Array[Int](values.length)
+    override def binsOf(values: Array[Double], into: Array[Int]): Unit = {
       var length = upperBounds.length
+      if (values.length < ManyRows) Arrays.fill(into, 0)
+      else {
+        val own = grid
+        loop(values.length)(at => into(at) = own.start(values(at)))
+        length = own.length
+      }
       while (length > 1) {
         val half = length >>> 1
         loop(values.length) { at =>
-          val gap = upperBounds(firsts(at) + half - 1) - values(at)
-          firsts(at) += half & (doubleToRawLongBits(gap) >> 63).toInt
+          val gap = upperBounds(into(at) + half - 1) - values(at)
+          into(at) += half & (doubleToRawLongBits(gap) >> 63).toInt
         }
         length -= half
       }
       loop(values.length) { at =>
-        values(at) =
-          (if (math.abs(values(at)) <= Double.MaxValue) firsts(at) else binOf(values(at))).toDouble
+        if (!(math.abs(values(at)) <= Double.MaxValue)) into(at) = binOf(values(at))
       }
     }
 

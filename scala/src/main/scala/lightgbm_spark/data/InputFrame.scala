@@ -18,8 +18,6 @@ private[data] object InputFrame {
   val Query = 5
   val FirstString = 6
 
-  def firstNumber(columns: InputColumns): Int = FirstString + columns.features.strings.size
-
   def hasVectorScores(dataset: Dataset[_], columns: InputColumns): Boolean =
     columns.initScore.exists(dataset.schema(_).dataType == VectorType)
 
@@ -63,5 +61,4 @@ private[data] object InputFrame {
       .repartitionByRange(col("query"))
       .sortWithinPartitions("query", "row")
       .drop("row")
-
 }

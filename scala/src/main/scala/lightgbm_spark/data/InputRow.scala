@@ -15,4 +15,13 @@ private[data] trait InputRow {
 
   /** The plain features other than strings, with NaN for a null. */
   def numbers: Vector
+
+  /** All features, if they were read by column. They are then not to be had in another way. */
+  def sliced: Option[RowCells]
+
+  /** Of the string features, by their own order. */
+  final def string(at: Int): Option[String] =
+    if (isNull(InputFrame.FirstString + at)) None else Some(text(InputFrame.FirstString + at))
+
+  final def hashOfString(at: Int): Double = string(at).fold(Double.NaN)(Vocabulary.hashOf)
 }

@@ -1,7 +1,7 @@
 package lightgbm_spark.data
 
 import org.apache.spark.sql.types._
-import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
+import org.apache.spark.sql.vectorized.ColumnVector
 
 /** The types of plain features, by the codes that the loops over cells switch on. */
 private[data] object Numbers {
@@ -16,50 +16,44 @@ private[data] object Numbers {
     Seq(DoubleType, FloatType, LongType, IntegerType, ShortType, ByteType, BooleanType).indexOf(
       dataType)
 
-  /**
-   * Reads the rows of one batch after the other, from these of its columns. It takes a run of rows
-   * from each column at a time: a single row of thousands of columns misses the cache at each.
-   */
-  final class OfBatches(ordinals: Array[Int], kinds: Array[Int]) {
-    private val width = ordinals.length
-    private val tileRows = (1 << 17) / width max 1 min 128
-    private val tile = Array.ofDim[Double](tileRows, width)
-    private var batch: ColumnarBatch = _
-    private var first = 0
+  def sizeOf(kind: Int): Int = Array(8, 4, 8, 4, 2, 1, 1)(kind)
 
-    def start(next: ColumnarBatch): Unit = {
-      batch = next
-      first = -tileRows
-    }
-
-    /** In rising order. */
-    def row(index: Int): Array[Double] = {
-      if (index >= first + tileRows) {
-        first = index
-        val count = tileRows min batch.numRows - first
-        loop(width)(at => read(batch.column(ordinals(at)), at, count))
+  /** False unless the column's type is whole, and these of its rows are all from 0 to 255. */
+  def readBytes(column: ColumnVector, kind: Int, rows: Array[Int], into: Array[Byte]): Boolean = {
+    var at = 0
+    var seen = if (kind == Doubles || kind == Floats || column.hasNull) -1L else 0L
+    while (at < rows.length && seen >>> 8 == 0) {
+      val value = kind match {
+        case Bytes => column.getByte(rows(at)).toLong
+        case Shorts => column.getShort(rows(at)).toLong
+        case Ints => column.getInt(rows(at)).toLong
+        case Longs => column.getLong(rows(at))
+        case _ => if (column.getBoolean(rows(at))) 1L else 0L
       }
-      tile(index - first)
+      into(at) = value.toByte
+      seen |= value
+      at += 1
     }
+    seen >>> 8 == 0
+  }
 
-    private def read(column: ColumnVector, at: Int, count: Int): Unit = {
-      val hasNulls = column.hasNull
-      val kind = kinds(at)
-      loop(count) { n =>
-        val row = first + n
-        tile(n)(at) =
-          if (hasNulls && column.isNullAt(row)) Double.NaN
-          else
-            kind match {
-              case Doubles => column.getDouble(row)
-              case Floats => column.getFloat(row).toDouble
-              case Longs => column.getLong(row).toDouble
-              case Ints => column.getInt(row).toDouble
-              case Shorts => column.getShort(row).toDouble
-              case Bytes => column.getByte(row).toDouble
-              case _ => if (column.getBoolean(row)) 1.0 else 0.0
-            }
-      }
+  /** These rows of a column, with NaN for a null. */
+  def read(column: ColumnVector, kind: Int, rows: Array[Int], into: Array[Double]): Unit = {
+    val hasNulls = column.hasNull
+    loop(rows.length) { at =>
+      val row = rows(at)
+      into(at) =
+        if (hasNulls && column.isNullAt(row)) Double.NaN
+        else
+          kind match {
+            case Doubles => column.getDouble(row)
+            case Floats => column.getFloat(row).toDouble
+            case Longs => column.getLong(row).toDouble
+            case Ints => column.getInt(row).toDouble
+            case Shorts => column.getShort(row).toDouble
+            case Bytes => column.getByte(row).toDouble
+            case _ => if (column.getBoolean(row)) 1.0 else 0.0
+          }
     }
   }
 }

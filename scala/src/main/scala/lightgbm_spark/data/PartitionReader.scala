@@ -3,7 +3,7 @@ package lightgbm_spark.data
 import java.lang.Double.doubleToLongBits
 
 import lightgbm_spark.plan.{DataShape, Features, InputColumns, LabelRule}
-import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
+import org.apache.spark.ml.linalg.{DenseVector, Vector}
 
 /** Checks the rows of one partition and packs them into blocks. The summary comes last. */
 private[data] final class PartitionReader(
@@ -20,8 +20,7 @@ private[data] final class PartitionReader(
   private var largestLabel = 0.0
   private var storedCells = 0L
   private var lastQuery = Option.empty[Long]
-  private var hash = 0L
-  private var hashed = 0L
+  private var checksum = Checksum(0, 0)
   private var error = Option.empty[String]
 
   def read(rows: Iterator[InputRow]): Iterator[Array[Byte]] = {
@@ -39,7 +38,7 @@ private[data] final class PartitionReader(
       initScores,
       largestLabel,
       storedCells,
-      Checksum(hash, hashed),
+      checksum,
       error)
   }
 
@@ -64,15 +63,16 @@ private[data] final class PartitionReader(
         if (flag.isNaN) throw badValue(name, flag, "an indicator must be true or false")
         else flag != 0
       }
-    val features = columns.features match {
+    val features = row.sliced.getOrElse(new RowCells.OfVector(columns.features match {
       case Features.InVector(name) => row.vector(present(InputFrame.Features, name))
       case Features.InArray(name) => row.array(present(InputFrame.Features, name))
-      case _: Features.InColumns =>
-        if (strings.isEmpty) row.numbers else withStrings(row, isValidation)
-    }
-    if (builders.isEmpty) start(features.size)
-    if (features.size != width)
-      throw new BadRow(sizeMismatch(columns.features.name, width, features.size))
+      case _: Features.InColumns => if (strings.isEmpty) row.numbers else withStrings(row)
+    }))
+    if (!isValidation)
+      loop(strings.length)(at => row.string(at).foreach(vocabulary.count(at, _, 1)))
+    if (builders.isEmpty) start(features.width)
+    if (features.width != width)
+      throw new BadRow(sizeMismatch(columns.features.name, width, features.width))
     val label = row.double(present(InputFrame.Label, columns.label))
     if (!labels.allows(label))
       throw badValue(columns.label, label, s"a label must be ${labels.expected}")
@@ -80,8 +80,8 @@ private[data] final class PartitionReader(
     val builder = builders(if (isValidation) 1 else 0)
     builder.add(features, label.toFloat)
     largestLabel = math.max(largestLabel, label)
-    storedCells += features.numActives
-    fold(features)
+    storedCells += features.stored
+    checksum = checksum.followedBy(features.checksum)
     fold(doubleToLongBits(label) + (if (isValidation) 1 else 0))
 
     columns.weight.foreach { name =>
@@ -108,17 +108,14 @@ private[data] final class PartitionReader(
     builder
   }
 
-  private def withStrings(row: InputRow, isValidation: Boolean): Vector = {
+  private def withStrings(row: InputRow): Vector = {
     val numbers = row.numbers
     val all = new Array[Double](numbers.size + strings.length)
     var passed = 0
     loop(all.length) { at =>
       if (passed == strings.length || strings(passed) != at) all(at) = numbers(at - passed)
       else {
-        val field = InputFrame.FirstString + passed
-        val text = if (row.isNull(field)) None else Some(row.text(field))
-        if (!isValidation) text.foreach(vocabulary.count(passed, _, 1))
-        all(at) = text.fold(Double.NaN)(Vocabulary.hashOf)
+        all(at) = row.hashOfString(passed)
         passed += 1
       }
     }
@@ -150,27 +147,7 @@ private[data] final class PartitionReader(
   private def badValue(column: String, value: Double, rule: String) =
     new BadRow(s"""Column "$column" holds $value, but $rule.""")
 
-  private def fold(features: Vector): Unit = features match {
-    case dense: DenseVector =>
-      var running = hash
-      var at = 0
-      while (at < width) {
-        running = Checksum.step(running, doubleToLongBits(dense.values(at)))
-        at += 1
-      }
-      hash = running
-      hashed += width
-    case sparse: SparseVector =>
-      loop(sparse.indices.length) { i =>
-        fold(sparse.indices(i).toLong)
-        fold(doubleToLongBits(sparse.values(i)))
-      }
-  }
-
-  private def fold(bits: Long): Unit = {
-    hash = Checksum.step(hash, bits)
-    hashed += 1
-  }
+  private def fold(bits: Long): Unit = checksum = checksum.followedBy(bits)
 }
 
 private[data] object PartitionReader {

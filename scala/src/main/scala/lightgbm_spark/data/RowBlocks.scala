@@ -111,7 +111,7 @@ private[lightgbm_spark] object RowBlocks {
     val (columns, labels) = (plan.columns, plan.labels)
     val scoresAreVectors = InputFrame.hasVectorScores(dataset, columns)
     val cached = SparkInternals
-      .rows(InputFrame.of(dataset, columns), InputFrame.firstNumber(columns))
+      .rows(InputFrame.of(dataset, columns), columns.features.strings.toArray)
       .mapPartitions(new PartitionReader(columns, labels, scoresAreVectors).read(_))
       .setName("lightgbm-spark row blocks")
       .persist(StorageLevel.MEMORY_AND_DISK)

@@ -1,5 +1,6 @@
 package lightgbm_spark.data
 
+import scala.collection.mutable.ArrayBuilder
 import scala.util.control.NonFatal
 
 import lightgbm_spark.scheduling.ExecutorFacts
@@ -25,13 +26,15 @@ private[lightgbm_spark] object SparkInternals {
   /**
    * Spark's own rows, which spare a boxed copy of every cell.
    *
-   * @param firstNumber from this field on, all are booleans or numbers other than decimals
+   * @param strings the places of the string features. After their fields, all are booleans or
+   *   numbers other than decimals
    */
-  private[data] def rows(frame: DataFrame, firstNumber: Int): RDD[InputRow] = {
+  private[data] def rows(frame: DataFrame, strings: Array[Int]): RDD[InputRow] = {
+    val firstNumber = InputFrame.FirstString + strings.length
     val kinds = frame.schema.drop(firstNumber).map(field => Numbers.kindOf(field.dataType)).toArray
     val plan = frame.queryExecution.executedPlan
     val batched =
-      try rowsOfBatches(plan, firstNumber)
+      try rowsOfBatches(plan, strings)
       catch {
         // A vendor's Spark may have other classes. The rows are the same either way.
         case error @ (NonFatal(_) | _: LinkageError) =>
@@ -89,12 +92,13 @@ private[lightgbm_spark] object SparkInternals {
       arguments.map(_.getClass).toArray[Class[_]])
 
   /** If the numbers come unchanged from a columnar scan, with at most filters in between. */
-  private def rowsOfBatches(plan: SparkPlan, firstNumber: Int): Option[RDD[InputRow]] = {
+  private def rowsOfBatches(plan: SparkPlan, strings: Array[Int]): Option[RDD[InputRow]] = {
     // Spark moves nothing past a VectorAssembler, which therefore has a projection of its own.
     val Selection(all, condition, source) = selection(plan, projections = 2)
     val assembly = assembled(all(InputFrame.Features))
-    val (others, numbers) = assembly.fold(all.splitAt(firstNumber)) { case (_, inputs) =>
-      (all.updated(InputFrame.Features, Literal(0)), inputs)
+    val (others, numbers) = assembly.fold(all.splitAt(InputFrame.FirstString + strings.length)) {
+      case (_, inputs) =>
+        (all.updated(InputFrame.Features, Literal(0)), inputs)
     }
     val ordinalOf = source.output.map(_.exprId).zipWithIndex.toMap
     val ordinals = numbers.collect { case column: Attribute => ordinalOf(column.exprId) }.toArray
@@ -105,9 +109,11 @@ private[lightgbm_spark] object SparkInternals {
       val reader = new BatchReader(
         BindReferences.bindReference(condition, source.output),
         others.map(BindReferences.bindReference[Expression](_, source.output)),
-        ordinals,
-        numbers.map(column => Numbers.kindOf(column.dataType)).toArray,
-        assembly.map(_._1)
+        new SliceReader(
+          ordinals,
+          numbers.map(column => Numbers.kindOf(column.dataType)).toArray,
+          strings,
+          assembly.map(_._1))
       )
       val rows =
         scan.executeColumnar().setName("lightgbm-spark batches").mapPartitionsWithIndex(reader.read)
@@ -156,24 +162,20 @@ private[lightgbm_spark] object SparkInternals {
       case _ => None
     }
 
-  private final class BatchReader(
-      keeps: Expression,
-      fields: List[Expression],
-      ordinals: Array[Int],
-      kinds: Array[Int],
-      assembler: Option[Assembler])
+  private final class BatchReader(keeps: Expression, fields: List[Expression], slices: SliceReader)
       extends Serializable {
     def read(partition: Int, batches: Iterator[ColumnarBatch]): Iterator[InputRow] = {
       val (filter, projection) = (Predicate.create(keeps), UnsafeProjection.create(fields))
       filter.initialize(partition)
       projection.initialize(partition)
-      val numbers = new Numbers.OfBatches(ordinals, kinds)
       batches.flatMap { batch =>
-        numbers.start(batch)
-        Iterator.range(0, batch.numRows).filter(at => filter.eval(batch.getRow(at))).map { at =>
-          val values = numbers.row(at)
-          val features = assembler.map(_(values, n => batch.column(ordinals(n)).isNullAt(at)))
-          new Row(projection(batch.getRow(at)), values, features)
+        def row(at: Int, features: Option[RowCells]) =
+          new Row(projection(batch.getRow(at)), Array.emptyDoubleArray, features)
+        val kept = new ArrayBuilder.ofInt
+        loop(batch.numRows)(at => if (filter.eval(batch.getRow(at))) kept += at)
+        slices.cut(kept.result()).flatMap { rows =>
+          val slice = slices.read(batch, rows, row(_, None))
+          Iterator.tabulate(rows.length)(at => row(rows(at), Some(new RowCells.OfSlice(slice, at))))
         }
       }
     }
@@ -218,7 +220,10 @@ private[lightgbm_spark] object SparkInternals {
     into
   }
 
-  private final class Row(row: InternalRow, values: Array[Double], assembled: Option[Vector])
+  private final class Row(
+      row: InternalRow,
+      values: Array[Double],
+      override val sliced: Option[RowCells])
       extends InputRow {
     override def isNull(field: Int): Boolean = row.isNullAt(field)
     override def double(field: Int): Double = row.getDouble(field)
@@ -234,12 +239,11 @@ private[lightgbm_spark] object SparkInternals {
     }
 
     /** Spark stores a vector as (0 if sparse, size, indices, values). */
-    override def vector(field: Int): Vector =
-      assembled.filter(_ => field == InputFrame.Features).getOrElse {
-        val struct = row.getStruct(field, 4)
-        val values = struct.getArray(3).toDoubleArray()
-        if (struct.getByte(0) != 0) new DenseVector(values)
-        else new SparseVector(struct.getInt(1), struct.getArray(2).toIntArray(), values)
-      }
+    override def vector(field: Int): Vector = {
+      val struct = row.getStruct(field, 4)
+      val values = struct.getArray(3).toDoubleArray()
+      if (struct.getByte(0) != 0) new DenseVector(values)
+      else new SparseVector(struct.getInt(1), struct.getArray(2).toIntArray(), values)
+    }
   }
 }

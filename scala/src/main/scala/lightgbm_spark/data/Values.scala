@@ -17,6 +17,7 @@ private[lightgbm_spark] final class Values private (
   private val buffer = Wire.littleEndian(bytes)
 
   def columns: Int = offsets.length
+  def byteCount: Int = starts(columns) - starts(0)
 
   def apply(column: Int, row: Int): Double = {
     val start = starts(column)
@@ -39,8 +40,18 @@ private[lightgbm_spark] final class Values private (
     }
   }
 
+  def hasBytes(column: Int): Boolean = starts(column + 1) - starts(column) == rows
+
+  /** For a column that has bytes. The table has an entry for each number from -255 to 255. */
+  def lookUp(column: Int, table: Array[Byte], into: Array[Byte]): Unit = {
+    val start = starts(column)
+    val first = offsets(column) + 255
+    loop(rows)(row => into(row) = table(first + (bytes(start + row) & 0xff)))
+  }
+
   def take(taken: Array[Int]): Values = {
-    val newStarts = Array.range(0, columns).scanLeft(0)(_ + sizeOf(_) * taken.length)
+    val newStarts = new Array[Int](columns + 1)
+    loop(columns)(at => newStarts(at + 1) = newStarts(at) + sizeOf(at) * taken.length)
     val out = Wire.littleEndian(new Array[Byte](newStarts.last))
     loop(columns) { column =>
       val start = starts(column)
@@ -64,7 +75,9 @@ private[lightgbm_spark] final class Values private (
   }
 
   private[data] def write(out: Wire.Writer): Unit = {
-    out.bytes(bytes, starts(0), starts(columns))
+    val halved = Nibbles.pack(bytes, starts(0), starts(columns))
+    out.flag(halved.nonEmpty)
+    halved.fold(out.bytes(bytes, starts(0), starts(columns)))(own => out.bytes(own, 0, own.length))
     out.int(rows)
     out.ints(starts)
     out.ints(offsets)
@@ -82,50 +95,105 @@ private[lightgbm_spark] object Values {
     builder.result
   }
 
+  /** The rows of all, which have the same columns. */
+  def joined(parts: Seq[Values]): Values =
+    if (parts.size == 1) parts.head
+    else {
+      val all = parts.toArray
+      val builder = new Builder(all.map(_.rows).sum, all.head.columns, all.map(_.byteCount).sum)
+      loop(all.head.columns)(builder.add(all, _))
+      builder.result
+    }
+
   private[data] def read(in: Wire.Reader): Values = {
-    val (range, rows, starts) = (in.bytes(), in.int(), in.ints())
-    val shift = range.start - starts(0)
+    val (isHalved, range, rows, starts) = (in.flag(), in.bytes(), in.int(), in.ints())
+    val bytes =
+      if (isHalved) Nibbles.unpack(in.all, range.start, starts.last - starts(0)) else in.all
+    val shift = (if (isHalved) 0 else range.start) - starts(0)
     loop(starts.length)(starts(_) += shift)
-    new Values(rows, in.all, starts, in.ints())
+    new Values(rows, bytes, starts, in.ints())
   }
 
-  final class Builder(rows: Int, columns: Int) {
-    private var buffer = Wire.littleEndian(Array.emptyByteArray)
+  final class Builder(rows: Int, columns: Int, expectedBytes: Int = 0) {
+    private var buffer = Wire.littleEndian(new Array[Byte](expectedBytes))
     private val starts = new Array[Int](columns + 1)
     private val offsets = new Array[Int](columns)
+    private val wholes = new Array[Int](rows)
     private var added = 0
 
     def result: Values = new Values(rows, buffer.array, starts, offsets)
 
     /** The first `rows` values as the next column. */
-    def add(values: Array[Double]): Unit = {
-      val start = starts(added)
+    def add(values: Array[Double]): Unit =
+      if (!(copyWholes(values) && addNarrow(wholes))) addWide(values)
+
+    def add(values: Array[Int]): Unit = if (!addNarrow(values)) addWide(values.map(_.toDouble))
+
+    /** Unsigned. */
+    def add(values: Array[Byte]): Unit = {
+      val start = next(1, 0)
+      System.arraycopy(values, 0, buffer.array, start, rows)
+    }
+
+    private[Values] def add(parts: Array[Values], column: Int): Unit = {
+      val (size, offset) = (parts.head.sizeOf(column), parts.head.offsets(column))
+      if (parts.forall(part => part.sizeOf(column) == size && part.offsets(column) == offset)) {
+        var at = next(size, offset)
+        for (part <- parts) {
+          System.arraycopy(part.bytes, part.starts(column), buffer.array, at, size * part.rows)
+          at += size * part.rows
+        }
+      } else {
+        val (all, own) = (new Array[Double](rows), new Array[Double](rows))
+        var at = 0
+        for (part <- parts) {
+          part.read(column, own)
+          System.arraycopy(own, 0, all, at, part.rows)
+          at += part.rows
+        }
+        add(all)
+      }
+    }
+
+    /** False if not all are whole. */
+    private def copyWholes(values: Array[Double]): Boolean = {
+      var row = 0
+      while (row < rows && values(row).toInt == values(row)) {
+        wholes(row) = values(row).toInt
+        row += 1
+      }
+      row == rows
+    }
+
+    /** False if they are too far apart. */
+    private def addNarrow(values: Array[Int]): Boolean = {
       var least = 0
       var most = 0
-      var wholes = 0
-      while (wholes < rows && values(wholes).toInt == values(wholes)) {
-        least = math.min(least, values(wholes).toInt)
-        most = math.max(most, values(wholes).toInt)
-        wholes += 1
+      loop(rows) { row =>
+        least = Math.min(least, values(row))
+        most = Math.max(most, values(row))
       }
-      val span = if (wholes == rows) most.toLong - least else Long.MaxValue
       val offset = least
-      offsets(added) = offset
+      val span = most.toLong - least
       if (span < 256) {
-        val out = roomFor(1).array
-        loop(rows)(row => out(start + row) = (values(row).toInt - offset).toByte)
+        val start = next(1, offset)
+        val out = buffer.array
+        loop(rows)(row => out(start + row) = (values(row) - offset).toByte)
       } else if (span < 65536) {
-        val out = roomFor(2)
-        loop(rows)(row => out.putChar(start + 2 * row, (values(row).toInt - offset).toChar))
-      } else if (fitFloats(values)) {
-        val out = roomFor(4)
-        loop(rows)(row => out.putFloat(start + 4 * row, values(row).toFloat))
-      } else {
-        val out = roomFor(8)
-        loop(rows)(row => out.putDouble(start + 8 * row, values(row)))
+        val start = next(2, offset)
+        loop(rows)(row => buffer.putChar(start + 2 * row, (values(row) - offset).toChar))
       }
-      added += 1
+      span < 65536
     }
+
+    private def addWide(values: Array[Double]): Unit =
+      if (fitFloats(values)) {
+        val start = next(4, 0)
+        loop(rows)(row => buffer.putFloat(start + 4 * row, values(row).toFloat))
+      } else {
+        val start = next(8, 0)
+        loop(rows)(row => buffer.putDouble(start + 8 * row, values(row)))
+      }
 
     private def fitFloats(values: Array[Double]): Boolean = {
       var row = 0
@@ -133,14 +201,18 @@ private[lightgbm_spark] object Values {
       row == rows
     }
 
-    // It grows to hold all later columns at this size, and so four times at most.
-    private def roomFor(size: Int) = {
-      starts(added + 1) = starts(added) + size * rows
-      if (starts(added + 1) > buffer.capacity) {
-        val capacity = starts(added) + size * rows * (columns - added)
-        buffer = Wire.littleEndian(copyOf(buffer.array, capacity))
-      }
-      buffer
+    /**
+     * Makes room for the next column, and gives its start. The buffer grows to hold all later
+     * columns at this size, and so four times at most.
+     */
+    private def next(size: Int, offset: Int): Int = {
+      val start = starts(added)
+      if (start + size * rows > buffer.capacity)
+        buffer = Wire.littleEndian(copyOf(buffer.array, start + size * rows * (columns - added)))
+      offsets(added) = offset
+      added += 1
+      starts(added) = start + size * rows
+      start
     }
   }
 }

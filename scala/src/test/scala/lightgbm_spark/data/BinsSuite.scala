@@ -14,10 +14,11 @@ class BinsSuite extends AnyFunSuite {
       val (reference, expected) = Plain.binned(columns, sampled = 200, params)
       for (((bins, values), theirs) <- new Bins(reference).features.zip(columns).zip(expected))
         yield {
-          val together = values.clone()
-          bins.replaceByBins(together)
           assert(values.map(bins.binOf).toList == theirs, seed)
-          assert(together.map(_.toInt).toList == theirs, seed)
+          for (rows <- Seq(FeatureBins.ManyRows - 1, values.length)) {
+            val binned = new Cells.Dense(Values.of(values, rows)).binned(Array(bins))
+            assert(List.tabulate(rows)(binned.row(_)(0).toInt) == theirs.take(rows), seed)
+          }
           bins.count
         }
     }
@@ -53,8 +54,12 @@ object BinsSuite {
       val scale = math.pow(10, random.nextInt(70) - 35.0)
       val forms = Seq[() => Double](
         () => random.nextGaussian() * scale,
+        () => math.exp(5 * random.nextGaussian()),
         () => random.nextInt(9) - 4.0,
-        () => 1 + random.nextInt(20) * math.ulp(1.0))
+        () => -random.nextInt(256).toDouble,
+        () => random.nextInt(256).toDouble,
+        () => 1 + random.nextInt(20) * math.ulp(1.0)
+      )
       column(pick(forms, random), Odd)
     }
     val params =

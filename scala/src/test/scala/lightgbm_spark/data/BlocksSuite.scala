@@ -58,7 +58,7 @@ class BlocksSuite extends AnyFunSuite {
       val rows = Array.fill(1 + random.nextInt(30))(columns.map(_()))
       val builder = new BlockBuilder(isValidation = true, columns.length)
       for ((row, at) <- rows.zipWithIndex) {
-        builder.add(Vectors.dense(row), at.toFloat)
+        builder.add(new RowCells.OfVector(Vectors.dense(row)), at.toFloat)
         builder.addWeight(2f * at)
         builder.addInitScore(3.0 * at)
         builder.addQuery(4L * at)
@@ -77,6 +77,22 @@ class BlocksSuite extends AnyFunSuite {
             3 * row,
             4 * row)))
       }
+    }
+  }
+
+  test("small values take half a byte in a packed block, among columns of any other form") {
+    val random = new Random(4)
+    val none = Array.emptyFloatArray
+    for (rows <- Seq(1, 127, 128, 1000, 4097); others <- Seq(0, 1, 30)) {
+      val spans = random.shuffle(Seq.fill(30)(16) ++ Seq.fill(others)(17 + random.nextInt(999)))
+      val columns = spans.map(span => Array.fill(rows)(random.nextInt(span).toDouble))
+      val builder = new Values.Builder(rows, columns.size)
+      columns.foreach(column => builder.add(column))
+      val packed =
+        Block(false, 0, new Cells.Dense(builder.result), none, none, Array(), Array()).pack
+      if (rows >= 1000 && others <= 1) assert(packed.length < 0.6 * builder.result.byteCount)
+      val cells = Block.unpack(Block.unpack(packed).pack).cells
+      assert((0 until rows).forall(row => cells.row(row).toArray.toList == columns.map(_(row))))
     }
   }
 

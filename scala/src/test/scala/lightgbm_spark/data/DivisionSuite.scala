@@ -13,7 +13,9 @@ class DivisionSuite extends AnyFunSuite {
     val builder = new BlockBuilder(isValidation = false, width = 20)
     (1 to rows).flatMap { number =>
       val row = Vectors.sparse(20, Array(number % 20), Array(number.toDouble))
-      builder.add(if (random.nextInt(9) == 0) row.toDense else row, number.toFloat)
+      builder.add(
+        new RowCells.OfVector(if (random.nextInt(9) == 0) row.toDense else row),
+        number.toFloat)
       builder.addWeight(number.toFloat)
       if (number == rows || random.nextInt(12) == 0) Some(builder.result()) else None
     }

@@ -17,9 +17,11 @@ class ReferenceMutationSuite extends AnyFunSuite {
       bins.referenceWithoutCells
       bins.largestCategory
       for (feature <- bins.features) {
-        val values = Array(0, 3, -1e300, Double.PositiveInfinity, Double.NaN)
-        feature.replaceByBins(values)
-        assert(values.forall(bin => bin >= 0 && bin < feature.count))
+        val values =
+          Array.fill(25)(Array(0, 3, -1e300, Double.PositiveInfinity, Double.NaN)).flatten
+        val found = new Array[Int](values.length)
+        feature.binsOf(values, found)
+        assert(found.forall(bin => bin >= 0 && bin < feature.count))
         feature.valueOf(feature.mostFrequent)
       }
     }
