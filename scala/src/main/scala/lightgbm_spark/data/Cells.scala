@@ -79,18 +79,6 @@ private[lightgbm_spark] object Cells {
       new Sparse(width, rowStarts, indices, Values.of(stored, stored.length))
     }
 
-    /** @param replace is given each column, and its values to change */
-    def replaced(replace: (Int, Array[Double]) => Unit): Cells = {
-      val builder = new Values.Builder(rows, width)
-      val own = new Array[Double](rows)
-      loop(width) { column =>
-        values.read(column, own)
-        replace(column, own)
-        builder.add(own)
-      }
-      new Dense(builder.result)
-    }
-
     override def take(taken: Array[Int]): Cells = new Dense(values.take(taken))
 
     override def keep(kept: Array[Int]): Cells = new Dense(values.keep(kept))

@@ -74,6 +74,20 @@ private[lightgbm_spark] final class Values private (
     new Values(rows, out, newStarts, kept.map(offsets(_)))
   }
 
+  /** @param changes for some columns, what to do to their values */
+  def changed(changes: Map[Int, Array[Double] => Unit]): Values = {
+    val builder = new Values.Builder(rows, columns, byteCount)
+    val (own, whole) = (new Array[Double](rows), Array(this))
+    loop(columns) { column =>
+      changes.get(column).fold(builder.add(whole, column)) { change =>
+        read(column, own)
+        change(own)
+        builder.add(own)
+      }
+    }
+    builder.result
+  }
+
   private[data] def write(out: Wire.Writer): Unit = {
     val halved = Nibbles.pack(bytes, starts(0), starts(columns))
     out.flag(halved.nonEmpty)

@@ -94,12 +94,18 @@ private[data] object Vocabulary {
       }
       .toMap
 
-    def applyTo(block: Block): Block =
-      block.copy(cells = block.cells.asInstanceOf[Cells.Dense].replaced { (column, values) =>
-        for ((hashes, codes) <- tables.get(column)) loop(values.length) { row =>
-          val at = binarySearch(hashes, values(row))
-          values(row) = if (at < 0) Double.NaN else codes(at).toDouble
-        }
-      })
+    def applyTo(block: Block): Block = {
+      val changes = tables.map { case (column, (hashes, codes)) =>
+        column -> (encode(_: Array[Double], hashes, codes))
+      }
+      val values = block.cells.asInstanceOf[Cells.Dense].values
+      block.copy(cells = new Cells.Dense(values.changed(changes)))
+    }
+
+    private def encode(values: Array[Double], hashes: Array[Double], codes: Array[Int]): Unit =
+      loop(values.length) { row =>
+        val at = binarySearch(hashes, values(row))
+        values(row) = if (at < 0) Double.NaN else codes(at).toDouble
+      }
   }
 }
