@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import lightgbm
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose
 from pyspark.errors import IllegalArgumentException
@@ -164,6 +166,21 @@ def test_an_assembler_over_parquet_is_read_in_batches_to_the_same_model(
     assert "lightgbm-spark batches" in lineage
     assert "lightgbm-spark batches" not in by_spark
     assert model.getNativeModel() == expected.getNativeModel()
+
+
+def test_a_wide_file_of_small_numbers_gives_plain_lightgbms_model(spark, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 5, (4000, 300), dtype=np.int8)
+    x[:, ::7] = rng.integers(-100, 100, x[:, ::7].shape)
+    y = (x[:, 1::40].sum(axis=1) + x[:, 7] / 50).astype(np.float32)
+    names = [f"x{at}" for at in range(x.shape[1])]
+    pq.write_table(pa.table([*x.T.copy(), y], [*names, "label"]), tmp_path / "rows.parquet")
+    frame = spark.read.parquet(str(tmp_path / "rows.parquet"))
+    model = LightGBMRegressor(featuresCols=names, numIterations=10).fit(frame)
+
+    expected = lightgbm.train({"verbosity": -1}, lightgbm.Dataset(x.astype(float), y), 10)
+    ours = lightgbm.Booster(model_str=model.getNativeModel())
+    assert_allclose(ours.predict(x), expected.predict(x), atol=1e-9)
 
 
 @pytest.mark.parametrize(("value", "name"), [("NULL", "null"), ("'NaN'", "NaN")])

@@ -89,7 +89,7 @@ private[data] final class BlockBuilder(isValidation: Boolean, width: Int) {
   def isEmpty: Boolean = rows == 0
 
   def isFull: Boolean =
-    vectors.storedCells >= (1 << 19) || slices.bytes >= (3 << 19) || rows >= (1 << 15)
+    vectors.storedCells >= (1 << 19) || slices.bytes >= (1 << 20) || rows >= (1 << 15)
 
   def add(features: RowCells, label: Float): Unit = {
     features match {

@@ -16,7 +16,10 @@ private[data] object Numbers {
     Seq(DoubleType, FloatType, LongType, IntegerType, ShortType, ByteType, BooleanType).indexOf(
       dataType)
 
-  def sizeOf(kind: Int): Int = Array(8, 4, 8, 4, 2, 1, 1)(kind)
+  private val Sizes = Array(8, 4, 8, 4, 2, 1, 1)
+
+  /** The bytes to expect for a cell. A null takes a float. */
+  def sizeOf(column: ColumnVector, kind: Int): Int = Sizes(kind) max (if (column.hasNull) 4 else 1)
 
   /** False unless the column's type is whole, and these of its rows are all from 0 to 255. */
   def readBytes(column: ColumnVector, kind: Int, rows: Array[Int], into: Array[Byte]): Boolean = {

@@ -6,7 +6,8 @@ import java.lang.Double.{doubleToLongBits, doubleToRawLongBits}
  * The plain features of some rows of a batch, which go from Spark's columns to ours and are never
  * rows in between.
  *
- * @param stored and `hashes` are those of each row's vector, had it been made
+ * @param stored and `hashes` are those of each row's vector, had it been made. A sparse one stores
+ *   fewer cells than it has
  */
 private[data] final class Slice(val values: Values, val stored: Array[Int], val hashes: Array[Long])
 

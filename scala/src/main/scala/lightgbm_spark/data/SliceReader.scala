@@ -16,17 +16,16 @@ private[data] final class SliceReader(
     assembler: Option[Assembler])
     extends Serializable {
   private val width = ordinals.length + strings.length
-  private val rowBytes = kinds.map(Numbers.sizeOf).sum + 8 * strings.length
 
-  /** Into parts of like size, each of which makes a slice of 2 MiB or less. */
-  def cut(rows: Array[Int]): Iterator[Array[Int]] = {
-    val parts = (rows.length.toLong * rowBytes >> 21).toInt + 1
+  /** Into parts of like size, each of which makes a slice of about 2 MiB at most. */
+  def cut(batch: ColumnarBatch, rows: Array[Int]): Iterator[Array[Int]] = {
+    val parts = (rows.length.toLong * rowBytes(batch) >> 21).toInt + 1
     rows.grouped((rows.length - 1) / parts + 1 max 1)
   }
 
   /** @param fields of a row of the batch */
   def read(batch: ColumnarBatch, rows: Array[Int], fields: Int => InputRow): Slice = {
-    val builder = new SliceBuilder(rows.length, width, rows.length * rowBytes, assembler)
+    val builder = new SliceBuilder(rows.length, width, rows.length * rowBytes(batch), assembler)
     val (bytes, numbers) = (new Array[Byte](rows.length), new Array[Double](rows.length))
     val ofStrings = stringHashes(rows, fields)
     var passed = 0
@@ -39,13 +38,19 @@ private[data] final class SliceReader(
         if (Numbers.readBytes(column, kinds(at - passed), rows, bytes)) builder.add(bytes)
         else {
           Numbers.read(column, kinds(at - passed), rows, numbers)
-          for (own <- assembler if !own.keepsMissing; row = firstNaN(numbers) if row < rows.length)
-            own.refuse(cellsOf(batch, rows(row)))
+          if (assembler.exists(!_.keepsMissing) && firstNaN(numbers) < rows.length)
+            assembler.get.refuse(cellsOf(batch, rows(firstNaN(numbers))))
           builder.add(numbers)
         }
       }
     }
     builder.result
+  }
+
+  private def rowBytes(batch: ColumnarBatch): Int = {
+    var sum = 8 * strings.length
+    loop(kinds.length)(at => sum += Numbers.sizeOf(batch.column(ordinals(at)), kinds(at)))
+    sum
   }
 
   private def stringHashes(rows: Array[Int], fields: Int => InputRow): Array[Array[Double]] = {

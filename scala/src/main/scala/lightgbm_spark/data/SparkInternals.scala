@@ -26,8 +26,8 @@ private[lightgbm_spark] object SparkInternals {
   /**
    * Spark's own rows, which spare a boxed copy of every cell.
    *
-   * @param strings the places of the string features. After their fields, all are booleans or
-   *   numbers other than decimals
+   * @param strings the places of the string features. The frame's fields that follow theirs are
+   *   booleans, or numbers other than decimals
    */
   private[data] def rows(frame: DataFrame, strings: Array[Int]): RDD[InputRow] = {
     val firstNumber = InputFrame.FirstString + strings.length
@@ -173,7 +173,7 @@ private[lightgbm_spark] object SparkInternals {
           new Row(projection(batch.getRow(at)), Array.emptyDoubleArray, features)
         val kept = new ArrayBuilder.ofInt
         loop(batch.numRows)(at => if (filter.eval(batch.getRow(at))) kept += at)
-        slices.cut(kept.result()).flatMap { rows =>
+        slices.cut(batch, kept.result()).flatMap { rows =>
           val slice = slices.read(batch, rows, row(_, None))
           Iterator.tabulate(rows.length)(at => row(rows(at), Some(new RowCells.OfSlice(slice, at))))
         }

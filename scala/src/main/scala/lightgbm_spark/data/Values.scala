@@ -29,14 +29,18 @@ private[lightgbm_spark] final class Values private (
     }
   }
 
-  def read(column: Int, into: Array[Double]): Unit = {
-    val start = starts(column)
+  def read(column: Int, into: Array[Double]): Unit = read(column, 0, rows, into, 0)
+
+  /** `count` rows from `first` on, to the places from `to` on. */
+  def read(column: Int, first: Int, count: Int, into: Array[Double], to: Int): Unit = {
+    val size = sizeOf(column)
+    val start = starts(column) + size * first
     val offset = offsets(column)
-    sizeOf(column) match {
-      case 1 => loop(rows)(row => into(row) = ((bytes(start + row) & 0xff) + offset).toDouble)
-      case 2 => loop(rows)(row => into(row) = (buffer.getChar(start + 2 * row) + offset).toDouble)
-      case 4 => loop(rows)(row => into(row) = buffer.getFloat(start + 4 * row).toDouble)
-      case _ => loop(rows)(row => into(row) = buffer.getDouble(start + 8 * row))
+    size match {
+      case 1 => loop(count)(n => into(to + n) = ((bytes(start + n) & 0xff) + offset).toDouble)
+      case 2 => loop(count)(n => into(to + n) = (buffer.getChar(start + 2 * n) + offset).toDouble)
+      case 4 => loop(count)(n => into(to + n) = buffer.getFloat(start + 4 * n).toDouble)
+      case _ => loop(count)(n => into(to + n) = buffer.getDouble(start + 8 * n))
     }
   }
 
@@ -79,7 +83,7 @@ private[lightgbm_spark] final class Values private (
     val builder = new Values.Builder(rows, columns, byteCount)
     val (own, whole) = (new Array[Double](rows), Array(this))
     loop(columns) { column =>
-      changes.get(column).fold(builder.add(whole, column)) { change =>
+      changes.get(column).fold(builder.addJoined(whole, column)) { change =>
         read(column, own)
         change(own)
         builder.add(own)
@@ -115,7 +119,7 @@ private[lightgbm_spark] object Values {
     else {
       val all = parts.toArray
       val builder = new Builder(all.map(_.rows).sum, all.head.columns, all.map(_.byteCount).sum)
-      loop(all.head.columns)(builder.add(all, _))
+      loop(all.head.columns)(builder.addJoined(all, _))
       builder.result
     }
 
@@ -135,7 +139,14 @@ private[lightgbm_spark] object Values {
     private val wholes = new Array[Int](rows)
     private var added = 0
 
-    def result: Values = new Values(rows, buffer.array, starts, offsets)
+    def result: Values = {
+      val isRoomy = buffer.capacity / 2 > starts(added)
+      new Values(
+        rows,
+        if (isRoomy) copyOf(buffer.array, starts(added)) else buffer.array,
+        starts,
+        offsets)
+    }
 
     /** The first `rows` values as the next column. */
     def add(values: Array[Double]): Unit =
@@ -149,7 +160,7 @@ private[lightgbm_spark] object Values {
       System.arraycopy(values, 0, buffer.array, start, rows)
     }
 
-    private[Values] def add(parts: Array[Values], column: Int): Unit = {
+    private[Values] def addJoined(parts: Array[Values], column: Int): Unit = {
       val (size, offset) = (parts.head.sizeOf(column), parts.head.offsets(column))
       if (parts.forall(part => part.sizeOf(column) == size && part.offsets(column) == offset)) {
         var at = next(size, offset)
@@ -158,11 +169,10 @@ private[lightgbm_spark] object Values {
           at += size * part.rows
         }
       } else {
-        val (all, own) = (new Array[Double](rows), new Array[Double](rows))
+        val all = new Array[Double](rows)
         var at = 0
         for (part <- parts) {
-          part.read(column, own)
-          System.arraycopy(own, 0, all, at, part.rows)
+          part.read(column, 0, part.rows, all, at)
           at += part.rows
         }
         add(all)

@@ -60,7 +60,7 @@ private[data] object Wire {
     def floats(): Array[Float] = filled(new Array[Float](int()), 4)(_.asFloatBuffer.get(_))
     def doubles(): Array[Double] = filled(new Array[Double](int()), 8)(_.asDoubleBuffer.get(_))
 
-    /** Where they lie in `all`. They are most of a block, and are not copied. */
+    /** Where they lie in `all`. They are most of a block, so this does not copy them. */
     def bytes(): Range = {
       val count = int()
       take(count) until at

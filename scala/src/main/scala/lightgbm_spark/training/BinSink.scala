@@ -37,16 +37,21 @@ private[training] object BinSink {
       bins.indices.filter(i => bins(i).binOf(0.0) != bins(i).mostFrequent).toArray
 
     override def push(dataset: NativeDataset, start: Int, cells: Cells): Unit = cells match {
-      case dense: Cells.Dense => dataset.pushDense(start, dense.rows, width, valuesByRow(dense))
+      case dense: Cells.Dense =>
+        val most = (1 << 19) / width max 1 // So that the doubles take 4 MiB.
+        for (first <- 0 until dense.rows by most) {
+          val rows = most min dense.rows - first
+          dataset.pushDense(start + first, rows, width, valuesByRow(dense, first, rows))
+        }
       case sparse: Cells.Sparse => pushSparse(dataset, start, sparse)
     }
 
-    private def valuesByRow(cells: Cells.Dense): Array[Double] = {
-      val values = new Array[Double](cells.rows * width)
-      val own = new Array[Double](cells.rows)
+    private def valuesByRow(cells: Cells.Dense, first: Int, rows: Int): Array[Double] = {
+      val values = new Array[Double](rows * width)
+      val own = new Array[Double](rows)
       loop(width) { column =>
         val feature = bins(column)
-        cells.values.read(column, own)
+        cells.values.read(column, first, rows, own, 0)
         loop(own.length)(row => values(row * width + column) = feature.valueOf(own(row).toInt))
       }
       values

@@ -13,6 +13,7 @@ import lightgbm_spark.plan.TrainingPlan
 import org.apache.commons.io.FileUtils
 import org.apache.spark.ml.feature.VectorAssembler
 import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.functions.expr
 import org.scalatest.funsuite.AnyFunSuite
 
 /** Reading by column must give what Spark's own rows and vectors give, down to the checksum. */
@@ -33,7 +34,11 @@ class SlicesSuite extends AnyFunSuite {
     "h / 7"
   )
 
-  private def withParquet(rows: Int, columns: Seq[String])(use: DataFrame => Unit): Unit = {
+  private def withFiles(
+      rows: Int,
+      columns: Seq[String],
+      format: String = "parquet",
+      by: Seq[String] = Nil)(use: DataFrame => Unit): Unit = {
     val folder = Files.createTempDirectory("slices").toFile
     val named = columns.zipWithIndex.map { case (sql, at) =>
       sql.replaceAll("\\bh\\b", s"hash(id, $at)") + s" AS x$at"
@@ -44,8 +49,10 @@ class SlicesSuite extends AnyFunSuite {
         .selectExpr(named ++ Seq("id AS label", "hash(id) % 4 = 0 AS held"): _*)
         .write
         .mode("overwrite")
-        .parquet(folder.getPath)
-      use(spark.read.parquet(folder.getPath))
+        .format(format)
+        .partitionBy(by: _*)
+        .save(folder.getPath)
+      use(spark.read.format(format).load(folder.getPath))
     } finally FileUtils.deleteDirectory(folder)
   }
 
@@ -86,7 +93,7 @@ class SlicesSuite extends AnyFunSuite {
       }
       spark.conf.set("spark.sql.parquet.columnarReaderBatchSize", 50L + random.nextInt(400))
       try
-        withParquet(1500, random.shuffle(columns)) { stored =>
+        withFiles(1500, random.shuffle(columns)) { stored =>
           val frame = stored.where(Seq("true", "label % 3 > 0", "label % 600 < 9")(seed % 3))
           def stage = {
             val own = new LightGBMRegressor()
@@ -101,21 +108,49 @@ class SlicesSuite extends AnyFunSuite {
 
   test("strings keep their places among the numbers") {
     val word = "IF(h % 11 = 0, NULL, concat('w', h % 6))"
-    withParquet(900, word +: Forms.take(3) ++: Seq(word, word, Forms.last, word)) { frame =>
+    withFiles(900, word +: Forms.take(3) ++: Seq(word, word, Forms.last, word)) { frame =>
       val stage = new LightGBMRegressor().setValidationIndicatorCol("held")
       compare(frame, stage.setFeaturesCols(features(frame)))
     }
   }
 
+  test("ORC files, and columns that are the names of folders") {
+    for (format <- Seq("orc", "parquet"))
+      withFiles(
+        900,
+        "int(id % 2)" +: "IF(id % 3 = 0, NULL, 300)" +: Forms,
+        format,
+        Seq("x0", "x1")) { frame =>
+        compare(frame, new LightGBMRegressor().setFeaturesCols(features(frame)))
+      }
+  }
+
+  test("checksums are those of version 0.5.0, whose checkpoints are found by them") {
+    val numbers =
+      Seq("tinyint(pmod(hash(id), 5))", "double(id % 3) * -1", "IF(id % 7 = 0, NULL, id / 7)") ++
+        Seq.tabulate(20)(at => s"IF(id % 2 = 0 OR hash(id, $at) % 9 = 0, hash(id, $at) % 300, 0)")
+    withFiles(20000, numbers :+ "IF(id % 13 = 0, NULL, concat('w', id % 5))") { stored =>
+      val frame = stored.withColumn("held", expr("label % 5 = 0")).withColumnRenamed("x23", "word")
+      def checksum(input: DataFrame, columns: String*) = {
+        val stage = new LightGBMRegressor().setValidationIndicatorCol("held")
+        if (columns.nonEmpty) stage.setFeaturesCols(columns.toArray)
+        closing(RowBlocks.read(input, TrainingPlan.of(stage, input.schema)))(_.checksum)
+      }
+      assert(checksum(frame, features(frame).toList: _*) == -3111393697227274634L)
+      assert(checksum(frame, "x0", "word", "x1") == -1396558061250444780L)
+      assert(checksum(assembled(frame)) == 8953072565976288880L)
+    }
+  }
+
   test("wide batches are cut into several blocks") {
-    withParquet(5000, Seq.fill(90)("h / 7")) { frame =>
+    withFiles(5000, Seq.fill(90)("h / 7")) { frame =>
       val blocks = compare(frame, new LightGBMRegressor().setFeaturesCols(features(frame)))
       assert(blocks.size > 1 && blocks.forall(_.pack.length < (4 << 20)))
     }
   }
 
   test("an assembler's rare values make sparse blocks") {
-    withParquet(900, Seq.fill(40)("IF(h % 30 = 0, h / 7, 0)")) { frame =>
+    withFiles(900, Seq.fill(40)("IF(h % 30 = 0, h / 7, 0)")) { frame =>
       val blocks = compare(assembled(frame), new LightGBMRegressor())
       assert(blocks.forall(_.cells.isInstanceOf[Cells.Sparse]))
     }
