@@ -1,12 +1,10 @@
 """Seeded data, and ways to give it to Spark and to plain LightGBM."""
 
-import contextlib
 import os
 import subprocess
 import sys
 import textwrap
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -153,32 +151,6 @@ def wait_until(is_met, seconds=120):
         assert time.monotonic() < deadline, "It did not come about."
         time.sleep(0.02)
     return result
-
-
-def await_workers(spark, count):
-    """Until so many tasks of a boosting stage are running."""
-    tracker = spark.sparkContext.statusTracker()
-
-    def are_running():
-        stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
-        return any(
-            stage.numActiveTasks == count and "Stage.scala" in stage.name for stage in stages
-        )
-
-    wait_until(are_running)
-
-
-@contextlib.contextmanager
-def in_background(spark, stage, frame):
-    """The future of a fit, which is cancelled if the test leaves it running."""
-    with ThreadPoolExecutor(1) as thread:
-        fit = thread.submit(stage.fit, frame)
-        try:
-            yield fit
-        finally:
-            while not fit.done():
-                spark.sparkContext.cancelAllJobs()
-                time.sleep(0.1)
 
 
 def users_environment(**more):

@@ -7,11 +7,11 @@ import pytest
 from pyspark.errors import IllegalArgumentException
 from pyspark.ml.functions import array_to_vector
 
+from background import in_background
 from lightgbm_spark import LightGBMClassifier, LightGBMRegressor
 from support import (
     CATEGORICAL,
     CHECKOUT,
-    in_background,
     last_metrics,
     outputs,
     plain_metrics,
@@ -36,13 +36,13 @@ def interrupt(spark, stage, frame, folder):
 
     def has_two():
         seen.update(set(checkpoints(folder)) - known)
-        return len(seen) > 1 or fit.done()
+        return len(seen) > 1 or fit.future.done()
 
     with in_background(spark, stage, frame) as fit:
         wait_until(has_two)
         spark.sparkContext.cancelAllJobs()
         with pytest.raises(Exception, match="cancelled"):
-            fit.result(300)
+            fit.result()
 
 
 def test_a_resumed_fit_on_the_cpu_has_the_scores_of_an_undisturbed_one(spark, tmp_path):

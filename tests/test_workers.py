@@ -3,7 +3,6 @@
 import contextlib
 import os
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,12 +13,11 @@ from numpy.testing import assert_allclose
 from pyspark.errors import IllegalArgumentException
 from pyspark.ml.linalg import Vectors
 
+from background import in_background
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
 from support import (
     CATEGORICAL,
     Table,
-    await_workers,
-    in_background,
     last_metrics,
     outputs,
     plain_metrics,
@@ -83,11 +81,10 @@ def test_a_cancelled_vote_kills_no_process(spark):
     stage = LightGBMRegressor(**COMMON, parallelism="voting_parallel")
     for _ in range(3):
         with in_background(spark, stage.setNumIterations(10**6), frame) as fit:
-            await_workers(spark, 3)
-            time.sleep(0.5)
+            fit.await_progress()
             spark.sparkContext.cancelAllJobs()
             with pytest.raises(Exception, match="cancelled"):
-                fit.result(300)
+                fit.result()
     assert len(stage.setNumIterations(1).fit(frame).getTrainingReport().workers) == 3
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from held import PORTS, STEADY_EXECUTORS, Held
 
+from background import in_background
 from lightgbm_spark import LightGBMClassifier, LightGBMRegressor
-from support import CATEGORICAL, await_workers, generated, in_background, table, trees, wait_until
+from support import CATEGORICAL, generated, table, trees, wait_until
 
 HARD = {
     "deviceType": "cuda",
@@ -18,6 +19,7 @@ HARD = {
     "featureFraction": 0.8,
     "validationIndicatorCol": "held_out",
 }
+LONG = {**HARD, "numTasks": 2, "numIterations": 2000, "numLeaves": 8, "learningRate": 0.01}
 
 
 @pytest.fixture(scope="module")
@@ -86,24 +88,14 @@ def test_cancelling_frees_all_that_a_fit_holds(cluster, large, request):
     before = Held.by(cluster, request.config.getoption("--gpu"))
     stage.setNumIterations(10**7).setLearningRate(1e-4)
     with in_background(cluster.spark, stage, frame) as fit:
-        await_workers(cluster.spark, 2)
-        time.sleep(2)
+        fit.await_progress()
         during = Held.by(cluster, request.config.getoption("--gpu"))
         cluster.spark.sparkContext.cancelAllJobs()
         with pytest.raises(Exception, match="cancelled"):
-            fit.result(300)
+            fit.result()
     memory = "GPU MiB" if request.config.getoption("--gpu") else "native MiB"
     assert {"sockets", "cached", memory} <= during.beyond(before).keys()
     wait_until(lambda: not Held.by(cluster, request.config.getoption("--gpu")).beyond(before), 20)
-
-
-def lasting(seconds, stage, frame):
-    """The stage, with so many rounds that it boosts for about that long on this machine."""
-    rounds, took = 70, 0
-    while took < 2:
-        rounds *= 3
-        took = stage.setNumIterations(rounds).fit(frame).getTrainingReport().seconds["boost"]
-    return stage.setNumIterations(int(rounds * seconds / took))
 
 
 def recomputable(spark):
@@ -114,14 +106,19 @@ def recomputable(spark):
 @pytest.mark.parametrize("split", ["data_parallel", "feature_parallel"])
 def test_a_killed_executor_costs_only_the_last_rounds(cluster, split):
     frame = recomputable(cluster.spark)
-    stage = LightGBMRegressor(**HARD, numTasks=2, parallelism=split, numLeaves=8, learningRate=0.01)
-    lasting(20, stage, frame)
+    stage = LightGBMRegressor(**LONG, parallelism=split)
+    cluster.await_executors(2)
     with in_background(cluster.spark, stage, frame) as fit:
-        await_workers(cluster.spark, 2)
-        time.sleep(7)
+        fit.await_progress()
         victim = min(cluster.executors())
+        # A checkpoint falls due after 5 seconds, and is sent before the next round is reported.
+        cluster.signal(victim, signal.SIGSTOP)
+        time.sleep(5)
+        cluster.signal(victim, signal.SIGCONT)
+        fit.await_progress()  # This round may have ended before the pause.
+        fit.await_progress()
         cluster.signal(victim)
-        model = fit.result(300)
+        model = fit.result()
 
     report = model.getTrainingReport()
     assert f"executor {victim} " in report.recoveries[0]
@@ -132,14 +129,13 @@ def test_a_killed_executor_costs_only_the_last_rounds(cluster, split):
 
 def test_a_frozen_worker_is_named_and_replaced(cluster):
     frame = recomputable(cluster.spark)
-    stage = LightGBMRegressor(**HARD, numTasks=2, numLeaves=8, learningRate=0.01)
-    lasting(10, stage, frame).setTimeout(10).setCheckpointInterval(50)
+    stage = LightGBMRegressor(**LONG, timeout=10, checkpointInterval=50)
+    cluster.await_executors(2)
     with in_background(cluster.spark, stage, frame) as fit:
-        await_workers(cluster.spark, 2)
-        time.sleep(2)
+        fit.await_progress()
         victim = max(cluster.executors())
         cluster.signal(victim, signal.SIGSTOP)
-        model = fit.result(300)
+        model = fit.result()
 
     cause = model.getTrainingReport().recoveries[0]
     assert f"executor {victim} " in cause

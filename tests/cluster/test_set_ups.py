@@ -2,15 +2,15 @@
 
 import re
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pyspark.errors import IllegalArgumentException
 
 import lightgbm_spark
+from background import in_background
 from lightgbm_spark import LightGBMRegressor
-from support import generated, in_background, trees, wait_until
+from support import generated, trees, wait_until
 
 
 def gpus_of(model):
@@ -97,7 +97,7 @@ def test_dynamic_allocation_brings_executors_and_fits_take_turns(start_cluster, 
         wait_until(lambda: list(tmp_path.glob("fit-*/round-*")))
         for executor in cluster.executors():
             cluster.signal(executor)
-        report = fit.result(300).getTrainingReport()
+        report = fit.result().getTrainingReport()
     assert "was lost" in report.recoveries[0]
     assert report.resumedRounds >= 5
 
@@ -108,9 +108,11 @@ def test_waiting_for_a_slot_does_not_use_up_the_timeout(start_cluster):
     stage = LightGBMRegressor(numTasks=2, numIterations=2)
     stage.fit(frame)
     blocker = spark.range(0, 1, 1, 1).selectExpr("reflect('java.lang.Thread', 'sleep', id + 20000)")
+    active_stages = spark.sparkContext.statusTracker().getActiveStageIds
+    wait_until(lambda: not active_stages())
     with ThreadPoolExecutor(1) as thread:
         thread.submit(blocker.collect)
-        time.sleep(1)
+        wait_until(active_stages)
         report = stage.setTimeout(3).fit(frame).getTrainingReport()
     assert report.recoveries == []
     assert report.seconds["bin"] > 3

@@ -7,8 +7,9 @@ import pytest
 from pyspark.errors import IllegalArgumentException
 from pyspark.ml.functions import array_to_vector
 
+from background import in_background
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
-from support import CATEGORICAL, Table, await_workers, in_background, sparse, table, trees
+from support import CATEGORICAL, Table, sparse, table, trees
 
 COMMON = {
     "deviceType": "cuda",
@@ -106,8 +107,9 @@ def test_fits_queue_for_the_one_gpu_and_can_be_cancelled_there(spark):
     endless = LightGBMRegressor(deviceType="cuda", numIterations=10**7, learningRate=1e-6)
     short = LightGBMRegressor(deviceType="cuda", numIterations=1)
     with in_background(spark, endless, frame) as first:
-        await_workers(spark, 1)
+        first.await_progress()
         with in_background(spark, short, frame) as second:
-            assert not wait([first, second], timeout=5).done
+            both = [first.future, second.future]
+            assert not wait(both, timeout=5).done
             spark.sparkContext.cancelAllJobs()
-            assert all("cancelled" in str(fit.exception()) for fit in (first, second))
+            assert all("cancelled" in str(fit.exception()) for fit in both)
