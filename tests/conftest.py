@@ -22,6 +22,9 @@ from support import SCALA, run, table
 pytest_plugins = ["libraries"]
 # Spark 3.5 runs no estimator of the JVM through Connect.
 collect_ignore = ["connect"] if SCALA == "2.12" else []
+# Tests start many JVMs that end before the optimising compiler has paid for itself. Without that
+# compiler the code cache would shrink to 48 MiB, so it is given its usual size.
+SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 
 
 def pytest_addoption(parser):
@@ -56,6 +59,7 @@ def environment(request, tmp_path_factory):
         else:
             # Keep out whatever library this machine's user has built.
             patch.setenv("LIGHTGBM_SPARK_HOME", str(folder))
+            patch.setenv("JAVA_TOOL_OPTIONS", SHORT_LIVED_JVM, prepend=" ")
         yield
 
 
@@ -73,6 +77,8 @@ def jvm(request, environment):
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.memory": "16g" if request.config.getoption("--gpu") else "1g",
         "spark.sql.shuffle.partitions": "3",
+        # Most fits run here, so their code is compiled as it is for users.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=4",
     }
     SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll(settings.items()))
     return SparkContext._gateway.proc

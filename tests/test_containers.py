@@ -94,8 +94,6 @@ def test_the_compose_cluster_offers_its_gpus_and_trains(tmp_path):
         "SPARK_WORKER_WEBUI_PORT": "0",
         "SPARK_WORKER_CORES": "2",
         "SPARK_WORKER_DIR": str(tmp_path / "work"),
-        # Four JVMs start, and none lives to gain from the optimising compiler.
-        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
         # As in the image, the executors get our jar from the driver alone.
         "SPARK_DIST_CLASSPATH": "",
     }
