@@ -9,6 +9,7 @@ import pyspark
 import pytest
 
 import lightgbm_spark
+from lightgbm_spark._native_build import tools
 from programs import FIT, IMPORT, ROWS, session
 from support import NATIVE_HOME, SCALA, printed, run, run_python
 
@@ -80,3 +81,22 @@ def test_the_package_finds_the_built_jar_and_without_a_gpu_refuses_cuda(built, t
     assert printed(output, "gpu") == "bundled LightGBM 4.7.0"
     assert re.search(r"needs the CUDA Tree Learner, but .* cannot run it", output)
     assert re.search(r"CUDA jar +(there is no NVIDIA driver|NVIDIA's driver says)", output)
+
+
+def test_a_fetch_that_fails_or_is_overtaken_leaves_no_half_folder(tmp_path):
+    target = tmp_path / "tool"
+
+    def failing(folder):
+        (folder / "half").touch()
+        raise tools.BuildError
+
+    def overtaken(folder):
+        (folder / "start").touch()
+        tools.once(target, lambda other: (other / "whole").touch())
+        (folder / "end").touch()
+
+    with pytest.raises(tools.BuildError):
+        tools.once(target, failing)
+    assert not any(tmp_path.iterdir())
+    assert tools.once(target, overtaken) == target
+    assert sorted(tmp_path.rglob("*")) == [target, target / "whole"]

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,13 +34,19 @@ def pip(step: str, arguments: Sequence[str | Path]) -> None:
 
 
 def once(folder: Path, fill: Callable[[Path], None]) -> Path:
-    """Fill a folder unless that was done, such that an interrupted run leaves no half of it."""
-    if not folder.exists():
-        partial = folder.with_name(f"{folder.name}.partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(parents=True)
+    """Fill a folder unless that was done. An interrupted or a concurrent run leaves no half."""
+    if folder.exists():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(suffix=".partial", dir=folder.parent) as scratch:
+        partial = Path(scratch, folder.name)
+        partial.mkdir()
         fill(partial)
-        partial.rename(folder)
+        try:
+            partial.rename(folder)
+        except OSError:
+            if not folder.exists():
+                raise
     return folder
 
 
