@@ -37,6 +37,7 @@ def attach_at_import() -> None:
 def attach() -> None:
     """Give the jars to the driver and the executors of the active SparkContext, each once."""
     if _connect.is_in_use():
+        _connect.require_spark_4("client", pyspark.__version__)
         return  # There each request names its session.
     context: Any = pyspark.SparkContext._active_spark_context
     if context is None:

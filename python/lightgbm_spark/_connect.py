@@ -7,7 +7,6 @@ import threading
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
-import pyspark
 from pyspark.ml.linalg import SparseVector, Vector, Vectors
 from pyspark.ml.param import Param
 from pyspark.ml.wrapper import JavaEstimator, JavaModel, JavaParams, JavaTransformer
@@ -31,18 +30,21 @@ def is_in_use() -> bool:
     return is_remote() and "PYSPARK_NO_NAMESPACE_SHARE" not in os.environ
 
 
+def require_spark_4(side: str, version: str) -> None:
+    if version.startswith("3."):
+        raise refusal(
+            f"lightgbm-spark needs Spark 4 on both sides of Spark Connect, but the {side} is of "
+            f"{version}. Upgrade it, or use a classic session."
+        )
+
+
 def attached(session: SparkSession) -> SparkSession:
     """The session, with the jars uploaded to it. It takes a name only once."""
     jars = _installation.jars(_SCALA_OF_SPARK_4)
     with _lock:
         shipped = _shipped.get(session, set())
         if new := [jar for jar in jars if jar.name not in shipped]:
-            if pyspark.__version__.startswith("3.") or session.version.startswith("3."):
-                raise refusal(
-                    "lightgbm-spark needs Spark 4 on both sides of Spark Connect, but the client "
-                    f"is of {pyspark.__version__} and the server of {session.version}. Upgrade, or "
-                    "use a classic session."
-                )
+            require_spark_4("server", session.version)
             session.addArtifacts(*map(str, new))
             _installation.require_our_version(*call_server(session, "version"))
             _shipped[session] = shipped | {jar.name for jar in new}

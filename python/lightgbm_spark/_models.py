@@ -41,6 +41,7 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
     @short_errors
     def loadNativeModelFromString(cls: type[M], model: str) -> M:
         """A model from LightGBM's model text."""
+        _class_path.attach()
         if _connect.is_in_use():
             return _connect.import_native(cls, model, is_file=False)
         return cls(cls._companion().loadNativeModelFromString(model))
@@ -49,6 +50,7 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
     @short_errors
     def loadNativeModelFromFile(cls: type[M], filename: str) -> M:
         """A model from a file of LightGBM's text, or from the folder of `saveNativeModel`."""
+        _class_path.attach()
         if _connect.is_in_use():
             return _connect.import_native(cls, str(filename), is_file=True)
         return cls(cls._companion().loadNativeModelFromFile(str(filename)))

@@ -19,6 +19,7 @@ from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuil
 from pyspark.sql import SparkSession
 
 import lightgbm_spark
+import sparks
 from connect_server import connect_server
 from lightgbm_spark import (
     DeviceUnavailableError,
@@ -30,7 +31,7 @@ from lightgbm_spark import (
     LightGBMRegressionModel,
     LightGBMRegressor,
 )
-from support import column, outputs, plain_model, sparse, table
+from support import column, outputs, plain_model, printed, run_python, sparse, table
 
 NAMES = list("abcdefg")
 DATA = table("binary", 900)
@@ -43,15 +44,20 @@ def storage(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def spark(tmp_path_factory, storage):
+def url(tmp_path_factory, storage):
     settings = {
         "spark.hadoop.fs.defaultFS": "viewfs://cluster/",
         "spark.hadoop.fs.viewfs.mounttable.cluster.link./store": storage.as_uri(),
         "spark.sql.warehouse.dir": storage.as_uri(),
     }
     folder = tmp_path_factory.mktemp("server")
-    server = connect_server(folder, "local-cluster[2,1,1024]", **settings)
-    with server as url, mock.patch.dict(os.environ):  # The session leaves a variable behind.
+    with connect_server(folder, "local-cluster[2,1,1024]", **settings) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def spark(url):
+    with mock.patch.dict(os.environ):  # The session leaves a variable behind.
         session = SparkSession.builder.remote(url).getOrCreate()
         yield session
         session.stop()
@@ -221,6 +227,33 @@ def test_what_connect_cannot_carry_is_refused_by_name(model, rows):
     assert emptied.getNativeModel() == model.getNativeModel()
     with pytest.raises(InvalidInputError, match="once in a classic session"):
         lightgbm_spark.load_synapseml("/store/anything")
+
+
+def test_a_client_of_spark_3_is_refused_wherever_it_starts(url, tmp_path):
+    oldest = sparks.VERSIONS[0]
+    calls = [
+        "LightGBMClassifier()",
+        "LightGBMRegressionModel()",
+        "LightGBMRanker.load('/store/anything')",
+        "LightGBMRankerModel.loadNativeModelFromString('tree')",
+        "LightGBMRankerModel.loadNativeModelFromFile('/store/anything')",
+        "doctor(spark)",
+    ]
+    program = f"""
+        from lightgbm_spark import *
+        from pyspark.sql import SparkSession
+        spark = SparkSession.builder.remote({url!r}).getOrCreate()
+        for call in {calls!r}:
+            try:
+                eval(call)
+            except InvalidInputError as error:
+                print(f"{{call}}: {{error}}")
+    """
+    path = sparks.environment_of(oldest)["PYTHONPATH"]
+    output = run_python(tmp_path, program, PYTHONPATH=path)
+    for call in calls:
+        assert f"but the client is of {oldest}. Upgrade" in printed(output, call)
+    assert "Traceback" not in output
 
 
 if not pyspark.__version__.startswith("4.0."):  # Its server spills no models.
