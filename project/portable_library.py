@@ -48,9 +48,9 @@ def build(folder: Path) -> list[Path]:
         CUDACXX=str(toolchain / "bin" / "nvcc"),
     )
     options = ["-DLIGHTGBM_SPARK_PORTABLE=ON"]
-    objects = _native_build.compile_target("cuda_lightgbm", options, os.cpu_count() or 1)
-    sources = [objects / "lib_lightgbm.so", toolchain / "lib" / OPENMP]
-    files = [Path(shutil.copy(source, folder)) for source in sources]
+    with _native_build.compiled("cuda_lightgbm", options, os.cpu_count() or 1) as objects:
+        sources = [objects / "lib_lightgbm.so", toolchain / "lib" / OPENMP]
+        files = [Path(shutil.copy(source, folder)) for source in sources]
     patch = [str(toolchain / "bin" / "patchelf"), "--force-rpath", "--set-rpath", "$ORIGIN"]
     tools.run("Pointing the library at its own folder", [*patch, *files])
     for file in files:

@@ -16,8 +16,8 @@ def build() -> Path:
     os.environ["LIGHTGBM_SPARK_HOME"] = str(CACHE / "sanitized")
     kernels = f"-DLIGHTGBM_SPARK_HOST_KERNELS={CHECKOUT}/tests/native/host_kernels.cpp"
     options = [kernels, "-DLIGHTGBM_SPARK_SANITIZE=ON"]
-    objects = _native_build.compile_target("host_lightgbm", options, os.cpu_count() or 1)
-    return objects / "host" / "lib_lightgbm.so"
+    with _native_build.compiled("host_lightgbm", options, os.cpu_count() or 1) as objects:
+        return objects / "host" / "lib_lightgbm.so"
 
 
 def runtime(name: str) -> str:

@@ -20,8 +20,8 @@ def host_library():
     kernels = f"-DLIGHTGBM_SPARK_HOST_KERNELS={CHECKOUT}/tests/native/host_kernels.cpp"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LIGHTGBM_SPARK_HOME", str(NATIVE_HOME))
-        objects = _native_build.compile_target("host_lightgbm", [kernels], os.cpu_count())
-    return objects / "host" / "lib_lightgbm.so"
+        with _native_build.compiled("host_lightgbm", [kernels], os.cpu_count()) as objects:
+            return objects / "host" / "lib_lightgbm.so"
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
-"""`lightgbm-spark doctor` and `build-native`, with any GPU hidden."""
+"""`lightgbm-spark doctor` and `build-native`. test_installed.py has a whole build."""
 
 import re
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -10,11 +11,9 @@ import pytest
 
 import lightgbm_spark
 from lightgbm_spark._native_build import tools
-from programs import FIT, IMPORT, ROWS, session
-from support import NATIVE_HOME, SCALA, printed, run, run_python
+from support import SCALA, run, users_environment
 
 COMMAND = Path(sys.executable).with_name("lightgbm-spark")
-BUILT = {"LIGHTGBM_SPARK_HOME": NATIVE_HOME, "CUDA_VISIBLE_DEVICES": ""}
 
 
 def test_doctor_gives_a_cure_for_each_device_that_does_not_work(tmp_path):
@@ -51,38 +50,6 @@ def test_build_native_refuses_a_malformed_list_of_architectures():
     assert output == "build-native: --architectures takes a list like 80,90 or `native`: 'hopper'\n"
 
 
-@pytest.fixture(scope="module")
-def built():
-    output = run([COMMAND, "build-native"], **BUILT)
-    return Path(printed(output, "CUDA library")), Path(printed(output, "CUDA jar"))
-
-
-def test_the_built_library_needs_no_part_of_cuda_but_the_driver(built):
-    library, jar = built
-    assert not re.search("cuda|nccl", run(["ldd", library]))
-    with zipfile.ZipFile(jar) as archive:
-        (entry,) = (name for name in archive.namelist() if name.endswith(".so"))
-        assert archive.read(entry) == library.read_bytes()
-
-
-def test_the_package_finds_the_built_jar_and_without_a_gpu_refuses_cuda(built, tmp_path):
-    other_devices = """
-        def fit(device):
-            estimator = lightgbm_spark.LightGBMClassifier(deviceType=device, numIterations=1)
-            return estimator.fit(assembler.transform(rows)).getTrainingReport()
-
-        print("gpu:", fit("gpu").workers[0].library)
-        fit("cuda")
-    """
-    output = run_python(
-        tmp_path, IMPORT, session(), ROWS, FIT, other_devices, succeeds=False, **BUILT
-    )
-    assert (printed(output, "library"), printed(output, "wrong")) == ("CUDA jar", "0")
-    assert printed(output, "gpu") == "bundled LightGBM 4.7.0"
-    assert re.search(r"needs the CUDA Tree Learner, but .* cannot run it", output)
-    assert re.search(r"CUDA jar +(there is no NVIDIA driver|NVIDIA's driver says)", output)
-
-
 def test_a_fetch_that_fails_or_is_overtaken_leaves_no_half_folder(tmp_path):
     target = tmp_path / "tool"
 
@@ -100,3 +67,17 @@ def test_a_fetch_that_fails_or_is_overtaken_leaves_no_half_folder(tmp_path):
     assert not any(tmp_path.iterdir())
     assert tools.once(target, overtaken) == target
     assert sorted(tmp_path.rglob("*")) == [target, target / "whole"]
+
+
+def test_a_build_waits_for_another_in_the_same_folder(tmp_path):
+    # With no index it fails as soon as it goes on.
+    offline = users_environment(LIGHTGBM_SPARK_HOME=tmp_path, PIP_NO_INDEX=1)
+    with tools.locked(tmp_path / "build"):
+        second = subprocess.Popen(
+            [COMMAND, "build-native"], env=offline, stderr=subprocess.PIPE, text=True
+        )
+        assert second.stderr.readline().startswith("Waiting for another build")
+        with pytest.raises(subprocess.TimeoutExpired):
+            second.wait(1)
+        assert not (tmp_path / "build" / "native").exists()
+    assert "Fetching the sources of LightGBM" in second.communicate()[1]

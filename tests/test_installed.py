@@ -1,8 +1,10 @@
 """The package as a new user gets it: from pip into a new venv, with an empty home folder."""
 
+import re
 import shutil
 import sys
 import venv
+import zipfile
 from pathlib import Path
 
 import pyspark
@@ -10,10 +12,12 @@ import pytest
 
 import sparks
 from connect_server import connect_server
-from programs import blocks, session
+from lightgbm_spark._native_build import tools
+from programs import FIT, IMPORT, ROWS, blocks, session
 from support import CHECKOUT, NATIVE_HOME, printed, run, run_python
 
 FIRST_FIT = blocks("README.md")[0]
+BUILT = {"LIGHTGBM_SPARK_HOME": NATIVE_HOME, "CUDA_VISIBLE_DEVICES": ""}
 
 
 @pytest.fixture(scope="module")
@@ -31,15 +35,16 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
+def wheel(tmp_path_factory, repository):
+    """As `pip install` makes it of a git URL."""
     folder = tmp_path_factory.mktemp("wheel")
-    run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, CHECKOUT])
+    run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, repository])
     return next(folder.glob("*.whl"))
 
 
 def new_venv(folder, *packages):
     venv.create(folder, with_pip=True)
-    run([folder / "bin" / "pip", "install", *packages])
+    run([folder / "bin" / "pip", "install", "--no-compile", *packages])
     return folder / "bin"
 
 
@@ -90,20 +95,42 @@ def test_the_wheel_brings_no_spark_and_serves_the_oldest_and_a_connect_client(wh
     assert "a Connect client" in run([binaries / "lightgbm-spark", "doctor"], succeeds=False)
 
 
-def test_the_wheel_holds_all_that_build_native_needs(binaries):
-    copied_sources = NATIVE_HOME / "build" / "native"
-    shutil.rmtree(copied_sources / "cuda", ignore_errors=True)
-    output = run(
-        [binaries / "lightgbm-spark", "build-native", "--architectures", "80"],
-        LIGHTGBM_SPARK_HOME=NATIVE_HOME,
-    )
-    assert Path(printed(output, "CUDA jar")).is_file()
-
-
-def test_a_git_url_runs_the_flights_fit(binaries, repository, tmp_path):
-    run([binaries / "pip", "uninstall", "--yes", "lightgbm-spark"])
-    run([binaries / "pip", "install", repository])
+def test_the_flights_example_learns(binaries, tmp_path):
     program = shutil.copy(CHECKOUT / "examples" / "flights.py", tmp_path)
     output = run([binaries / "python", program], cwd=tmp_path)
     assert printed(output, "device") == "cpu (CPU, bundled LightGBM 4.7.0)"
     assert 0.79 < float(printed(output, "held-out AUC")) < 0.82
+
+
+@pytest.fixture(scope="module")
+def built(binaries):
+    with tools.locked(NATIVE_HOME / "build"):
+        # So that the wheel has to bring them.
+        shutil.rmtree(NATIVE_HOME / "build" / "native" / "cuda", ignore_errors=True)
+    output = run([binaries / "lightgbm-spark", "build-native"], **BUILT)
+    return Path(printed(output, "CUDA library")), Path(printed(output, "CUDA jar"))
+
+
+def test_the_built_library_needs_no_part_of_cuda_but_the_driver(built):
+    library, jar = built
+    assert not re.search("cuda|nccl", run(["ldd", library]))
+    with zipfile.ZipFile(jar) as archive:
+        (entry,) = (name for name in archive.namelist() if name.endswith(".so"))
+        assert archive.read(entry) == library.read_bytes()
+
+
+def test_the_package_finds_the_built_jar_and_without_a_gpu_refuses_cuda(binaries, built, tmp_path):
+    other_devices = """
+        def fit(device):
+            estimator = lightgbm_spark.LightGBMClassifier(deviceType=device, numIterations=1)
+            return estimator.fit(assembler.transform(rows)).getTrainingReport()
+
+        print("gpu:", fit("gpu").workers[0].library)
+        fit("cuda")
+    """
+    program = [IMPORT, session(), ROWS, FIT, other_devices]
+    output = run_python(tmp_path, *program, python=binaries / "python", succeeds=False, **BUILT)
+    assert (printed(output, "library"), printed(output, "wrong")) == ("CUDA jar", "0")
+    assert printed(output, "gpu") == "bundled LightGBM 4.7.0"
+    assert re.search(r"needs the CUDA Tree Learner, but .* cannot run it", output)
+    assert re.search(r"CUDA jar +(there is no NVIDIA driver|NVIDIA's driver says)", output)

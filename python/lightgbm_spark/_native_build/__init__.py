@@ -1,5 +1,6 @@
 """`lightgbm-spark build-native`: the CUDA library, and the jar that carries it to executors."""
 
+import contextlib
 import hashlib
 import platform
 import re
@@ -7,13 +8,14 @@ import shutil
 import sys
 import tarfile
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from lightgbm_spark import _installation
 from lightgbm_spark._native_build import tools
 from lightgbm_spark._native_build.tools import BuildError
 
-__all__ = ["BuildError", "build", "compile_target", "write_jar"]
+__all__ = ["BuildError", "build", "compiled", "write_jar"]
 
 _IN_WHEEL = Path(__file__).resolve().parent / "source"
 _SOURCES = _IN_WHEEL if _IN_WHEEL.exists() else _IN_WHEEL.parents[3] / "native"
@@ -22,17 +24,24 @@ _SOURCES = _IN_WHEEL if _IN_WHEEL.exists() else _IN_WHEEL.parents[3] / "native"
 def build(architectures: str | None, jobs: int) -> tuple[Path, Path]:
     """Build the library and the jar, and return their paths. A second run reuses the objects."""
     option = f"-DLIGHTGBM_SPARK_ARCHITECTURES={_cmake_architectures(architectures)}"
-    return _publish(compile_target("cuda_lightgbm", [option], jobs) / "lib_lightgbm.so")
+    with compiled("cuda_lightgbm", [option], jobs) as objects:
+        return _publish(objects / "lib_lightgbm.so")
 
 
-def compile_target(target: str, options: list[str], jobs: int) -> Path:
-    """Build one target of native/CMakeLists.txt, and return the folder of the objects."""
+@contextlib.contextmanager
+def compiled(target: str, options: list[str], jobs: int) -> Iterator[Path]:
+    """Build one target of native/CMakeLists.txt. Other builds wait while its folder is in use."""
     if sys.platform != "linux":
         raise BuildError(f"The CUDA library is built on Linux, and this is {sys.platform}.")
     if jobs < 1:
         raise BuildError(f"--jobs must be at least 1, not {jobs}.")
     tools.require_host_compiler()
     work = _installation.home() / "build"
+    with tools.locked(work):
+        yield _compile(target, options, jobs, work)
+
+
+def _compile(target: str, options: list[str], jobs: int, work: Path) -> Path:
     sources = _our_sources(work)
     upstream = upstream_sources(work)
     cmake, nvcc = tools.cmake(work), tools.nvcc(work)

@@ -1,12 +1,13 @@
 """The compilers and CMake: the machine's where they will do, and else PyPI's."""
 
+import contextlib
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -48,6 +49,23 @@ def once(folder: Path, fill: Callable[[Path], None]) -> Path:
             if not folder.exists():
                 raise
     return folder
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep out other processes that ask the same. The lock ends with its process."""
+    import fcntl  # Windows has none.
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print(f"Waiting for another build in {folder} ...", file=sys.stderr, flush=True)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        except OSError:
+            pass  # Some network file systems have no locks, and one build alone needs none.
+        yield
 
 
 def require_host_compiler() -> None:
