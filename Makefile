@@ -14,7 +14,9 @@ CPP_SOURCES := $(shell find native tests -name '*.h' -o -name '*.cpp' -o -name '
 
 .PHONY: build demo examples publish-local test test-suite test-short test-sparks test-gpu test-dist test-hard bench lint format wheel dist
 
-build: $(WRAPPERS)
+# A second make, because the first has looked for the wrappers before the installation made them.
+build: $(VENV)
+	@$(MAKE) --no-print-directory --silent $(WRAPPERS)
 
 demo: build
 ifeq ($(DEVICE),cuda)
@@ -32,9 +34,9 @@ test: examples
 	$(SBT) +test
 	$(MAKE) --jobs 2 test-suite test-short
 
-# These two run side by side, since the suite mostly waits for Spark.
+# These two run side by side, and the suite in two processes, since tests often wait for Spark.
 test-suite:
-	$(BIN)/pytest --ignore tests/gpu --ignore tests/dist
+	$(BIN)/pytest --numprocesses 2 --ignore tests/gpu --ignore tests/dist
 
 test-short:
 	@log=$$($(BIN)/python project/sparks.py --short 2>&1); status=$$?; echo "$$log"; exit $$status
@@ -84,5 +86,5 @@ $(VENV): pyproject.toml VERSION
 	$(BIN)/pip install --editable '.[dev]'
 	touch $@
 
-$(WRAPPERS): $(JVM_SOURCES) | $(VENV)
+$(WRAPPERS): $(JVM_SOURCES)
 	$(BIN)/python project/build.py

@@ -54,11 +54,15 @@ def run(commands: Sequence[str], build: Path = PROJECT.parent) -> None:
     options = [
         "-Xmx2g",
         "-Xss4m",
+        "-XX:+UseParallelGC",
         f"-Dsbt.repository.config={_repositories()}",
         "-Dsbt.override.build.repos=true",
         "-Dsbt.server.autostart=false",
         "-Dsbt.supershell=false",
     ]
+    if commands:
+        # Such a run ends before the optimising compiler has paid for itself.
+        options += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"]
     status = subprocess.call(
         [java, *options, "-jar", str(launcher), *commands],
         cwd=build,
