@@ -7,12 +7,13 @@ SBT := $(BIN)/python $(CURDIR)/project/sbt.py
 export PATH := $(BIN):$(PATH)
 
 VENV := .venv/installed
+CLASSES := $(CURDIR)/.venv/classes.jsa
 WRAPPERS := python/lightgbm_spark/_generated.py
 JVM_SOURCES := $(shell find native-loader/src/main scala/src/main -type f) \
 	build.sbt $(wildcard project/*.scala project/*.py) native/lightgbm.lock LICENSE NOTICE
 CPP_SOURCES := $(shell find native tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: build demo examples publish-local test test-suite test-short test-sparks test-gpu test-dist test-hard bench lint format wheel dist
+.PHONY: build demo examples publish-local test test-scala test-suite test-short test-sparks test-gpu test-dist test-hard bench lint format wheel dist
 
 # A second make, because the first has looked for the wrappers before the installation made them.
 build: $(VENV)
@@ -31,12 +32,16 @@ examples: build publish-local
 	cd examples/scala && $(SBT) +package
 
 test: examples
-	$(SBT) +test
+	$(MAKE) --jobs 2 test-scala $(CLASSES)
 	$(MAKE) --jobs 2 test-suite test-short
 
+test-scala:
+	$(SBT) +test
+
 # These two run side by side, and the suite in two processes, since tests often wait for Spark.
-test-suite:
-	$(BIN)/pytest --numprocesses 2 --ignore tests/gpu --ignore tests/dist
+test-suite: $(CLASSES)
+	JAVA_TOOL_OPTIONS="-XX:SharedArchiveFile=$(CLASSES) -Xlog:cds*=off $$JAVA_TOOL_OPTIONS" \
+		$(BIN)/pytest --numprocesses 2 --ignore tests/gpu --ignore tests/dist
 
 test-short:
 	@log=$$($(BIN)/python project/sparks.py --short 2>&1); status=$$?; echo "$$log"; exit $$status
@@ -88,3 +93,6 @@ $(VENV): pyproject.toml VERSION
 
 $(WRAPPERS): $(JVM_SOURCES)
 	$(BIN)/python project/build.py
+
+$(CLASSES): $(VENV)
+	$(BIN)/python tests/class_archive.py $@

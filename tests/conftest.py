@@ -22,9 +22,9 @@ from support import SCALA, run, table
 pytest_plugins = ["libraries"]
 # Spark 3.5 runs no estimator of the JVM through Connect.
 collect_ignore = ["connect"] if SCALA == "2.12" else []
-# Tests start many JVMs that end before the optimising compiler has paid for itself. Without that
-# compiler the code cache would shrink to 48 MiB, so it is given its usual size.
-SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
+# On the tests' few rows the optimising compiler does not pay for itself; the Scala tests and --gpu
+# keep it. Without it the code cache would shrink to 48 MiB, so that is given its usual size.
+QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 
 
 def pytest_addoption(parser):
@@ -59,7 +59,7 @@ def environment(request, tmp_path_factory):
         else:
             # Keep out whatever library this machine's user has built.
             patch.setenv("LIGHTGBM_SPARK_HOME", str(folder))
-            patch.setenv("JAVA_TOOL_OPTIONS", SHORT_LIVED_JVM, prepend=" ")
+            patch.setenv("JAVA_TOOL_OPTIONS", QUICK_JVM, prepend=" ")
         yield
 
 
@@ -72,13 +72,14 @@ def card():
 @pytest.fixture(scope="session")
 def jvm(request, environment):
     """Started apart from any session, whose settings would stay behind as its properties."""
+    paths = [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
     settings = {
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.memory": "16g" if request.config.getoption("--gpu") else "1g",
         "spark.sql.shuffle.partitions": "3",
-        # Most fits run here, so their code is compiled as it is for users.
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=4",
+        "spark.python.daemon.module": "quick_daemon",
+        "spark.executorEnv.PYTHONPATH": os.pathsep.join(filter(None, paths)),
     }
     SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll(settings.items()))
     return SparkContext._gateway.proc
