@@ -45,7 +45,7 @@ def main() -> None:
     versions = arguments.versions or VERSIONS
     if arguments.short:
         versions = [version for version in versions if version != installed_version("pyspark")]
-    options = ["-m", "every_spark"] if arguments.short else []
+    options = ["-m", "every_spark"] if arguments.short else ["--numprocesses", "2"]
     if failed := [version for version in versions if not passes(version, options)]:
         sys.exit(f"Tests failed on Spark {', '.join(failed)}.")
 
