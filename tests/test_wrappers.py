@@ -1,6 +1,7 @@
 """The Python classes say what the Scala classes say."""
 
 import inspect
+from unittest import mock
 
 import pytest
 
@@ -80,3 +81,35 @@ def test_only_named_params_count_as_set(spark):
         LightGBMRegressor(numLeafs=3)
     with pytest.raises(TypeError, match="numLeaves"):
         LightGBMRegressor(numLeaves="many")
+
+
+@pytest.mark.every_spark
+def test_a_default_that_python_changes_holds_in_fits_and_copies_and_back_again(spark):
+    frame = table("regression", 200).frame(spark)
+
+    def rounds(stage):
+        return stage.fit(frame).getBoosterNumTotalIterations()
+
+    stage = LightGBMRegressor(minDataInLeaf=1)._setDefault(numIterations=3)
+    assert (rounds(stage), rounds(stage.copy())) == (3, 3)
+    assert rounds(stage.copy()._setDefault(numIterations=100)) == 100
+    assert rounds(stage) == 3
+
+
+def test_a_loaded_stage_fits_with_the_defaults_that_it_shows(spark, tmp_path):
+    LightGBMRegressor(minDataInLeaf=1)._setDefault(numIterations=3).save(str(tmp_path / "stage"))
+    stage = LightGBMRegressor.load(str(tmp_path / "stage"))
+    model = stage.fit(table("regression", 200).frame(spark))
+    assert model.getBoosterNumTotalIterations() == stage.getNumIterations()
+
+
+def test_a_copy_takes_fewer_calls_to_the_jvm_than_there_are_params(spark):
+    stage = LightGBMRegressor(numLeaves=5)
+    stage.copy()
+    client = spark.sparkContext._gateway._gateway_client
+    with mock.patch.object(client, "send_command", wraps=client.send_command) as calls:
+        twin = stage.copy()
+    # Py4J releases the objects of earlier tests at any time.
+    asked = [call for call in calls.call_args_list if not call.args[0].startswith("m\n")]
+    assert 0 < len(asked) < len(stage.params)
+    assert twin._java_obj.getNumLeaves() == 5

@@ -1,6 +1,5 @@
 """Spark Connect, where Python has no JVM. The Scala package `connect` is the other side."""
 
-import functools
 import json
 import os
 import threading
@@ -13,8 +12,7 @@ from pyspark.ml.wrapper import JavaEstimator, JavaModel, JavaParams, JavaTransfo
 from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.utils import is_remote
 
-import lightgbm_spark
-from lightgbm_spark import _installation
+from lightgbm_spark import _defaults, _installation
 from lightgbm_spark._errors import refusal, short_errors
 
 S = TypeVar("S", bound=JavaParams)
@@ -102,7 +100,7 @@ def sendable(stage: S) -> S:
     Only those travel, and a model on the server has kept the ones that it was made with.
     """
     held: dict[str, Any] = getattr(stage, "_held_by_server", {})
-    defaults = _servers_defaults(cast(Any, stage).getJavaPackage())
+    defaults = _defaults.in_jvm(cast(Any, stage).getJavaPackage())
     values = {}
     # A subclass may have Params of its own, and other defaults.
     for param in (param for param in stage.params if param.name in defaults):
@@ -120,12 +118,6 @@ def sendable(stage: S) -> S:
     ):
         raise refusal(_why_not(stage.getParam("featuresCol"), None))
     return stage if values == stage._paramMap else _with_params(stage, values)
-
-
-@functools.cache
-def _servers_defaults(jvm_class: str) -> dict[str, Any]:
-    stage = getattr(lightgbm_spark, jvm_class.rpartition(".")[2])()
-    return {param.name: stage._defaultParamMap.get(param) for param in stage.params}
 
 
 def _with_params(stage: S, values: "dict[Param[Any], Any]") -> S:

@@ -11,7 +11,7 @@ from pyspark.ml.regression import Regressor as SparkRegressor
 from pyspark.ml.wrapper import JavaModel, JavaPredictor
 from pyspark.sql import DataFrame
 
-from lightgbm_spark import _class_path, _connect, _progress
+from lightgbm_spark import _class_path, _connect, _defaults, _progress
 from lightgbm_spark._errors import short_errors
 from lightgbm_spark._fit_multiple import SharedFits
 from lightgbm_spark._generated_model import ModelParams
@@ -42,6 +42,8 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
     _model_class: type[M]
     _input_kwargs: dict[str, Any]
     _groundwork: tuple[DataFrame, Any] | None = None
+    # The defaults that the JVM's object is known to have, or None for those of a new one.
+    _held_by_jvm: dict[str, Any] | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -108,8 +110,30 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
 
     @short_errors
     def _transfer_params_to_java(self) -> None:
+        """Leaves out the defaults that the JVM has, which would take hundreds of calls."""
         self._ready()
-        super()._transfer_params_to_java()
+        java: Any = self._java_obj
+        held = self._held_by_jvm
+        if held is None:
+            held = _defaults.in_jvm(cast(Any, self).getJavaPackage())
+        for param, value in self._paramMap.items():
+            java.set(self._make_java_param_pair(param, value))
+        defaults = {
+            param.name: list(value) if isinstance(value, list) else value
+            for param, value in self._defaultParamMap.items()
+        }
+        if pairs := [
+            self._make_java_param_pair(self.getParam(name), value)
+            for name, value in defaults.items()
+            if name not in held or held[name] != value
+        ]:
+            as_seq = "org.apache.spark.api.python.PythonUtils.toSeq"
+            java.setDefault(self._new_java_obj(as_seq, pairs))
+            self._held_by_jvm = defaults
+
+    def _transfer_params_from_java(self) -> None:
+        self._held_by_jvm = {}  # A stage that was loaded has the defaults that it was saved with.
+        super()._transfer_params_from_java()
 
     def _copyValues(self, to: P, extra: "ParamMap | None" = None) -> P:
         super()._copyValues(to, extra)
