@@ -54,7 +54,6 @@ def run(commands: Sequence[str], build: Path = PROJECT.parent) -> None:
     options = [
         "-Xmx2g",
         "-Xss4m",
-        "-XX:+UseParallelGC",
         f"-Dsbt.repository.config={_repositories()}",
         "-Dsbt.override.build.repos=true",
         "-Dsbt.server.autostart=false",
