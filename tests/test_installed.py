@@ -44,7 +44,7 @@ def wheel(tmp_path_factory, repository):
 
 def new_venv(folder, *packages):
     venv.create(folder, with_pip=True)
-    run([folder / "bin" / "pip", "install", "--no-compile", *packages])
+    run([folder / "bin" / "pip", "install", *packages])
     return folder / "bin"
 
 
