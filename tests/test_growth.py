@@ -1,4 +1,4 @@
-"""More rows than fit into the heap."""
+"""The memory of large fits, within the heap and beside it."""
 
 from programs import IMPORT, session
 from support import printed, run_python
@@ -19,3 +19,31 @@ def test_rows_beyond_the_heap_spill_and_none_reach_the_driver(tmp_path):
     output = run_python(tmp_path, IMPORT, session(**settings), fit)
     assert "to disk instead" in output
     assert (printed(output, "rows"), printed(output, "wrong")) == ("2400000", "0")
+
+
+def test_a_fit_gives_its_native_memory_back(tmp_path):
+    steady_heap = "-Xms500m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1"
+    settings = {"spark.driver.memory": "500m", "spark.driver.extraJavaOptions": steady_heap}
+    fits = """
+        from pyspark.ml.feature import HashingTF
+
+        def mebibytes(field):
+            with open(f"/proc/{spark._jvm.ProcessHandle.current().pid()}/status") as status:
+                return next(int(line.split()[1]) >> 10 for line in status if field in line)
+
+        def fit(width):
+            words = "transform(sequence(1, 40), at -> string(hash(id, at))) AS words"
+            rows = spark.range(0, 20_000, 1, 2).selectExpr(words, "id % 2 AS label")
+            hashing = HashingTF(inputCol="words", outputCol="features", numFeatures=width)
+            tree = {"numIterations": 1, "numLeaves": 255, "minDataInLeaf": 1}
+            lightgbm_spark.LightGBMClassifier(**tree).fit(hashing.transform(rows))
+
+        fit(16)
+        before = mebibytes("VmRSS")
+        fit(1 << 15)
+        print("used:", mebibytes("VmHWM") - before)
+        print("kept:", mebibytes("VmRSS") - before)
+    """
+    output = run_python(tmp_path, IMPORT, session(**settings), fits)
+    assert int(printed(output, "used")) > 500
+    assert int(printed(output, "kept")) < 100
