@@ -33,10 +33,9 @@ def tasks_of(spark, group, work):
     finally:
         context.setLocalProperty("spark.jobGroup.id", None)
     context._jsc.sc().listenerBus().waitUntilEmpty()
-    tracker = context.statusTracker()
-    jobs = map(tracker.getJobInfo, tracker.getJobIdsForGroup(group))
-    stages = {stage for job in jobs for stage in job.stageIds}
-    return sum(tracker.getStageInfo(stage).numCompletedTasks for stage in stages)
+    # By job: a long session's store drops its skipped stages first, however new they are.
+    jobs = context.statusTracker().getJobIdsForGroup(group)
+    return sum(context._jsc.sc().statusStore().job(job).numCompletedTasks() for job in jobs)
 
 
 def test_each_model_is_that_of_a_fit_by_itself(frame):
