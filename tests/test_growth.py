@@ -1,7 +1,7 @@
 """The memory of large fits, within the heap and beside it."""
 
 from programs import IMPORT, session
-from support import printed, run_python
+from support import WHEEL_LIBRARY, printed, run_python
 
 
 def test_rows_beyond_the_heap_spill_and_none_reach_the_driver(tmp_path):
@@ -21,29 +21,52 @@ def test_rows_beyond_the_heap_spill_and_none_reach_the_driver(tmp_path):
     assert (printed(output, "rows"), printed(output, "wrong")) == ("2400000", "0")
 
 
-def test_a_fit_gives_its_native_memory_back(tmp_path):
+def output_of_wide_fit(folder, library, device, **environment):
+    """With the MiB that the JVM used and kept beside its heap, for 20,000 x 32,768 sparse cells."""
     steady_heap = "-Xms500m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1"
-    settings = {"spark.driver.memory": "500m", "spark.driver.extraJavaOptions": steady_heap}
-    fits = """
+    settings = {
+        "spark.driver.memory": "500m",
+        "spark.driver.extraJavaOptions": steady_heap,
+        "spark.lightgbm.nativeLibPath": str(library),
+    }
+    fits = f"""
         from pyspark.ml.feature import HashingTF
 
         def mebibytes(field):
-            with open(f"/proc/{spark._jvm.ProcessHandle.current().pid()}/status") as status:
+            with open(f"/proc/{{spark._jvm.ProcessHandle.current().pid()}}/status") as status:
                 return next(int(line.split()[1]) >> 10 for line in status if field in line)
 
         def fit(width):
             words = "transform(sequence(1, 40), at -> string(hash(id, at))) AS words"
             rows = spark.range(0, 20_000, 1, 2).selectExpr(words, "id % 2 AS label")
             hashing = HashingTF(inputCol="words", outputCol="features", numFeatures=width)
-            tree = {"numIterations": 1, "numLeaves": 255, "minDataInLeaf": 1}
-            lightgbm_spark.LightGBMClassifier(**tree).fit(hashing.transform(rows))
+            lightgbm_spark.LightGBMClassifier(
+                deviceType="{device}", numIterations=1, numLeaves=255, minDataInLeaf=1
+            ).fit(hashing.transform(rows))
 
         fit(16)
         before = mebibytes("VmRSS")
-        fit(1 << 15)
+        try:
+            fit(1 << 15)
+            print("error: none")
+        except Exception as error:
+            print("error:", repr(str(error)))
         print("used:", mebibytes("VmHWM") - before)
         print("kept:", mebibytes("VmRSS") - before)
     """
-    output = run_python(tmp_path, IMPORT, session(**settings), fits)
+    return run_python(folder, IMPORT, session(**settings), fits, **environment)
+
+
+def test_a_fit_gives_its_native_memory_back(tmp_path):
+    output = output_of_wide_fit(tmp_path, WHEEL_LIBRARY, "cpu")
+    assert printed(output, "error") == "none"
     assert int(printed(output, "used")) > 500
     assert int(printed(output, "kept")) < 100
+
+
+def test_sparse_rows_are_not_made_dense_on_the_host_for_cuda(tmp_path, host_library):
+    # The host kernels' memory is the host's, so the fit is stopped where it asks for theirs.
+    output = output_of_wide_fit(tmp_path, host_library, "cuda", HOST_KERNELS_BYTES=100 << 20)
+    assert "for the bins of the rows" in printed(output, "error")
+    # Dense, the cells take 625 MiB.
+    assert int(printed(output, "used")) < 300

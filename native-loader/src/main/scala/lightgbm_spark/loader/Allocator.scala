@@ -3,7 +3,7 @@ package lightgbm_spark.loader
 import com.sun.jna.{NativeLibrary, NativeLong, Platform => Jna}
 
 /** The C library's allocator. */
-private[lightgbm_spark] object Allocator {
+private[loader] object Allocator {
 
   /** Only glibc has it. */
   private lazy val trim =

@@ -38,10 +38,11 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
       case _ => count
     }
 
-  /** Ends the calling thread's OpenMP threads, which would last as long as it does. */
-  def releaseThreads(): Unit = {
+  /** Gives up what would outlast a task: its thread's OpenMP threads, and freed memory. */
+  def releaseUnused(): Unit = {
     val softPause = Int.box(1)
     function("omp_pause_resource_all").foreach(_.invokeInt(Array(softPause)))
+    Allocator.releaseFreed()
   }
 
   lazy val rankers: RankingCopies = new RankingCopies(this, path)

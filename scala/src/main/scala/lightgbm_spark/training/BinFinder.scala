@@ -41,8 +41,10 @@ private[lightgbm_spark] object BinFinder {
         }
         // Only the layout is wanted, but LightGBM allocates as many rows as it is told, and orders
         // its bundles by that count. The sample's keeps the first small and the second stable.
-        try closing(emptyDataset(checked, job.binSample.size, job, session, own.start))(_.reference)
-        finally session.selection.library.releaseThreads()
+        // For our learner there are no bundles, and sparse rows would be allocated in full.
+        val room = if (job.learner == Learner.Cuda) 1 else job.binSample.size
+        try closing(emptyDataset(checked, room, job, session, own.start))(_.reference)
+        finally session.selection.library.releaseUnused()
       })
     for ((column, code) <- bins.largestCategory if code >= MostCodes) refuseCode(job, column, code)
     bins

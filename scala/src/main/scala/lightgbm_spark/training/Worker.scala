@@ -41,9 +41,7 @@ private[training] final class Worker(
     NativeMemory
       .check(job, bins, division, team.rank, executor.seat.workers)
       .foreach(crew.tellDriver)
-    // Our learner has its bins and histograms on the GPU.
-    if (!isOurs) owned.add[AutoCloseable](() => Allocator.releaseFreed())
-    owned.add[AutoCloseable](() => library.releaseThreads())
+    owned.add[AutoCloseable](() => library.releaseUnused())
     if (isOurs) library.takeBinBytes()
     val collectives = owned.add(new Collectives(library, team))
     if (isOurs && team.size > 1) collectives.joinCudaTeam(heldColumns)
