@@ -15,6 +15,8 @@ from workloads import Array, Rows, Workload, query_sizes, training_rows
 
 TREES, LEAVES, BINS, LEARNING_RATE = 100, 255, 255, 0.1
 CLASSES = 10
+# The learning rates and L2 penalties that tuning tries.
+RATES, PENALTIES = [0.05, 0.1], [0, 1, 3, 10, 30]
 # The rows on which a model is trained whose scoring is timed.
 SCORING_MODEL_ROWS = 100_000
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import on_spark
 from boosters import PLAIN_FIT, PLAIN_SCORING, Variant, lightgbm_boosting, xgboost_boosting
+from judges import LARGE_FIT, TUNED_FIT
 from on_spark import MLLIB, SYNAPSE, XGBOOST, fits, ours
 from trial import Contender
 from workloads import CLASSES, DISCRETE, HASHED, MIXED, ORDERED, RANKING, TALL, Workload
@@ -67,14 +68,23 @@ CASES = [
         "tuning",
         TALL.with_rows(100_000),
         on_spark.tuning(ours("cuda")),
-        [Peer(on_spark.tuning(XGBOOST), 4)],
+        [Peer(on_spark.tuning(XGBOOST), 4), Peer(TUNED_FIT)],
     ),
-    Case("large/discrete", DISCRETE.with_rows(2_700_000), _ON_CUDA, [], most_seconds=60),
+    Case(
+        "large/discrete",
+        DISCRETE.with_rows(2_700_000),
+        _ON_CUDA,
+        [Peer(LARGE_FIT)],
+        most_seconds=60,
+    ),
     Case(
         "large/tall",
         TALL.with_rows(10 * TALL.rows),
         _ON_CUDA,
-        [Peer(Contender("ours, a tenth of the rows", _ON_CUDA.runs), 1 / 11, TALL)],
+        [
+            Peer(Contender("ours, a tenth of the rows", _ON_CUDA.runs), 1 / 11, TALL),
+            Peer(LARGE_FIT),
+        ],
     ),
     Case(
         "cpu/tall",

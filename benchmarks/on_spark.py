@@ -19,6 +19,8 @@ from boosters import (
     BINS,
     LEARNING_RATE,
     LEAVES,
+    PENALTIES,
+    RATES,
     SCORING_MODEL_ROWS,
     TREES,
     predict_with,
@@ -84,7 +86,7 @@ def tuning(library: Library) -> Contender:
         evaluator.evaluate(library.stage(workload, None, 2).fit(frame).transform(frame))
         stage = library.stage(workload, None, TREES)
         rate, penalty = map(stage.getParam, library.tuned)
-        grid = ParamGridBuilder().addGrid(rate, [0.05, 0.1]).addGrid(penalty, [0, 1, 3, 10, 30])
+        grid = ParamGridBuilder().addGrid(rate, RATES).addGrid(penalty, PENALTIES)
         search = CrossValidator(
             estimator=stage, estimatorParamMaps=grid.build(), evaluator=evaluator, seed=0
         )

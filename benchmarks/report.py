@@ -90,16 +90,19 @@ def _ratio(record: Record, peer: str) -> float | None:
     return theirs.median / ours.median if ours.seconds and theirs.seconds else None
 
 
-def _is_unlike_lightgbm(case: Case, records: dict[str, Record]) -> bool:
-    """By more than 0.002 in AUC or NDCG, or 0.5% in loss."""
+def _quality_marks(case: Case, records: dict[str, Record]) -> list[str]:
+    """None if ours is known to be within 0.002 of LightGBM's AUC or NDCG, and 0.5% of its loss."""
     judge = records.get(case.judged_by or case.name)
     results = judge.results if judge else {}
     theirs = results.get("LightGBM CPU", results.get("lightgbm", Result())).quality
-    return any(
+    if not theirs:
+        return ["**not compared**"]
+    is_unlike = any(
         abs(value - theirs[metric]) > (0.005 * theirs[metric] if metric == "loss" else 0.002)
         for metric, value in records[case.name].results["ours"].quality.items()
         if metric in theirs
     )
+    return ["**unlike LightGBM's**"] if is_unlike else []
 
 
 def _rows(case: Case, records: dict[str, Record]) -> list[str]:
@@ -118,8 +121,8 @@ def _rows(case: Case, records: dict[str, Record]) -> list[str]:
         elif name == "ours" and (most := case.most_seconds):
             verdict = f"{most} s" + ("" if result.median < most else ", **missed**")
         quality = [f"{metric} {value:.4f}" for metric, value in result.quality.items()]
-        if name == "ours" and _is_unlike_lightgbm(case, records):
-            quality.append("**unlike LightGBM's**")
+        if name == "ours":
+            quality += _quality_marks(case, records)
         is_timed = name == "ours" or targets.get(name)
         cells = [
             title,

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from support import CHECKOUT, run
+from support import CHECKOUT, printed, run, run_python
 
 
 def test_a_case_is_run_beside_its_peer_and_kept_with_earlier_ones(tmp_path):
@@ -21,3 +21,46 @@ def test_a_case_is_run_beside_its_peer_and_kept_with_earlier_ones(tmp_path):
     assert "| **cpu/tall**, 10,000 x 28 | ours |" in output
     assert stored == {case: record for case, record in earlier.items() if case != "cpu/tall"}
     assert "boost/tall" in (tmp_path / "chart.svg").read_text()
+
+
+def test_every_case_has_a_judge_and_rows_in_parts_give_the_plain_model(tmp_path):
+    program = """
+        import lightgbm
+        import numpy as np
+        from boosters import TREES, Variant, lightgbm_params
+        from cases import CASES
+        from judges import LARGE_FIT
+        from workloads import DISCRETE, TALL, training_rows
+
+        peers = {case.name: {peer.contender.name for peer in case.peers} for case in CASES}
+        judges = {"LightGBM CPU", "lightgbm"}
+        print("unjudged:", [c.name for c in CASES if not peers[c.judged_by or c.name] & judges])
+
+        for workload in (TALL.scaled(0.0003), DISCRETE.scaled(0.0006)):
+            rows, x = training_rows(workload), workload.test().x.astype(np.float32)
+            params = lightgbm_params(workload, Variant()) | {"force_row_wise": True}
+            plain = lightgbm.train(params, lightgbm.Dataset(rows.x, rows.y), TREES).predict(x)
+            ours = next(LARGE_FIT.runs(workload, None)).predict(x)
+            print(f"{workload.name}:", np.array_equal(ours, plain) and np.ptp(plain) > 0.5)
+    """
+    output = run_python(tmp_path, program, PYTHONPATH=CHECKOUT / "benchmarks")
+    assert printed(output, "unjudged") == "[]"
+    assert printed(output, "tall") == printed(output, "discrete") == "True"
+
+
+def test_quality_is_marked_if_it_is_unlike_lightgbms_or_not_compared(tmp_path):
+    def record(**losses):
+        results = {name: {"seconds": [1], "quality": {"loss": own}} for name, own in losses.items()}
+        return {"machine": "any", "shape": "1 x 1", "results": results}
+
+    records = {
+        "large/discrete": record(ours=1),
+        "cpu/tall": record(ours=1.004, lightgbm=1),
+        "cpu/hashed": record(ours=1.006, lightgbm=1),
+    }
+    results = tmp_path / "results.json"
+    results.write_text(json.dumps(records))
+    output = run([sys.executable, CHECKOUT / "benchmarks" / "run.py", "none", "--results", results])
+    assert "| loss 1.0000, **not compared** |" in output
+    assert "| loss 1.0040 |" in output
+    assert "| loss 1.0060, **unlike LightGBM's** |" in output
