@@ -9,7 +9,7 @@ from pyspark.errors import IllegalArgumentException
 
 import lightgbm_spark
 from background import in_background
-from lightgbm_spark import LightGBMRegressor
+from lightgbm_spark import LightGBMRegressor, _installation
 from support import generated, trees, wait_until
 
 
@@ -20,7 +20,9 @@ def gpus_of(model):
 def test_an_executor_without_the_library_is_named_and_nothing_trains(
     start_cluster, cuda_library, monkeypatch, tmp_path
 ):
-    monkeypatch.setenv("LIGHTGBM_SPARK_HOME", str(tmp_path))  # Or the CUDA jar would stand in.
+    # Or a CUDA jar would stand in: that of build-native, or that of an installed wheel.
+    monkeypatch.setenv("LIGHTGBM_SPARK_HOME", str(tmp_path))
+    monkeypatch.setattr(_installation, "CUDA_PACKAGE", "not_installed")
     # A relative path is within each executor's own folder.
     cluster = start_cluster(2, **{"spark.lightgbm.nativeLibPath": "lib_lightgbm.so"})
     cluster.await_executors(2)
