@@ -89,7 +89,7 @@ def lightgbm_boosting(learner: str, variant: Variant) -> Contender:
                 booster.update()
                 booster.eval_valid()
             end = time.perf_counter()
-            return _scored_by(booster.model_to_string(), end - start, load=created - start)
+            return scored_by(booster.model_to_string(), end - start, load=created - start)
 
         train(1)
         while True:
@@ -98,7 +98,7 @@ def lightgbm_boosting(learner: str, variant: Variant) -> Contender:
     return Contender(learner if learner == "ours" else f"LightGBM {learner}", runs, True)
 
 
-def _scored_by(model: str, seconds: float, **phases: float) -> Run:
+def scored_by(model: str, seconds: float, **phases: float) -> Run:
     return Run(seconds, lambda x: predict_with(model, x), phases)
 
 
@@ -161,7 +161,7 @@ def _whole_fits(workload: Workload, setup: Setup) -> Iterator[Run]:
         binned = time.perf_counter()
         booster = lightgbm.train(params, data, TREES)
         end = time.perf_counter()
-        yield _scored_by(booster.model_to_string(), end - start, bin=binned - start)
+        yield scored_by(booster.model_to_string(), end - start, bin=binned - start)
 
 
 def _scoring(workload: Workload, setup: Setup) -> Iterator[Run]:
@@ -172,7 +172,7 @@ def _scoring(workload: Workload, setup: Setup) -> Iterator[Run]:
     while True:
         start = time.perf_counter()
         booster.predict(rows.x, num_threads=os.cpu_count())
-        yield _scored_by(booster.model_to_string(), time.perf_counter() - start)
+        yield scored_by(booster.model_to_string(), time.perf_counter() - start)
 
 
 PLAIN_FIT = Contender("lightgbm", _whole_fits, True)

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
 import lightgbm
 import numpy as np
 
-from boosters import PENALTIES, RATES, TREES, Variant, lightgbm_params, predict_with
+from boosters import PENALTIES, RATES, TREES, Variant, lightgbm_params, scored_by
 from trial import Contender, Run, Setup
 from workloads import Array, Rows, Workload, training_rows
 
@@ -56,7 +56,7 @@ def _judge(fit: Callable[[Workload, dict[str, Any]], lightgbm.Booster]) -> Conte
         while True:
             start = time.perf_counter()
             model = fit(workload, lightgbm_params(workload, Variant())).model_to_string()
-            yield Run(time.perf_counter() - start, partial(predict_with, model))
+            yield scored_by(model, time.perf_counter() - start)
 
     return Contender("LightGBM CPU", runs)
 
