@@ -33,6 +33,9 @@ add_subdirectory("${LIGHTGBM_SOURCE_DIR}" lightgbm EXCLUDE_FROM_ALL)
 get_target_property(upstream_sources lightgbm_objs SOURCES)
 list(REMOVE_ITEM upstream_sources src/boosting/boosting.cpp src/treelearner/tree_learner.cpp)
 set_target_properties(lightgbm_objs PROPERTIES SOURCES "${upstream_sources}")
+foreach(call DatasetSetField DatasetSetFieldFromArrow DatasetSetFieldFromArrowStream)
+  target_compile_definitions(lightgbm_capi_objs PRIVATE "LGBM_${call}=Host${call}")  # seams/fields.cpp
+endforeach()
 get_directory_property(upstream_includes DIRECTORY "${LIGHTGBM_SOURCE_DIR}" INCLUDE_DIRECTORIES)
 get_directory_property(upstream_definitions DIRECTORY "${LIGHTGBM_SOURCE_DIR}" COMPILE_DEFINITIONS)
 
@@ -48,6 +51,9 @@ endif()
 add_library(learner OBJECT
   boosting/bin_store.cpp
   boosting/gradients.cpp
+  boosting/labels.cpp
+  boosting/metrics.cpp
+  boosting/quantiles.cpp
   boosting/roc_area.cpp
   boosting/row_sampler.cpp
   boosting/scores.cpp
@@ -58,12 +64,13 @@ add_library(learner OBJECT
   core/layout.cpp
   seams/boosting.cpp
   seams/exports.cpp
+  seams/fields.cpp
   seams/tree_learner.cpp
   team/histogram_exchange.cpp
-  team/quantiles.cpp
   team/team.cpp
   tree/feature_sampler.cpp
   tree/grower.cpp
+  tree/sampled_columns.cpp
   tree/split_finder.cpp)
 target_include_directories(learner SYSTEM PRIVATE ${upstream_includes} "${LIGHTGBM_SOURCE_DIR}/src")
 target_compile_definitions(learner PRIVATE ${upstream_definitions})

@@ -40,7 +40,7 @@ def use_library(monkeypatch):
         gc.collect()  # A handle is freed by the library that made it.
         library = ctypes.CDLL(str(path))
         library.LGBM_GetLastError.restype = ctypes.c_char_p
-        library.LGBM_SparkSetWaveWidth(32)
+        library.LGBM_SparkSetWaveWidth(256)
         monkeypatch.setattr(lightgbm.basic, "_LIB", library)
         return library
 

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
@@ -41,6 +42,7 @@ class DeviceBoosting final : public Base {
  public:
   void Init(const LightGBM::Config* config, const LightGBM::Dataset* dataset,
             const LightGBM::ObjectiveFunction* objective, const Metrics& metrics) override {
+    metric_config_ = *config;
     if (objective) MakeObjective(*config, *dataset);
     if (!objective || kIsForest || dataset->metadata().init_score()) {
       Base::Init(config, dataset, objective_.get(), metrics);
@@ -49,6 +51,7 @@ class DeviceBoosting final : public Base {
     }
     this->train_score_updater_ = trainer().MoveToDevice(*dataset, this->train_score_updater_.get());
     trainer().Attach(&scores());
+    if (objective) ConfigureGradients();
     this->data_sample_strategy_ = std::make_unique<BagHook>(this->num_data_, [this] {
       const auto* objective = this->objective_function_;
       trainer().StartRound(this->num_init_iteration_ + rounds_,
@@ -64,6 +67,10 @@ class DeviceBoosting final : public Base {
 
   bool TrainOneIter(const float* gradients, const float* hessians) override {
     if (is_broken_) Refuse("training on with a booster after it has failed");
+    if (this->objective_function_ && trainer().label_version() != label_version_) {
+      objective_->Init(this->train_data_->metadata(), this->num_data_);
+      ConfigureGradients();
+    }
     const bool is_custom = gradients && hessians;
     host_gradients_ = is_custom ? gradients : this->gradients_.data();
     if (is_custom) {
@@ -110,8 +117,10 @@ class DeviceBoosting final : public Base {
   // LightGBM calls this after it has put a new objective in place of ours.
   void ResetConfig(const LightGBM::Config* config) override {
     auto& objective = this->objective_function_;
-    if (objective && objective != objective_.get())
+    if (objective && objective != objective_.get()) {
       objective = MakeObjective(*config, *this->train_data_);
+      ConfigureGradients();
+    }
     Base::ResetConfig(config);
   }
 
@@ -119,13 +128,14 @@ class DeviceBoosting final : public Base {
     const auto& updater =
         index == 0 ? this->train_score_updater_ : this->valid_score_updater_.at(index - 1);
     const auto& measured = static_cast<const DeviceScores&>(*updater);
+    const auto link = this->objective_function_ ? std::optional(objective_->link()) : std::nullopt;
     std::vector<double> values;
     for (const auto* metric :
          index == 0 ? this->training_metrics_ : this->valid_metrics_[index - 1]) {
-      // The only common one that sorts all rows, which on the host takes longer than a round.
-      const auto area = metric->GetName()[0] == "auc" ? measured.Auc() : std::nullopt;
-      const auto own = area ? std::vector{*area}
-                            : this->EvalOneMetric(metric, measured.score(), measured.num_data());
+      const auto on_device = measured.Measure(metric->GetName(), metric_config_, link);
+      const auto own = on_device
+                           ? *on_device
+                           : this->EvalOneMetric(metric, measured.score(), measured.num_data());
       values.insert(values.end(), own.begin(), own.end());
     }
     return values;
@@ -157,9 +167,16 @@ class DeviceBoosting final : public Base {
 
   const TeamObjective* MakeObjective(const LightGBM::Config& config,
                                      const LightGBM::Dataset& dataset) {
-    objective_ = std::make_unique<TeamObjective>(TeamOfThread(), config);
+    objective_ = std::make_unique<TeamObjective>(
+        TeamOfThread(), config, [this] { return trainer().LabelQuantile(*objective_); });
     objective_->Init(dataset.metadata(), dataset.num_data());
     return objective_.get();
+  }
+
+  // The objective keeps the parameters that made it, whatever has been reset since.
+  void ConfigureGradients() {
+    trainer().gradients().Configure(objective_->config(), objective_->takes_root());
+    label_version_ = trainer().label_version();
   }
 
   // LightGBM would clear 16 bytes on the host for each row and class, which takes longer than a
@@ -203,7 +220,8 @@ class DeviceBoosting final : public Base {
   Trainer& trainer() { return static_cast<Trainer&>(*this->tree_learner_); }
   DeviceScores& scores() { return static_cast<DeviceScores&>(*this->train_score_updater_); }
 
-  int rounds_ = 0;
+  int rounds_ = 0, label_version_ = 0;
+  LightGBM::Config metric_config_;
   bool is_broken_ = false;
   const float* host_gradients_ = nullptr;
   std::unique_ptr<TeamObjective> objective_;

@@ -4,55 +4,67 @@
 #include <LightGBM/utils/openmp_wrapper.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 namespace lightgbm_spark {
 namespace {
 
-// What lambdarank knows of its queries, and its scratch space.
-struct Queries {
-  Queries(const DevicePtr& device, int rows, int count)
-      : query_of_row(device, kPurpose),
-        starts(device, kPurpose),
-        row_of_rank(device, kPurpose, rows),
-        inverse_best_dcg(device, kPurpose),
-        label_gains(device, kPurpose),
-        discounts(device, kPurpose),
-        pulls(device, kPurpose, rows),
-        factors(device, kPurpose, count) {}
+std::optional<RegressionGradients> RegressionOf(const LightGBM::Config& config) {
+  const std::map<std::string, std::pair<Loss, double>> losses{
+      {"regression", {Loss::kSquared, 0}},
+      {"regression_l1", {Loss::kAbsolute, 0}},
+      {"mape", {Loss::kRelative, 0}},
+      {"quantile", {Loss::kQuantile, config.alpha}},
+      {"huber", {Loss::kHuber, config.alpha}},
+      {"fair", {Loss::kFair, config.fair_c}},
+      {"poisson", {Loss::kPoisson, std::exp(config.poisson_max_delta_step)}},
+      {"gamma", {Loss::kGamma, 0}},
+      {"tweedie", {Loss::kTweedie, config.tweedie_variance_power}},
+      {"cross_entropy", {Loss::kCrossEntropy, 0}},
+      {"cross_entropy_lambda", {Loss::kCrossEntropyLambda, 0}}};
+  const auto found = losses.find(config.objective);
+  if (found == losses.end()) return std::nullopt;
+  return RegressionGradients{{}, found->second.first, found->second.second};
+}
+
+// What lambdarank keeps beside the queries.
+struct RankingBuffers {
+  RankingBuffers(const DevicePtr& device, const DeviceLabels& labels,
+                 const std::vector<double>& gains, int truncation)
+      : inverse_best_dcg(device, kPurpose, labels.InverseBestDcg(gains, truncation)),
+        label_gains(device, kPurpose, gains),
+        pulls(device, kPurpose, labels.rows()),
+        factors(device, kPurpose, labels.metadata().num_queries()) {}
 
   static constexpr const char* kPurpose = "the queries";
-  Buffer<int> query_of_row, starts, row_of_rank;
-  Buffer<double> inverse_best_dcg, label_gains, discounts, pulls, factors;
+  Buffer<double> inverse_best_dcg, label_gains, pulls, factors;
 };
 
 }  // namespace
 
-Gradients::Gradients(DevicePtr device, const LightGBM::Dataset& dataset, int classes)
+Gradients::Gradients(DevicePtr device, DeviceLabels* labels, int classes)
     : device_(std::move(device)),
-      metadata_(dataset.metadata()),
-      rows_(dataset.num_data()),
+      labels_(labels),
       classes_(classes),
-      gradients_(device_, "the gradients", static_cast<size_t>(rows_) * classes),
-      labels_(device_, "the labels", rows_),
-      weights_(device_, "the weights", metadata_.weights() ? rows_ : 0) {
-  labels_.Write(0, metadata_.label(), rows_);
-  weights_.Write(0, metadata_.weights(), weights_.capacity());
-}
+      gradients_(device_, "the gradients", static_cast<size_t>(labels->rows()) * classes) {}
 
-void Gradients::Configure(const LightGBM::Config& config) {
+void Gradients::Configure(const LightGBM::Config& config, bool takes_root) {
   compute_ = nullptr;
-  if (config.objective == "regression" && !config.reg_sqrt) {
-    compute_ = [](Kernels& kernels, const Targets& t) {
-      kernels.ForEach(t.rows, SquaredErrorGradients{t});
+  takes_root_ = takes_root;
+  if (const auto regression = RegressionOf(config)) {
+    compute_ = [op = *regression](Kernels& kernels, const Targets& t) {
+      kernels.ForEach(t.rows, RegressionGradients{t, op.loss, op.parameter});
     };
   } else if (config.objective == "multiclass") {
     compute_ = [this](Kernels& kernels, const Targets& t) {
       kernels.ForEach(t.rows, SoftmaxGradients{t, classes_});
     };
-  } else if (config.objective == "binary") {
+  } else if (config.objective == "binary" || config.objective == "multiclassova") {
     ConfigureLogistic(config);
   } else if (config.objective == "lambdarank") {
     ConfigureLambdarank(config);
@@ -60,11 +72,13 @@ void Gradients::Configure(const LightGBM::Config& config) {
 }
 
 void Gradients::Compute(const double* scores) {
-  compute_(*device_->kernels, {labels_.data(), weights_.data(), scores, gradients_.data(), rows_});
+  Targets targets{labels_->view(), scores, gradients_.data()};
+  targets.takes_root = takes_root_;
+  compute_(*device_->kernels, targets);
 }
 
 void Gradients::Upload(const float* g, const float* h) {
-  const int64_t count = int64_t{rows_} * classes_;
+  const int64_t count = int64_t{labels_->rows()} * classes_;
   std::vector<Gradient> staged(std::min<int64_t>(count, 1 << 20));
   for (int64_t first = 0; first < count; first += staged.size()) {
     const int64_t size = std::min<int64_t>(staged.size(), count - first);
@@ -74,65 +88,55 @@ void Gradients::Upload(const float* g, const float* h) {
   }
 }
 
+// `multiclassova` is a binary objective for each class.
 void Gradients::ConfigureLogistic(const LightGBM::Config& config) {
-  const float* labels = metadata_.label();
-  const auto own = std::count_if(labels, labels + rows_, [](float label) { return label > 0; });
-  const double positives = device_->team.SpanOf(static_cast<int>(own)).all;
-  const double negatives = device_->team.SpanOf(rows_).all - positives,
-               larger = std::max(positives, negatives);
-  const bool balances = config.is_unbalance && positives > 0 && negatives > 0;
-  const double positive_weight = (balances ? larger / positives : 1) * config.scale_pos_weight;
-  const double negative_weight = balances ? larger / negatives : 1;
-  compute_ = [=, slope = config.sigmoid](Kernels& kernels, const Targets& t) {
-    kernels.ForEach(t.rows, LogisticGradients{t, slope, positive_weight, negative_weight});
+  std::vector<LogisticGradients> ops;
+  for (int k = 0; k < classes_; ++k) {
+    LogisticGradients op{{}, classes_ > 1 ? k : -1, config.sigmoid, config.scale_pos_weight, 1};
+    if (config.is_unbalance) {
+      const float* labels = labels_->metadata().label();
+      const auto own = std::count_if(labels, labels + labels_->rows(), [&](float label) {
+        return op.IsPositive(label, op.positive_class);
+      });
+      const double positives = device_->team.SpanOf(static_cast<int>(own)).all;
+      const double negatives = device_->team.SpanOf(labels_->rows()).all - positives;
+      if (positives > 0 && negatives > 0) {
+        op.positive_weight *= std::max(positives, negatives) / positives;
+        op.negative_weight *= std::max(positives, negatives) / negatives;
+      }
+    }
+    ops.push_back(op);
+  }
+  compute_ = [ops](Kernels& kernels, Targets t) {
+    for (LogisticGradients op : ops) {
+      op.t = t;
+      kernels.ForEach(t.rows, op);
+      t.scores += t.rows;
+      t.gradients += t.rows;
+    }
   };
 }
 
 // LightGBM's own objective has checked the labels and the queries by now.
 void Gradients::ConfigureLambdarank(const LightGBM::Config& config) {
-  const int count = metadata_.num_queries(), truncation = config.lambdarank_truncation_level;
-  const std::vector<int> starts(metadata_.query_boundaries(),
-                                metadata_.query_boundaries() + count + 1);
-  std::vector<double> gains = config.label_gain, discounts, inverse_best_dcg;
+  const int truncation = config.lambdarank_truncation_level;
+  std::vector<double> gains = config.label_gain;
   LightGBM::DCGCalculator::DefaultLabelGain(&gains);
-  std::vector<int> query_of_row;
-  for (int query = 0; query < count; ++query) {
-    std::vector<float> labels(metadata_.label() + starts[query],
-                              metadata_.label() + starts[query + 1]);
-    std::sort(labels.rbegin(), labels.rend());
-    while (discounts.size() < labels.size())
-      discounts.push_back(1 / std::log2(2.0 + discounts.size()));
-    double best = 0;
-    for (size_t rank = 0; rank < std::min<size_t>(truncation, labels.size()); ++rank) {
-      best += discounts[rank] * gains[static_cast<int>(labels[rank])];
-    }
-    inverse_best_dcg.push_back(best > 0 ? 1 / best : best);
-    query_of_row.insert(query_of_row.end(), labels.size(), query);
-  }
-
-  const auto q = std::make_shared<Queries>(device_, rows_, count);
-  q->query_of_row.Assign(query_of_row);
-  q->starts.Assign(starts);
-  q->inverse_best_dcg.Assign(inverse_best_dcg);
-  q->label_gains.Assign(gains);
-  q->discounts.Assign(discounts);
-  compute_ = [=, slope = config.sigmoid, normalises = config.lambdarank_norm](Kernels& kernels,
-                                                                              const Targets& t) {
+  const auto held = std::make_shared<RankingBuffers>(device_, *labels_, gains, truncation);
+  compute_ = [this, held, truncation, slope = config.sigmoid, normalises = config.lambdarank_norm](
+                 Kernels& kernels, const Targets& t) {
     const Ranking ranking{t,
-                          q->query_of_row.data(),
-                          q->starts.data(),
-                          q->inverse_best_dcg.data(),
-                          q->label_gains.data(),
-                          q->discounts.data(),
+                          labels_->queries(),
+                          held->inverse_best_dcg.data(),
+                          held->label_gains.data(),
                           slope,
                           truncation,
                           normalises,
-                          q->row_of_rank.data(),
-                          q->pulls.data(),
-                          q->factors.data()};
-    kernels.ForEach(t.rows, RankRows{ranking});
+                          held->pulls.data(),
+                          held->factors.data()};
+    kernels.ForEach(t.rows, RankRows{ranking.queries, t.scores});
     kernels.ForEach(t.rows, SumPairs{ranking});
-    kernels.ForEach(count, WeighQueries{ranking});
+    kernels.ForEach(ranking.queries.count, WeighQueries{ranking});
     kernels.ForEach(t.rows, WeighRankedRows{ranking});
   };
 }

@@ -2,24 +2,22 @@
 #pragma once
 
 #include <LightGBM/config.h>
-#include <LightGBM/dataset.h>
 
 #include <functional>
-#include <string>
 
-#include "kernels/buffer.h"
+#include "boosting/labels.h"
 
 namespace lightgbm_spark {
 
 class Gradients {
  public:
-  Gradients(DevicePtr device, const LightGBM::Dataset& dataset, int classes);
+  Gradients(DevicePtr device, DeviceLabels* labels, int classes);
 
-  GradientView view() const { return {gradients_.data(), rows_, classes_}; }
-  const float* labels() const { return labels_.data(); }
+  GradientView view() const { return {gradients_.data(), labels_->rows(), classes_}; }
+  const float* labels() const { return labels_->view().labels; }
 
-  // Picks the kernels of the configured objective, if it has any.
-  void Configure(const LightGBM::Config& config);
+  // Picks the kernels of the configured objective. Only rank_xendcg and a custom one have none.
+  void Configure(const LightGBM::Config& config, bool takes_root);
   bool HasKernels() const { return static_cast<bool>(compute_); }
   void Compute(const double* scores);
 
@@ -31,10 +29,10 @@ class Gradients {
   void ConfigureLambdarank(const LightGBM::Config& config);
 
   DevicePtr device_;
-  const LightGBM::Metadata& metadata_;
-  int rows_, classes_;
+  DeviceLabels* labels_;
+  int classes_;
+  bool takes_root_ = false;
   Buffer<Gradient> gradients_;
-  Buffer<float> labels_, weights_;
   std::function<void(Kernels&, const Targets&)> compute_;
 };
 

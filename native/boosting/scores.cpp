@@ -6,13 +6,14 @@
 namespace lightgbm_spark {
 
 DeviceScores::DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
-                           LightGBM::ScoreUpdater* host)
+                           LightGBM::ScoreUpdater* host, std::shared_ptr<DeviceLabels> labels)
     : ScoreUpdater(&dataset, host->has_init_score() ? classes : 0),
       device_(store->device()),
       layout_(store->layout()),
       rows_(store->RowsOf(dataset)),
       scores_(device_, "the scores", static_cast<size_t>(num_data_) * classes),
-      tree_(device_, *layout_) {
+      tree_(device_, *layout_),
+      labels_(std::move(labels)) {
   score_ = std::move(host->*&DeviceScores::score_);
   if (score_.empty()) device_->kernels->Zero(scores_.data(), scores_.capacity() * sizeof(double));
   scores_.Write(0, score_.data(), score_.size());
@@ -50,10 +51,13 @@ const double* DeviceScores::Fetch() const {
   return score_.data();
 }
 
-std::optional<double> DeviceScores::Auc() const {
+std::optional<std::vector<double>> DeviceScores::Measure(const std::vector<std::string>& names,
+                                                         const LightGBM::Config& config,
+                                                         std::optional<Link> link) const {
   const std::lock_guard<std::mutex> lock(fetching_);
-  if (!area_) area_.emplace(device_, data_->metadata(), num_data_);
-  return area_->Of(scores_.data());
+  if (!metrics_ || metrics_->version() != labels_->version())
+    metrics_.emplace(device_, labels_.get(), config);
+  return metrics_->Of(names, scores_.data(), link);
 }
 
 double* DeviceScores::Changing(int k) {

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "boosting/bin_store.h"
-#include "boosting/roc_area.h"
+#include "boosting/metrics.h"
 #include "boosting/score_updater.hpp"
 #include "boosting/trees.h"
 
@@ -18,7 +18,7 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
  public:
   // Takes the scores that `host` has reached, and its memory for them. With none they are 0.
   DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
-               LightGBM::ScoreUpdater* host);
+               LightGBM::ScoreUpdater* host, std::shared_ptr<DeviceLabels> labels);
 
   BinView bins() const { return rows_->view(); }
   const double* on_device() const { return scores_.data(); }
@@ -43,8 +43,10 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
   const double* Fetch() const;
   bool is_in_round = false;
 
-  // LightGBM's `auc`, or nothing where that must be left to its own code.
-  std::optional<double> Auc() const;
+  // See DeviceMetrics. `link` is nothing for a custom objective.
+  std::optional<std::vector<double>> Measure(const std::vector<std::string>& names,
+                                             const LightGBM::Config& config,
+                                             std::optional<Link> link) const;
 
  private:
   double* Changing(int k);
@@ -59,7 +61,8 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
   const LightGBM::Tree* routed_ = nullptr;
   mutable std::mutex fetching_;
   mutable bool is_fetched_ = false;
-  mutable std::optional<RocArea> area_;
+  std::shared_ptr<DeviceLabels> labels_;
+  mutable std::optional<DeviceMetrics> metrics_;
 };
 
 }  // namespace lightgbm_spark

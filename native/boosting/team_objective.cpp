@@ -34,9 +34,10 @@ double LogOdds(double share) {
 
 void TeamObjective::Init(const LightGBM::Metadata& metadata, int rows) {
   // rank_xendcg seeds each query with this plus the query's number.
-  config_.objective_seed = static_cast<int>(static_cast<unsigned>(config_.objective_seed) +
-                                            team_.SpanOf(metadata.num_queries()).before);
-  own_.reset(CreateObjectiveFunction(config_.objective, config_));
+  LightGBM::Config config = config_;
+  config.objective_seed = static_cast<int>(static_cast<unsigned>(config.objective_seed) +
+                                           team_.SpanOf(metadata.num_queries()).before);
+  own_.reset(CreateObjectiveFunction(config.objective, config));
   {
     const BorrowedNetwork network(team_);
     own_->Init(metadata, rows);
@@ -45,13 +46,13 @@ void TeamObjective::Init(const LightGBM::Metadata& metadata, int rows) {
   rows_ = rows;
   labels_ = metadata.label();
   weights_ = metadata.weights();
+  roots_.clear();
   if (ToString().find(" sqrt") != std::string::npos) {
     for (int row = 0; row < rows; ++row) {
       roots_.push_back(std::copysign(std::sqrt(std::fabs(labels_[row])), labels_[row]));
     }
     labels_ = roots_.data();
   }
-  is_relative_ = config_.objective == "mape";
   if (IsRenewTreeOutput()) quantile_ = ChooseQuantileRule();
 }
 
@@ -73,10 +74,7 @@ double TeamObjective::Mean(Target target) const {
 double TeamObjective::BoostFromScore(int k) const {
   const std::string& name = config_.objective;
   const auto is_class = [k](float label) { return static_cast<int>(label) == k; };
-  if (IsRenewTreeOutput()) {
-    const auto label = [](const float* labels, int row) { return labels[row]; };
-    return static_cast<float>(LeafQuantiles(std::vector<int>(rows_), 1, label)[0]);
-  }
+  if (IsRenewTreeOutput()) return static_cast<float>(label_quantile_());
   if (name == "lambdarank" || name == "rank_xendcg") return 0;
   if (name == "binary")
     return LogOdds(Mean([](float label) { return label > 0; })) / config_.sigmoid;
@@ -86,34 +84,31 @@ double TeamObjective::BoostFromScore(int k) const {
   const double mean = Mean([](float label) { return label; });
   if (name == "cross_entropy") return LogOdds(mean);
   if (name == "cross_entropy_lambda") return std::log(std::expm1(mean));
-  const bool has_log_link = name == "poisson" || name == "gamma" || name == "tweedie";
-  return has_log_link ? LightGBM::Common::SafeLog(mean) : mean;
+  return link().kind == Link::kExp ? LightGBM::Common::SafeLog(mean) : mean;
 }
 
-std::vector<double> TeamObjective::LeafQuantiles(const std::vector<int>& leaf_of_row, int leaves,
-                                                 const Residual& residual) const {
-  std::vector<std::vector<Weighted>> members(leaves);
-  for (int row = 0; row < rows_; ++row) {
-    const int leaf = leaf_of_row[row];
-    if (leaf >= 0) members[leaf].push_back({residual(labels_, row), QuantileWeight(row)});
-  }
-  return Quantiles(team_, std::move(members), quantile_);
-}
-
-float TeamObjective::QuantileWeight(int row) const {
-  const float weight = weights_ ? weights_[row] : 1;
-  return is_relative_ ? 1 / std::max(1.0f, std::fabs(labels_[row])) * weight : weight;
+Link TeamObjective::link() const {
+  const std::string& name = config_.objective;
+  if (name == "binary" || name == "multiclassova") return {Link::kSigmoid, config_.sigmoid};
+  if (name == "cross_entropy") return {Link::kSigmoid};
+  if (name == "cross_entropy_lambda") return {Link::kSoftplus};
+  if (name == "multiclass") return {Link::kSoftmax};
+  if (name == "poisson" || name == "gamma" || name == "tweedie") return {Link::kExp};
+  return {takes_root() ? Link::kSquare : Link::kIdentity};
 }
 
 QuantileRule TeamObjective::ChooseQuantileRule() const {
   const double alpha = config_.objective == "quantile" ? static_cast<float>(config_.alpha) : 0.5;
-  if (!weights_ && !is_relative_) return {alpha, 0};
+  const bool is_relative = config_.objective == "mape";
+  if (!weights_ && !is_relative) return {alpha, 0, false};
+  const LabelView rows{labels_, weights_, rows_};
   std::vector<double> total(1);
   team_.InRowOrder(&total, [&] {
-    for (int row = 0; row < rows_; ++row) total[0] += std::fabs(QuantileWeight(row));
+    for (int row = 0; row < rows_; ++row)
+      total[0] += std::fabs(is_relative ? rows.RelativeWeight(row) : rows.Weight(row));
   });
   // All weights together stay below 2^62.
-  return {alpha, total[0] > 0 ? std::ldexp(1.0, 61 - std::ilogb(total[0])) : 1};
+  return {alpha, total[0] > 0 ? std::ldexp(1.0, 61 - std::ilogb(total[0])) : 1, is_relative};
 }
 
 }  // namespace lightgbm_spark

@@ -7,25 +7,32 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "team/quantiles.h"
+#include "kernels/metric_ops.h"
+#include "kernels/quantile_ops.h"
+#include "team/team.h"
 
 namespace lightgbm_spark {
 
 class TeamObjective final : public LightGBM::ObjectiveFunction {
  public:
-  using Residual = std::function<double(const float* labels, int row)>;
-
-  TeamObjective(const Team& team, const LightGBM::Config& config) : team_(team), config_(config) {}
+  // `label_quantile` has the device find the score from which objectives such as L1 start.
+  TeamObjective(const Team& team, const LightGBM::Config& config,
+                std::function<double()> label_quantile)
+      : team_(team), config_(config), label_quantile_(std::move(label_quantile)) {}
 
   void Init(const LightGBM::Metadata& metadata, int rows) override;
   double BoostFromScore(int k) const override;
   int NumPositiveData() const override { return positives_; }
 
-  // For objectives such as L1: a quantile of each leaf's residuals. A row's leaf may be -1.
-  std::vector<double> LeafQuantiles(const std::vector<int>& leaf_of_row, int leaves,
-                                    const Residual& residual) const;
+  const LightGBM::Config& config() const { return config_; }
+  bool takes_root() const { return !roots_.empty(); }
+  // For objectives such as L1, which set each leaf to a quantile of its residuals.
+  QuantileRule quantile() const { return quantile_; }
+  // What ConvertOutput does, for the device.
+  Link link() const;
 
   void GetGradients(const double* scores, float* g, float* h) const override {
     own_->GetGradients(scores, g, h);
@@ -49,16 +56,15 @@ class TeamObjective final : public LightGBM::ObjectiveFunction {
  private:
   template <class Target>
   double Mean(Target target) const;
-  float QuantileWeight(int row) const;
   QuantileRule ChooseQuantileRule() const;
 
   Team team_;
   LightGBM::Config config_;
+  std::function<double()> label_quantile_;
   std::unique_ptr<LightGBM::ObjectiveFunction> own_;
   int rows_ = 0, positives_ = 0;
   const float *labels_ = nullptr, *weights_ = nullptr;
   std::vector<float> roots_;  // Of the labels, under reg_sqrt.
-  bool is_relative_ = false;
   QuantileRule quantile_{};
 };
 

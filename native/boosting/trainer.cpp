@@ -18,19 +18,17 @@ void Trainer::Init(const LightGBM::Dataset* dataset, bool) {
   device_ = store_->device();
   rows_ = device_->team.SpanOf(dataset->num_data());
   layout_ = store_->layout();
-  gradients_.emplace(device_, *dataset, config_.num_class);
+  labels_ = std::make_shared<DeviceLabels>(device_, *dataset);
+  gradients_.emplace(device_, labels_.get(), config_.num_class);
   sampler_.emplace(device_, rows_);
-  leaves_.emplace(device_, "the leaves of the rows");
+  quantiles_.emplace(device_);
 }
 
 std::unique_ptr<DeviceScores> Trainer::MoveToDevice(const LightGBM::Dataset& dataset,
                                                     LightGBM::ScoreUpdater* host) const {
-  return std::make_unique<DeviceScores>(store_.get(), dataset, config_.num_class, host);
-}
-
-void Trainer::Attach(DeviceScores* training_scores) {
-  scores_ = training_scores;
-  gradients_->Configure(config_);
+  return std::make_unique<DeviceScores>(
+      store_.get(), dataset, config_.num_class, host,
+      &dataset == dataset_ ? labels_ : std::make_shared<DeviceLabels>(device_, dataset));
 }
 
 void Trainer::ResetConfig(const LightGBM::Config* config) {
@@ -43,8 +41,6 @@ void Trainer::ResetConfig(const LightGBM::Config* config) {
   config_.learning_rate = config->learning_rate;
   if (config_.ToString() != config->ToString()) grower_.reset();
   config_ = *config;
-  // Only then: LightGBM's objective, which the model names, keeps the parameters that made it.
-  if (std::exchange(has_new_objective_, false)) gradients_->Configure(config_);
 }
 
 void Trainer::StartRound(int round, bool has_positives, const float* host_gradients) {
@@ -72,17 +68,29 @@ Journal::Entry Trainer::Grow(const float* host_gradients) {
   return Describe(grown, *layout_, config_.min_gain_to_split);
 }
 
-// Objectives such as L1 set each leaf to a quantile of its residuals, on the host.
+Residuals Trainer::ResidualsOf(const TeamObjective& objective, const double* scores,
+                               double constant) const {
+  LabelView labels = labels_->view();
+  labels.takes_root = objective.takes_root();
+  return {labels, scores, constant, objective.quantile()};
+}
+
+double Trainer::LabelQuantile(const TeamObjective& objective) const {
+  return quantiles_->OfAll(ResidualsOf(objective, nullptr, 0));
+}
+
+// Objectives such as L1 set each leaf to a quantile of its residuals.
 void Trainer::RenewTreeOutput(LightGBM::Tree* tree, const LightGBM::ObjectiveFunction* objective,
                               Residual residual, int, const int*, int, const double*) const {
   if (!objective || !objective->IsRenewTreeOutput()) return;
   const Journal::Entry values = Answer([&] {
-    const int rows = dataset_->num_data();
-    leaves_->Reserve(rows);
-    device_->kernels->ForEach(rows, FindLeaves{scores_->Walk(*tree), bag_, leaves_->data()});
-    scores_->Fetch();
-    return dynamic_cast<const TeamObjective&>(*objective)
-        .LeafQuantiles(leaves_->Read(rows), tree->num_leaves(), residual);
+    const auto& own = dynamic_cast<const TeamObjective&>(*objective);
+    // A random forest measures all residuals from its initial score, which a label of 0 reveals.
+    const float zero = 0;
+    const Residuals residuals = config_.boosting == "rf"
+                                    ? ResidualsOf(own, nullptr, -residual(&zero, 0))
+                                    : ResidualsOf(own, scores_->on_device(), 0);
+    return quantiles_->OfLeaves(residuals, scores_->Walk(*tree), bag_, tree->num_leaves());
   });
   Journal::Demand(values.size() == static_cast<size_t>(tree->num_leaves()));
   for (int leaf = 0; leaf < tree->num_leaves(); ++leaf) tree->SetLeafOutput(leaf, values[leaf]);

@@ -4,12 +4,14 @@
 #include <LightGBM/objective_function.h>
 #include <LightGBM/tree_learner.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "boosting/gradients.h"
 #include "boosting/journal.h"
+#include "boosting/quantiles.h"
 #include "boosting/row_sampler.h"
 #include "boosting/scores.h"
 #include "boosting/team_objective.h"
@@ -19,14 +21,17 @@ namespace lightgbm_spark {
 
 class Trainer final : public LightGBM::TreeLearner {
  public:
-  using Residual = TeamObjective::Residual;
+  using Residual = std::function<double(const float* labels, int row)>;
 
   explicit Trainer(const LightGBM::Config& config) : config_(config) {}
 
   // Called by the boosting in device_boosting.h.
   std::unique_ptr<DeviceScores> MoveToDevice(const LightGBM::Dataset& dataset,
                                              LightGBM::ScoreUpdater* host) const;
-  void Attach(DeviceScores* training_scores);
+  void Attach(DeviceScores* training_scores) { scores_ = training_scores; }
+  // Grows whenever the user sets the labels, weights or queries of the training rows.
+  int label_version() const { return labels_->version(); }
+  double LabelQuantile(const TeamObjective& objective) const;
   int all_rows() const { return rows_.all; }
   // Whether the next trees come from a checkpoint, and so need no gradients.
   bool IsReplaying() const { return journal_ && journal_->IsReplaying(); }
@@ -40,8 +45,7 @@ class Trainer final : public LightGBM::TreeLearner {
   LightGBM::Tree* Train(const float* host_gradients, const float*, bool) override;
   void RenewTreeOutput(LightGBM::Tree* tree, const LightGBM::ObjectiveFunction* objective,
                        Residual residual, int, const int*, int, const double*) const override;
-  // This call tells of a new objective, and ResetConfig follows it with the parameters.
-  void ResetIsConstantHessian(bool) override { has_new_objective_ = true; }
+  void ResetIsConstantHessian(bool) override {}
   void SetForcedSplit(const LightGBM::Json*) override {}
 
   // LightGBM's bags, scores and refits, none of which reach this learner.
@@ -67,6 +71,8 @@ class Trainer final : public LightGBM::TreeLearner {
     return journal_ ? journal_->Answer(compute) : compute();
   }
   Journal::Entry Grow(const float* host_gradients);
+  Residuals ResidualsOf(const TeamObjective& objective, const double* scores,
+                        double constant) const;
 
   LightGBM::Config config_;
   std::shared_ptr<Journal> journal_ = JournalOfThread();
@@ -76,12 +82,12 @@ class Trainer final : public LightGBM::TreeLearner {
   std::shared_ptr<BinStore> store_ = BinStoreOfThread();
   DevicePtr device_;
   std::shared_ptr<const Layout> layout_;
+  std::shared_ptr<DeviceLabels> labels_;
   std::optional<Gradients> gradients_;
   std::optional<RowSampler> sampler_;
   std::optional<Grower> grower_;
-  mutable std::optional<Buffer<int>> leaves_;
+  mutable std::optional<Quantiles> quantiles_;
 
-  bool has_new_objective_ = false;
   int round_ = 0;
   Bag bag_{};
   const float* host_gradients_ = nullptr;

@@ -81,7 +81,7 @@ struct Feature {
 // that neighbouring threads touch neighbouring cells.
 struct Group {
   Column column;  // Of its first feature.
-  int first_feature, features;
+  int features;
   int bins;  // Of the feature that has most.
   int first_cell, cell_stride;
 };
@@ -89,20 +89,24 @@ struct Group {
 struct Layout {
   // Takes the features with their Dataset's fields set, and orders and places them.
   explicit Layout(std::vector<Feature> described);
+  // A layout in which only these of the held features have a place. All keep their numbers.
+  Layout Narrowed(const std::vector<uint8_t>& kept) const;
 
   std::vector<Feature> features;  // Those that are held come first.
   std::vector<Group> groups;      // Those of one byte a bin come first.
   std::vector<int> feature_of_inner;
-  std::vector<int> feature_of_segment;   // A segment is a run of bins that one thread searches.
+  std::vector<int> feature_of_segment;   // A segment is numeric bins that one thread searches.
   std::vector<int> feature_of_category;  // For each bin of each categorical feature.
-  int held = 0;
+  std::vector<int> categorical_features;
+  int held = 0;  // In a narrowed layout, this still counts the features that were left out.
   int byte_groups = 0;
-  int categorical_features = 0;
   int cells = 0;
   int row_bytes = 0;
 
  private:
-  void AddGroup(int first, int count, bool wide);
+  Layout() = default;
+  void Place();
+  void AddGroup(const int* members, int count, bool wide);
 };
 
 }  // namespace lightgbm_spark

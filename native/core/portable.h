@@ -14,9 +14,11 @@
 // For a loop whose loads should be in flight together, and for one that would take many registers.
 #ifdef __CUDA_ARCH__
 #define UNROLLED _Pragma("unroll 4")
+#define FULLY_UNROLLED _Pragma("unroll")
 #define NOT_UNROLLED _Pragma("unroll 1")
 #else
 #define UNROLLED
+#define FULLY_UNROLLED
 #define NOT_UNROLLED
 #endif
 
@@ -47,6 +49,23 @@ PORTABLE uint32_t MagnitudeBits(float value) {
   uint32_t bits;
   memcpy(&bits, &value, sizeof bits);
   return bits & 0x7fffffffu;
+}
+
+// A key that orders as the value does, with -0 equal to 0. No number has the key 0.
+PORTABLE uint64_t OrderedBits(double value) {
+  constexpr uint64_t kSign = uint64_t{1} << 63;
+  uint64_t bits;
+  value += 0.0;
+  memcpy(&bits, &value, sizeof bits);
+  return bits & kSign ? ~bits : bits | kSign;
+}
+
+inline double FromOrderedBits(uint64_t key) {
+  constexpr uint64_t kSign = uint64_t{1} << 63;
+  const uint64_t bits = key & kSign ? key ^ kSign : ~key;
+  double value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
 }
 
 // Every random draw is a hash of what it is drawn for, so no draw depends on the order of others,
@@ -81,5 +100,51 @@ PORTABLE T Max(T a, T b) {
 }
 
 PORTABLE int64_t DivideUp(int64_t count, int64_t by) { return (count + by - 1) / by; }
+
+struct Division {
+  int quotient, rest;
+};
+
+// Takes a kernel's index apart. A GPU divides far faster in 32 bits, which are mostly enough.
+PORTABLE Division Divide(int64_t index, int by) {
+  const int64_t quotient =
+      index >> 32 ? index / by : static_cast<uint32_t>(index) / static_cast<uint32_t>(by);
+  return {static_cast<int>(quotient), static_cast<int>(index - quotient * by)};
+}
+
+// The exponential function, within one unit of the last place. The libraries of the GPU and of the
+// host round theirs differently, and the gradients must be the same bits on both.
+PORTABLE double Exp(double x) {
+  if (x != x) return x;
+  x = Max(-750.0, Min(710.0, x));
+  // e^x = 2^twos * e^rest, and the rest is so small that 14 terms of the series are enough.
+  const double twos = rint(x * 0x1.71547652b82fep0);
+  const double rest = fma(-twos, 0x1.abc9e3b39803fp-56, fma(-twos, 0x1.62e42fefa39efp-1, x));
+  double sum = fma(rest, 1.0 / 6227020800, 1.0 / 479001600);
+  sum = fma(fma(fma(sum, rest, 1.0 / 39916800), rest, 1.0 / 3628800), rest, 1.0 / 362880);
+  sum = fma(fma(fma(sum, rest, 1.0 / 40320), rest, 1.0 / 5040), rest, 1.0 / 720);
+  sum = fma(fma(fma(sum, rest, 1.0 / 120), rest, 1.0 / 24), rest, 1.0 / 6);
+  sum = fma(fma(fma(sum, rest, 0.5), rest, 1.0), rest, 1.0);
+  return ldexp(sum, static_cast<int>(twos));
+}
+
+// These two may be called for one place by many threads of a kernel. The host runs a kernel in one.
+PORTABLE int64_t AtomicAdd(int64_t* sum, int64_t value) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(reinterpret_cast<unsigned long long*>(sum), value);
+#else
+  return (*sum += value) - value;
+#endif
+}
+
+PORTABLE void AtomicMax(uint64_t* largest, uint64_t value) {
+  // Most threads can tell by a plain read that they have nothing to write.
+  if (value <= *largest) return;
+#ifdef __CUDA_ARCH__
+  atomicMax(reinterpret_cast<unsigned long long*>(largest), value);
+#else
+  *largest = value;
+#endif
+}
 
 }  // namespace lightgbm_spark

@@ -146,14 +146,9 @@ class CudaKernels final : public Kernels {
   }
 
   void Partition(const PartitionWave& wave) override {
-    BlockStarts starts{};
-    for (int job = 0; job < wave.count; ++job) {
-      starts.of[job + 1] =
-          starts.of[job] + static_cast<int>(DivideUp(wave.jobs[job].rows.count, kTileRows));
-    }
     // With a row split, a worker may have no row in any node of a wave.
-    if (starts.of[wave.count] == 0) return;
-    PartitionKernel<<<starts.of[wave.count], kPartitionThreads, 0, Stream()>>>(wave, starts);
+    if (wave.tiles == 0) return;
+    PartitionKernel<<<wave.tiles, kPartitionThreads, 0, Stream()>>>(wave);
     CheckLaunch();
   }
 
@@ -224,13 +219,7 @@ class CudaKernels final : public Kernels {
   // flush costs little beside the rows, which evens out their ends.
   int BlocksOfGroup(const HistogramWave& wave, int groups, int bins) const {
     constexpr int kLeastRows = 1024;
-    int64_t rows = 0, worthwhile = 0;
-    for (int job = 0; job < wave.count; ++job) {
-      // With uneven Hessians the lighter child can have far more rows than they suggest.
-      const int own = std::max({wave.jobs[job].expected_rows, wave.jobs[job].parent.count / 16, 1});
-      rows += own;
-      worthwhile += DivideUp(own, kLeastRows);
-    }
+    const int64_t rows = wave.expected_rows, worthwhile = wave.count + rows / kLeastRows;
     const int64_t at_once = kHistogramBlocksAtOnce * properties_.multiProcessorCount;
     const int64_t rounds = std::clamp<int64_t>(rows * groups / (at_once * 64 * (bins + 8)), 1, 8);
     return static_cast<int>(std::clamp<int64_t>(rounds * at_once / groups, 1, worthwhile));

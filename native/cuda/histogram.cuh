@@ -2,6 +2,7 @@
 // A block takes one group of features, and a share of the rows of all nodes.
 #pragma once
 
+#include "cuda/warp.cuh"
 #include "kernels/wave.h"
 
 namespace lightgbm_spark {
@@ -13,7 +14,7 @@ constexpr int kSharedCells = kByteBins * kGroupFeatures;
 constexpr int kBytesPerSharedCell = 2 * sizeof(unsigned);
 
 __device__ inline void AddGlobal(int64_t* cell, int64_t value) {
-  if (value != 0) atomicAdd(reinterpret_cast<unsigned long long*>(cell), value);
+  if (value != 0) AtomicAdd(cell, value);
 }
 
 // Sums of both signs wander about their start, and from 0 they would wrap around all the time.
@@ -58,19 +59,48 @@ struct Share {
   __device__ int RowAt(unsigned at) const { return at < count ? rows[at] : -1; }
 };
 
-// Only the device knows how many rows each node has, so the blocks divide them by themselves.
+// A block's stretch of the work of all jobs. Both ends count from the start of its first job.
+struct Stretch {
+  int64_t from, until;
+  int first_job;
+};
+
+// Only the device knows how many rows each node has, so the blocks divide the work by themselves.
+// Each thread takes a job, whose work is its rows and `overhead`. It borrows the shared memory.
+__device__ inline Stretch StretchOfBlock(const HistogramWave& wave, int overhead) {
+  constexpr int kWarps = kHistogramThreads / 32;
+  static_assert(2 * kMostWaveWidth <= kHistogramThreads);
+  extern __shared__ int64_t of_warps[];
+  Stretch& found = *reinterpret_cast<Stretch*>(of_warps + kWarps);
+
+  const int job = threadIdx.x;
+  const int64_t own = job < wave.count ? int64_t{overhead} + wave.Rows(wave.jobs[job]).count : 0;
+  int64_t before = RunningSumInWarp(own) - own, all = 0;
+  if (job % 32 == 31) of_warps[job / 32] = before + own;
+  __syncthreads();
+#pragma unroll
+  for (int warp = 0; warp < kWarps; ++warp) {
+    all += of_warps[warp];
+    if (warp < job / 32) before += of_warps[warp];
+  }
+  if (own > 0) {
+    const int64_t from = all * blockIdx.x / gridDim.x - before;
+    if (from >= 0 && from < own) found = {from, all * (blockIdx.x + 1) / gridDim.x - before, job};
+  }
+  __syncthreads();
+  const Stretch stretch = found;
+  __syncthreads();
+  return stretch;
+}
+
 template <class Build>
 __device__ void ForEachShare(const HistogramWave& wave, const Group& group, Build build) {
   // Clearing and flushing a node's cells takes as long as so many rows do.
   const int overhead = 4 * min(group.bins, kSharedCells);
-  int64_t all = 0;
-#pragma unroll 4
-  for (int job = 0; job < wave.count; ++job)
-    all += int64_t{overhead} + wave.Rows(wave.jobs[job]).count;
+  const Stretch stretch = StretchOfBlock(wave, overhead);
   // Both count from the first row of the node at hand.
-  int64_t from = all * blockIdx.x / gridDim.x - overhead;
-  int64_t until = all * (blockIdx.x + 1) / gridDim.x - overhead;
-  for (int job = 0; job < wave.count && until > 0; ++job) {
+  int64_t from = stretch.from - overhead, until = stretch.until - overhead;
+  for (int job = stretch.first_job; job < wave.count && until > 0; ++job) {
     const RowRange range = wave.Rows(wave.jobs[job]);
     const int64_t first = Max<int64_t>(from, 0), end = Min<int64_t>(until, range.count);
     if (first < end) {

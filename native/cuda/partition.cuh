@@ -1,40 +1,30 @@
-// Splits the rows of up to 32 nodes in one launch, a tile of rows to a block.
+// Splits the rows of all nodes of a wave in one launch, a tile of rows to a block.
 #pragma once
 
+#include "cuda/warp.cuh"
 #include "kernels/wave.h"
 
 namespace lightgbm_spark {
 
 constexpr int kPartitionThreads = 256;
-constexpr int kRowsPerThread = 8;
-constexpr int kTileRows = kPartitionThreads * kRowsPerThread;
-constexpr unsigned kWholeWarp = ~0u;
-
-// The first block of each job, and then the number of all.
-struct BlockStarts {
-  int of[kMostWaveWidth + 1];
-
-  __device__ int JobOf(int block) const {
-    int job = 0;
-    while (block >= of[job + 1]) ++job;
-    return job;
-  }
-};
+constexpr int kRowsPerThread = kTileRows / kPartitionThreads;
+static_assert(kMostWaveWidth <= kPartitionThreads);
 
 // Left rows fill the range from its start and right rows from its end, so one pass is enough.
 __global__ void __launch_bounds__(kPartitionThreads)
-    PartitionKernel(const __grid_constant__ PartitionWave wave,
-                    const __grid_constant__ BlockStarts starts) {
+    PartitionKernel(const __grid_constant__ PartitionWave wave) {
   __shared__ int in_tile[2], before_tile[2];
-  const int index = starts.JobOf(blockIdx.x), lane = threadIdx.x % 32;
-  const PartitionWave::Job& job = wave.jobs[index];
+  if (threadIdx.x < 2) in_tile[threadIdx.x] = 0;
+  // The block's job is the last that starts no later than its tile.
+  const bool has_begun =
+      threadIdx.x < wave.count && wave.jobs[threadIdx.x].first_tile <= blockIdx.x;
+  const int index = __syncthreads_count(has_begun) - 1, lane = threadIdx.x % 32;
+  const PartitionWave::Job job = wave.jobs[index];
   const int* from = wave.orders[job.rows.order] + job.rows.begin;
   int* to = wave.orders[job.rows.order ^ 1] + job.rows.begin;
-  if (threadIdx.x < 2) in_tile[threadIdx.x] = 0;
-  __syncthreads();
 
   int rows[kRowsPerThread], sides[kRowsPerThread], places[kRowsPerThread];
-  const int64_t first = int64_t{kTileRows} * (blockIdx.x - starts.of[index]) + threadIdx.x;
+  const int64_t first = int64_t{kTileRows} * (blockIdx.x - job.first_tile) + threadIdx.x;
 #pragma unroll
   for (int n = 0; n < kRowsPerThread; ++n) {
     const int64_t at = first + n * kPartitionThreads;

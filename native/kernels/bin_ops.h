@@ -1,7 +1,7 @@
 // Puts the bins of some consecutive rows where the layout has them.
 #pragma once
 
-#include "core/layout.h"
+#include "kernels/row_ops.h"
 
 namespace lightgbm_spark {
 
@@ -57,6 +57,50 @@ struct CopyColumns {
   PORTABLE void operator()(int64_t row) const {
     for (int at = 0; at < features; ++at)
       columns[at * bins.rows + row] = bins.bytes[row * stride + at];
+  }
+};
+
+// Copies some columns into the groups of a narrowed layout, for the rows of the bag. The 32 threads
+// of a tile copy 32 rows of a group, a word of four features at a time.
+struct GatherColumns {
+  BinView from;
+  Bag bag;
+  const Group* groups;
+  const Column* sources;  // For each group, those of its 32 lanes. Padding has any of them.
+  uint8_t* to;
+
+  PORTABLE int64_t Tiles() const { return DivideUp(from.rows, 32); }
+
+  PORTABLE void operator()(int64_t index) const {
+    const auto [group, tile] = Divide(index / 32, static_cast<int>(Tiles()));
+    const Column target = groups[group].column;
+    const int words = Max(1, target.stride / 4), lane = static_cast<int>(index % 32);
+    const int word = lane & (words - 1), step = 32 / words;
+    const int64_t first = int64_t{tile} * 32 + lane / words;
+    const Column* own = sources + group * kGroupFeatures + 4 * word;
+    if (target.wide) {
+      if (first >= from.rows) return;
+      *reinterpret_cast<uint16_t*>(to + target.Offset(first, from.rows)) = from.Get(*own, first);
+      return;
+    }
+    const Column a = own[0], b = own[1], c = own[2], d = own[3];
+    // All loads come before the first store, so that they are in flight together.
+    uint32_t values[kGroupFeatures / 4];
+    FULLY_UNROLLED
+    for (int n = 0; n < kGroupFeatures / 4; ++n) {
+      const int64_t row = first + n * step;
+      const auto bin = [&](const Column& column) -> uint32_t {
+        return from.bytes[column.Offset(row, from.rows)];
+      };
+      const bool is_wanted = n < words && row < from.rows && bag.Has(row);
+      values[n] = is_wanted ? bin(a) | bin(b) << 8 | bin(c) << 16 | bin(d) << 24 : 0;
+    }
+    FULLY_UNROLLED
+    for (int n = 0; n < kGroupFeatures / 4; ++n) {
+      const int64_t row = first + n * step;
+      if (n < words && row < from.rows)
+        *reinterpret_cast<uint32_t*>(to + target.Offset(row, from.rows) + 4 * word) = values[n];
+    }
   }
 };
 

@@ -75,9 +75,15 @@ class Buffer {
   void Write(size_t at, const T* values, size_t count) {
     if (count > 0) device_->kernels->Upload(data_ + at, values, count * sizeof(T));
   }
-  void Assign(const std::vector<T>& values) {
-    Grow(values.size());
-    Write(0, values.data(), values.size());
+  void Assign(const T* values, size_t count) {
+    Grow(count);
+    Write(0, values, count);
+  }
+  void Assign(const std::vector<T>& values) { Assign(values.data(), values.size()); }
+  // Makes room for so many values, all of whose bits are 0.
+  void AssignZeros(size_t count) {
+    Grow(count);
+    if (count > 0) device_->kernels->Zero(data_, count * sizeof(T));
   }
   void ReadInto(T* values, size_t count) const {
     if (count > 0) device_->kernels->Download(values, data_, count * sizeof(T));

@@ -6,62 +6,104 @@
 namespace lightgbm_spark {
 
 // The key of a category with too few rows to be sorted.
-constexpr double kUnsorted = DBL_MAX;
+constexpr uint64_t kUnsorted = 0;
 
 // The bin of one categorical feature in one node that the thread of this index works on.
 struct Category {
-  int node;
+  int node, at;
   const Feature& feature;
   int bin;
 };
 
 PORTABLE Category CategoryAt(const Search& search, int64_t index) {
-  const int category = static_cast<int>(index % search.category_count);
-  const Feature& feature = search.features[search.feature_of_category[category]];
-  return {static_cast<int>(index / search.category_count), feature,
-          category - feature.first_category};
+  const auto [node, category] = Divide(index, search.category_count);
+  const int at = search.feature_of_category[category];
+  return {node, at, search.features[at], category - search.features[at].first_category};
 }
 
-// For each bin of each categorical feature of each node: the statistic by which it is sorted.
+// A split takes up to `most_categories` from one end of the categories' order, so the three steps
+// that follow sort only the ends. They deal the bins into that many stripes. A bin can be at the
+// low end only if some stripe has no lower one, and that rules out nearly all of them.
+
+// For each bin of each categorical feature of each node: finishes its cell by subtraction, and
+// finds the statistic by which it is sorted. A stripe's lowest key is kept with its bits inverted.
 struct KeyCategories {
   Search search;
 
   PORTABLE void operator()(int64_t index) const {
-    const auto [node, feature, bin] = CategoryAt(search, index);
-    const NodeMath math = search.Math(node);
-    const Sums sums = search.Histogram(search.nodes[node].slot)[feature.Cell(bin)];
+    const auto [node, at, feature, bin] = CategoryAt(search, index);
+    if (!search.IsTried(node, at)) return;
+    const int sibling = search.nodes[node].sibling_slot;
+    Sums& cell = search.Histogram(search.nodes[node].slot)[feature.Cell(bin)];
+    if (sibling >= 0) cell = cell - search.Histogram(sibling)[feature.Cell(bin)];
+    const uint64_t key = search.category_keys[index] = bin > 0 ? KeyOf(node, cell) : kUnsorted;
+    if (key == kUnsorted) return;
+    const int stripe = bin % search.settings.most_categories;
+    AtomicMax(search.StripeEnds(node, feature, false) + stripe, ~key);
+    AtomicMax(search.StripeEnds(node, feature, true) + stripe, key);
+  }
+
+  PORTABLE uint64_t KeyOf(int node, Sums sums) const {
     const double smooth = search.settings.cat_smooth;
-    const bool is_sorted = bin > 0 && math.Estimate(sums).rows >= smooth;
+    if (sums.h == 0 && smooth > 0) return kUnsorted;  // Most bins of a deep node are empty.
+    const NodeMath math = search.Math(node);
+    if (math.Estimate(sums).rows < smooth) return kUnsorted;
     // Without smoothing an empty bin is sorted too, and its key must not be 0 / 0.
-    const double key = sums.g == 0 ? 0 : math.G(sums) / Max(math.H(sums) + smooth, kEpsilon);
-    search.category_keys[index] = is_sorted ? key : kUnsorted;
+    return OrderedBits(sums.g == 0 ? 0 : math.G(sums) / Max(math.H(sums) + smooth, kEpsilon));
   }
 };
 
-// A split takes categories from one end of their order, so only the ends are sorted: each bin
-// counts those on either side of it, and most can soon tell that they are at neither end.
-struct RankCategories {
+// For each bin of each categorical feature of each node: lists it if it may be at an end.
+struct ShortlistCategories {
   Search search;
 
   PORTABLE void operator()(int64_t index) const {
-    const auto [node, feature, bin] = CategoryAt(search, index);
-    const double* keys = search.category_keys + index - bin;
-    const double key = keys[bin];
+    const auto [node, at, feature, bin] = CategoryAt(search, index);
+    const uint64_t key = search.IsTried(node, at) ? search.category_keys[index] : kUnsorted;
     if (key == kUnsorted || search.IsOneHot(feature)) return;
+    const uint64_t *lowest = search.StripeEnds(node, feature, false),
+                   *highest = search.StripeEnds(node, feature, true);
+    bool may_be_at_an_end = false;
+    UNROLLED
+    for (int stripe = 0; stripe < search.settings.most_categories; ++stripe)
+      may_be_at_an_end |= (lowest[stripe] <= ~key) | (highest[stripe] <= key);
+    if (!may_be_at_an_end) return;
+    const int64_t place =
+        AtomicAdd(search.shortlist_lengths + search.CategoricalAt(node, feature), 1);
+    search.shortlists[search.FirstCategory(node, feature) + place] = bin;
+  }
+};
 
-    // Outwards, so that equal keys, which the bins' order separates, end the count early too.
-    const int most = search.settings.most_categories, reach = Max(bin, feature.bins - 1 - bin);
-    int lower = 0, higher = 0;
-    for (int first = 1; first <= reach && (lower < most || higher < most); first += kBatch) {
-      for (int step = first; step < first + kBatch; ++step) {
-        const double earlier = bin - step >= 0 ? keys[bin - step] : kUnsorted;
-        const double later = bin + step < feature.bins ? keys[bin + step] : kUnsorted;
-        lower += (earlier <= key) + (later < key);
-        higher += (earlier > key && earlier != kUnsorted) + (later >= key && later != kUnsorted);
+// For each of kThreads threads of each categorical feature of each node: finds the ranks of some
+// listed bins, by counting the listed bins on either side. The bins' order separates equal keys.
+struct RankCategories {
+  Search search;
+
+  static constexpr int kThreads = 256;
+
+  PORTABLE void operator()(int64_t index) const {
+    const auto [node, category_index] = Divide(index / kThreads, search.categorical_count);
+    const Feature& feature = search.features[search.categorical_features[category_index]];
+    const int length = static_cast<int>(search.shortlist_lengths[index / kThreads]);
+    const int* bins = search.shortlists + search.FirstCategory(node, feature);
+    const uint64_t* keys = search.category_keys + search.FirstCategory(node, feature);
+    const int most = search.settings.most_categories;
+    for (int own = static_cast<int>(index % kThreads); own < length; own += kThreads) {
+      const int bin = bins[own];
+      const uint64_t key = keys[bin];
+      int lower = 0, seen = 0;
+      for (; seen < length && (lower < most || seen - lower <= most); seen += kBatch) {
+        FULLY_UNROLLED
+        for (int n = 0; n < kBatch; ++n) {
+          const int other = seen + n < length ? bins[seen + n] : bin;
+          lower += keys[other] < key || (keys[other] == key && other < bin);
+        }
       }
+      if (seen < length) continue;
+      const int higher = length - 1 - lower;
+      if (lower < most) search.Ends(node, feature, false)[lower] = bin;
+      if (higher < most) search.Ends(node, feature, true)[higher] = bin;
     }
-    if (lower < most) search.Ends(node, feature, false)[lower] = bin;
-    if (higher < most) search.Ends(node, feature, true)[higher] = bin;
   }
 
   // Loads that are in flight together.
@@ -97,14 +139,9 @@ PORTABLE Candidate BestCategorySet(const Search& search, int node, int at) {
   const Sums* histogram = search.Histogram(search.nodes[node].slot);
   const double hurdle = math.Hurdle(true);
 
-  // Up to half of the sorted categories, which need only be counted as far as that matters.
-  const double* keys =
-      search.category_keys + int64_t{node} * search.category_count + feature.first_category;
-  int sorted = 0;
-  for (int bin = 0; bin < feature.bins && sorted < 2 * settings.most_categories; ++bin) {
-    sorted += keys[bin] != kUnsorted;
-  }
-  const int most = (sorted + 1) / 2;
+  // Up to half of the sorted categories. The list has them all, or enough for both ends.
+  const int64_t listed = search.shortlist_lengths[search.CategoricalAt(node, feature)];
+  const int most = static_cast<int>(Min<int64_t>((listed + 1) / 2, settings.most_categories));
   const int drawn = settings.extra_trees ? search.Drawn(node, feature, most - 1) : -1;
 
   Candidate best{};

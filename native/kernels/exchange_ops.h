@@ -13,11 +13,12 @@ struct PackHistograms {
   const int* packed_cells;
   Sums* packed;  // Cell after cell, so that the cells of one worker are together.
   bool unpacks;
+  const HistogramWave::Job* jobs;
   int count;
-  int slots[2 * kMostWaveWidth];
 
   PORTABLE void operator()(int64_t index) const {
-    Sums& cell = histograms[int64_t{slots[index % count]} * cells + packed_cells[index / count]];
+    const auto [at, job] = Divide(index, count);
+    Sums& cell = histograms[int64_t{jobs[job].slot} * cells + packed_cells[at]];
     if (unpacks) {
       cell = packed[index];
     } else {

@@ -1,41 +1,112 @@
-// The gradients of the common objectives. They round to floats where LightGBM's do.
+// The gradients of LightGBM's objectives. They round to floats where LightGBM's do.
 #pragma once
 
-#include "core/portable.h"
+#include "kernels/label_view.h"
 
 namespace lightgbm_spark {
 
 // Scores and gradients lie class after class.
-struct Targets {
-  const float* labels;
-  const float* weights;  // Or null.
+struct Targets : LabelView {
   const double* scores;
   Gradient* gradients;
-  int64_t rows;
 
-  PORTABLE float Weight(int64_t row) const { return weights ? weights[row] : 1.0f; }
   PORTABLE static Gradient Rounded(double g, double h) {
     return {static_cast<float>(g), static_cast<float>(h)};
   }
 };
 
-struct SquaredErrorGradients {
-  Targets t;
+// The objectives that have one score a row and at most one parameter.
+enum class Loss {
+  kSquared,
+  kAbsolute,
+  kRelative,
+  kQuantile,
+  kHuber,
+  kFair,
+  kPoisson,
+  kGamma,
+  kTweedie,
+  kCrossEntropy,
+  kCrossEntropyLambda
+};
 
-  PORTABLE void operator()(int64_t row) const {
-    const float residual = static_cast<float>(t.scores[row] - t.labels[row]);
-    t.gradients[row] = {residual * t.Weight(row), t.Weight(row)};
+struct RegressionGradients {
+  Targets t;
+  Loss loss;
+  double parameter;
+
+  PORTABLE void operator()(int64_t row) const { t.gradients[row] = At(row); }
+
+  PORTABLE Gradient At(int64_t row) const {
+    const float label = t.Label(row), weight = t.Weight(row);
+    const double score = t.scores[row], error = score - label;
+    const float sign = static_cast<float>((error > 0) - (error < 0));
+    const auto weighted = [&](double g, double h) { return t.Rounded(g * weight, h * weight); };
+    switch (loss) {
+      case Loss::kSquared:
+        return {static_cast<float>(error) * weight, weight};
+      case Loss::kAbsolute:
+        return {sign * weight, weight};
+      case Loss::kRelative:
+        return {sign * t.RelativeWeight(row), weight};
+      case Loss::kQuantile:
+        return {((static_cast<float>(error) >= 0) - static_cast<float>(parameter)) * weight,
+                weight};
+      case Loss::kHuber:
+        return weighted(fabs(error) <= parameter ? error : sign * parameter, 1);
+      case Loss::kFair: {
+        const double spread = fabs(error) + parameter;
+        return weighted(parameter * error / spread, parameter * parameter / (spread * spread));
+      }
+      case Loss::kPoisson: {
+        // The parameter is e^poisson_max_delta_step, a factor that makes the steps more careful.
+        const double mean = Exp(score);
+        return weighted(mean - label, mean * parameter);
+      }
+      case Loss::kGamma: {
+        const double ratio = label * Exp(-score);
+        return weighted(1 - ratio, ratio);
+      }
+      case Loss::kTweedie: {
+        const double lower = 1 - parameter, upper = 2 - parameter;
+        const double of_label = label * Exp(lower * score), of_mean = Exp(upper * score);
+        return weighted(of_mean - of_label, upper * of_mean - lower * of_label);
+      }
+      case Loss::kCrossEntropyLambda:
+        if (t.weights) return Exposed(score, label, weight);
+        [[fallthrough]];  // Without weights it is the plain cross entropy.
+      default: {
+        // The odds of the less likely side never overflow.
+        const double odds = Exp(-fabs(score)), unlikely = odds / (1 + odds);
+        return weighted(score < 0 ? unlikely - label : (1.0f - label) - unlikely,
+                        unlikely / (1 + odds));
+      }
+    }
+  }
+
+  // Here the weight is an exposure: the event's probability is 1 - e^(-exposure * softplus(score)).
+  PORTABLE static Gradient Exposed(double score, double label, double exposure) {
+    const double odds = Exp(score), slope = exposure / (1 + 1 / odds);
+    const double none = Exp(-exposure * log1p(odds)), some = 1 - none;
+    const double curvature = (none * (1 + exposure * odds) - 1) / (some * some);
+    return Targets::Rounded((1 - label / some) * slope,
+                            slope / (1 + odds) * (1 + label * curvature));
   }
 };
 
 struct LogisticGradients {
   Targets t;
+  int positive_class;  // Or -1, with which every label above 0 is positive.
   double slope, positive_weight, negative_weight;
 
+  PORTABLE static bool IsPositive(float label, int positive_class) {
+    return positive_class < 0 ? label > 0 : static_cast<int>(label) == positive_class;
+  }
+
   PORTABLE void operator()(int64_t row) const {
-    const bool is_positive = t.labels[row] > 0;
+    const bool is_positive = IsPositive(t.labels[row], positive_class);
     const double signed_slope = is_positive ? slope : -slope;
-    const double g = -signed_slope / (1 + exp(signed_slope * t.scores[row]));
+    const double g = -signed_slope / (1 + Exp(signed_slope * t.scores[row]));
     const double h = fabs(g) * (slope - fabs(g));
     const double class_weight = is_positive ? positive_weight : negative_weight;
     t.gradients[row] =
@@ -51,51 +122,31 @@ struct SoftmaxGradients {
     const double* scores = t.scores + row;
     double top = scores[0], sum = 0;
     for (int k = 1; k < classes; ++k) top = Max(top, scores[k * t.rows]);
-    for (int k = 0; k < classes; ++k) sum += exp(scores[k * t.rows] - top);
+    for (int k = 0; k < classes; ++k) sum += Exp(scores[k * t.rows] - top);
     // One of the classes' scores is redundant, which this factor of the Hessian makes up for.
     const double redundancy = classes / (classes - 1.0);
     const int label = static_cast<int>(t.labels[row]);
     for (int k = 0; k < classes; ++k) {
-      const double p = exp(scores[k * t.rows] - top) / sum;
+      const double p = Exp(scores[k * t.rows] - top) / sum;
       t.gradients[k * t.rows + row] =
           t.Rounded((p - (k == label)) * t.Weight(row), redundancy * p * (1 - p) * t.Weight(row));
     }
   }
 };
 
-// Lambdarank, in the steps that follow. Each row adds up its own pairs in the order of their ranks,
-// so that no two threads add to one number.
+// Lambdarank: RankRows, and then the steps that follow. Each row adds up its own pairs in the order
+// of their ranks, so that no two threads add to one number.
 struct Ranking {
   Targets t;
-  const int* query_of_row;
-  const int* query_starts;
+  QueryView queries;
   const double* inverse_best_dcg;  // By query.
   const double* label_gains;
-  const double* discounts;  // By rank.
   double slope;
   int truncation;
   bool normalises;
 
-  int* row_of_rank;  // By the query's start plus the rank.
-  double* pulls;     // Likewise: how hard the row's pairs pull at it.
-  double* factors;   // By query.
-};
-
-// For each row.
-struct RankRows {
-  Ranking r;
-
-  PORTABLE void operator()(int64_t row) const {
-    const int query = r.query_of_row[row], start = r.query_starts[query];
-    // A NaN counts as lowest, so that the ranks are always a permutation.
-    const double own = fmax(r.t.scores[row], -HUGE_VAL);
-    int rank = 0;
-    for (int other = start; other < r.query_starts[query + 1]; ++other) {
-      const double score = fmax(r.t.scores[other], -HUGE_VAL);
-      rank += score > own || (score == own && other < row);
-    }
-    r.row_of_rank[start + rank] = static_cast<int>(row);
-  }
+  double* pulls;    // By the query's start plus the rank: how hard the row's pairs pull at it.
+  double* factors;  // By query.
 };
 
 // For each rank of each query.
@@ -103,9 +154,9 @@ struct SumPairs {
   Ranking r;
 
   PORTABLE void operator()(int64_t place) const {
-    const int query = r.query_of_row[place], start = r.query_starts[query];
-    const int count = r.query_starts[query + 1] - start, rank = static_cast<int>(place) - start;
-    const int* rows = r.row_of_rank + start;
+    const int query = r.queries.query_of_row[place], start = r.queries.starts[query];
+    const int count = r.queries.Size(query), rank = static_cast<int>(place) - start;
+    const int* rows = r.queries.row_of_rank + start;
     const int row = rows[rank], label = static_cast<int>(r.t.labels[row]);
     const bool damps = r.normalises && r.t.scores[rows[0]] != r.t.scores[rows[count - 1]];
 
@@ -118,7 +169,8 @@ struct SumPairs {
       const double side = label > other_label ? 1 : -1;
       const double lead = side * (r.t.scores[row] - r.t.scores[rows[other]]);
       double swing = side * (r.label_gains[label] - r.label_gains[other_label]) *
-                     fabs(r.discounts[rank] - r.discounts[other]) * r.inverse_best_dcg[query];
+                     fabs(r.queries.discounts[rank] - r.queries.discounts[other]) *
+                     r.inverse_best_dcg[query];
       if (damps) swing /= 0.01f + fabs(lead);
       const double p = Misorder(lead), lambda = p * (r.slope * swing);
       sum.g -= static_cast<float>(side * lambda);
@@ -133,7 +185,7 @@ struct SumPairs {
   PORTABLE double Misorder(double lead) const {
     const double least = -25 / r.slope, steps = 1 << 20, per_unit = steps / (-2 * least);
     const double step = Max(0.0, Min(steps - 1, floor((lead - least) * per_unit)));
-    return 1 / (1 + exp((step / per_unit + least) * r.slope));
+    return 1 / (1 + Exp((step / per_unit + least) * r.slope));
   }
 };
 
@@ -143,7 +195,8 @@ struct WeighQueries {
 
   PORTABLE void operator()(int64_t query) const {
     double pull = 0;
-    for (int at = r.query_starts[query]; at < r.query_starts[query + 1]; ++at) pull += r.pulls[at];
+    for (int at = r.queries.starts[query]; at < r.queries.starts[query + 1]; ++at)
+      pull += r.pulls[at];
     r.factors[query] = r.normalises && pull > 0 ? log2(1 + pull) / pull : 1;
   }
 };
@@ -153,7 +206,7 @@ struct WeighRankedRows {
   Ranking r;
 
   PORTABLE void operator()(int64_t row) const {
-    const double factor = r.factors[r.query_of_row[row]];
+    const double factor = r.factors[r.queries.query_of_row[row]];
     const Gradient sum = r.t.Rounded(r.t.gradients[row].g * factor, r.t.gradients[row].h * factor);
     r.t.gradients[row] = {sum.g * r.t.Weight(row), sum.h * r.t.Weight(row)};
   }

@@ -10,6 +10,8 @@
 #include "kernels/curve_ops.h"
 #include "kernels/exchange_ops.h"
 #include "kernels/gradient_ops.h"
+#include "kernels/metric_ops.h"
+#include "kernels/quantile_ops.h"
 #include "kernels/row_ops.h"
 #include "kernels/search_ops.h"
 #include "kernels/wave.h"
@@ -19,11 +21,13 @@ namespace lightgbm_spark {
 // Each is called with every index below a count, in any order or all at once.
 using Map =
     std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawImportantBag,
-                 SquaredErrorGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
+                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
                  WeighQueries, WeighRankedRows, ClearHistograms, TotalSegments, KeyCategories,
-                 RankCategories, SearchSegments<false>, SearchSegments<true>, SearchFeatures,
-                 PickAmongFeatures, PickAmongShares, PackHistograms, MarkSides, FollowSides,
-                 CopyColumns, PlaceColumns, PlaceZeros, PlaceSparseRows, WeighNegatives>;
+                 ShortlistCategories, RankCategories, SearchSegments<false>, SearchSegments<true>,
+                 SearchFeatures, PickAmongFeatures, PickAmongShares, PackHistograms, MarkSides,
+                 FollowSides, CopyColumns, GatherColumns, PlaceColumns, PlaceZeros, PlaceSparseRows,
+                 WeighNegatives, CountDigits, AddUpCopies, SettleDigit, WeighFirstRows,
+                 SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>>;
 using Reduction =
     std::variant<CountImportantRows, FindLargestGradients, SumMagnitudes, SumGradients, SumWins>;
 

@@ -11,7 +11,7 @@ struct TotalSegments {
   Search search;
 
   PORTABLE void operator()(int64_t index) const {
-    const Segment segment(search, index);
+    const Segment segment(search, Divide(index, search.segment_count));
     if (!search.IsTried(segment.node, segment.at)) return;
     const SearchNode& node = search.nodes[segment.node];
     const NodeMath math = search.Math(segment.node);
@@ -46,8 +46,8 @@ struct SearchSegments {
   Search search;
 
   PORTABLE void operator()(int64_t index) const {
-    const Segment segment(search, index);
-    if (segment.feature.categorical || !search.IsTried(segment.node, segment.at)) return;
+    const Segment segment(search, Divide(index, search.segment_count));
+    if (!search.IsTried(segment.node, segment.at)) return;
     search.segment_bests[index] = BestThreshold<kIsPlain>(search, segment);
   }
 };
@@ -78,8 +78,7 @@ struct SearchFeatures {
   Search search;
 
   PORTABLE void operator()(int64_t index) const {
-    const int node = static_cast<int>(index / search.feature_count);
-    const int at = static_cast<int>(index % search.feature_count);
+    const auto [node, at] = Divide(index, search.feature_count);
     Candidate best = search.IsTried(node, at) ? Best(node, at) : Candidate{};
     const bool splits = best.gain != kNoGain;
     search.splittable[int64_t{search.nodes[node].id} * search.feature_count + at] = splits;

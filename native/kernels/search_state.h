@@ -47,7 +47,8 @@ struct Search {
   const FeatureSettings* feature_settings;
   const int* feature_of_segment;
   const int* feature_of_category;
-  int feature_count, segment_count, category_count, categorical_features, cells;
+  const int* categorical_features;
+  int feature_count, segment_count, category_count, categorical_count, cells;
 
   const SearchNode* nodes;
   const int* moved;        // Rows of all workers that each job sent left, and right.
@@ -60,7 +61,10 @@ struct Search {
   // By node, and then by segment, category or feature.
   Part* segment_totals;
   Candidate* segment_bests;
-  double* category_keys;
+  uint64_t* category_keys;
+  int* shortlists;        // A feature's bins that may be among the following, in any order.
+  uint64_t* stripe_ends;  // See KeyCategories. These and the lengths start as zeros.
+  int64_t* shortlist_lengths;
   int* category_ends;  // The `most_categories` lowest bins of a feature by key, then the highest.
   Candidate* feature_bests;
 
@@ -86,9 +90,17 @@ struct Search {
   PORTABLE bool IsOneHot(const Feature& feature) const {
     return feature.bins <= settings.most_onehot_bins;
   }
+  PORTABLE int64_t CategoricalAt(int node, const Feature& feature) const {
+    return int64_t{node} * categorical_count + feature.category_index;
+  }
+  PORTABLE int64_t FirstCategory(int node, const Feature& feature) const {
+    return int64_t{node} * category_count + feature.first_category;
+  }
   PORTABLE int* Ends(int node, const Feature& feature, bool high) const {
-    const int64_t list = (int64_t{node} * categorical_features + feature.category_index) * 2 + high;
-    return category_ends + list * settings.most_categories;
+    return category_ends + (2 * CategoricalAt(node, feature) + high) * settings.most_categories;
+  }
+  PORTABLE uint64_t* StripeEnds(int node, const Feature& feature, bool high) const {
+    return stripe_ends + (2 * CategoricalAt(node, feature) + high) * settings.most_categories;
   }
   // The only threshold that extra_trees tries, of `count`.
   PORTABLE int Drawn(int node, const Feature& feature, int count) const {
@@ -96,14 +108,13 @@ struct Search {
   }
 };
 
-// The bins of one feature in one node that the thread of this index works on.
+// Some bins of one numeric feature in one node. `place` is the node and the segment within it.
 struct Segment {
-  PORTABLE Segment(const Search& search, int64_t index)
-      : node(static_cast<int>(index / search.segment_count)),
-        at(search.feature_of_segment[index % search.segment_count]),
+  PORTABLE Segment(const Search& search, Division place)
+      : node(place.quotient),
+        at(search.feature_of_segment[place.rest]),
         feature(search.features[at]),
-        number(static_cast<int>(index % search.segment_count - feature.first_segment) /
-               feature.segment_stride),
+        number((place.rest - feature.first_segment) / feature.segment_stride),
         begin(number * feature.segment_bins),
         end(Min(feature.bins, begin + feature.segment_bins)) {}
 

@@ -5,7 +5,9 @@
 
 namespace lightgbm_spark {
 
-constexpr int kMostWaveWidth = 32;
+constexpr int kMostWaveWidth = 256;
+// The rows that one block of the partition takes.
+constexpr int kTileRows = 2048;
 
 // A node's rows: a range in one of the two orders, which take turns as a tree deepens.
 struct RowRange {
@@ -18,14 +20,15 @@ struct PartitionWave {
   struct Job {
     RowRange rows;
     Rule rule;
+    int first_tile;  // Among the tiles of all jobs.
   };
 
   BinView bins;
   const uint32_t* bitsets;
   int* orders[2];
   int* moved;  // Two zeros for each job, which become its rows on the left and on the right.
-  int count;
-  Job jobs[kMostWaveWidth];
+  const Job* jobs;
+  int count, tiles;
 };
 
 // Adds the rows of children to their histograms, which are zero before. The host has not yet heard
@@ -36,7 +39,6 @@ struct HistogramWave {
     int partition_job;
     bool is_left;
     int slot;
-    int expected_rows;
   };
 
   BinView bins;
@@ -47,8 +49,9 @@ struct HistogramWave {
   const int* moved;
   Sums* histograms;
   int cells;
+  const Job* jobs;
   int count;
-  Job jobs[2 * kMostWaveWidth];
+  int64_t expected_rows;  // Of all jobs together.
 
   PORTABLE RowRange Rows(const Job& job) const {
     const int left = moved[2 * job.partition_job];
@@ -61,12 +64,11 @@ struct HistogramWave {
 
 // For each cell of each job.
 struct ClearHistograms {
-  Sums* histograms;
-  int cells;
-  int slots[2 * kMostWaveWidth];
+  HistogramWave wave;
 
   PORTABLE void operator()(int64_t index) const {
-    histograms[int64_t{slots[index / cells]} * cells + index % cells] = {};
+    const auto [job, cell] = Divide(index, wave.cells);
+    wave.Histogram(wave.jobs[job])[cell] = {};
   }
 };
 

@@ -58,7 +58,7 @@ LIGHTGBM_C_EXPORT int LGBM_SparkDeviceName(int device, int capacity, char* out) 
 
 LIGHTGBM_C_EXPORT int LGBM_SparkDeviceCount() { return lightgbm_spark::CountDevices(); }
 
-// How many nodes, from 1 to 32, the calling thread's later fits open at once.
+// How many nodes, from 1 to 256, the calling thread's later fits open at once.
 LIGHTGBM_C_EXPORT void LGBM_SparkSetWaveWidth(int width) { lightgbm_spark::SetWaveWidth(width); }
 
 // Makes the calling thread's later CUDA boosters one of `size` workers. The collectives are those

@@ -10,23 +10,24 @@ constexpr int64_t kMostBytesAtOnce = 64 << 20;
 
 }  // namespace
 
-HistogramExchange::HistogramExchange(const DevicePtr& device, const Layout& layout)
-    : device_(device), layout_(layout), cells_(device, kPurpose), packed_(device, kPurpose) {}
+HistogramExchange::HistogramExchange(const DevicePtr& device)
+    : device_(device), cells_(device, kPurpose), packed_(device, kPurpose) {}
 
-const std::vector<uint8_t>& HistogramExchange::StartTree(const std::vector<uint8_t>& features) {
+const std::vector<uint8_t>& HistogramExchange::StartTree(const Layout& layout,
+                                                         const std::vector<uint8_t>& features) {
   if (features == features_) return own_features_;
   const Team& team = device_->team;
   features_ = features;
   int64_t all_bins = 0;
   for (size_t at = 0; at < features.size(); ++at)
-    all_bins += features[at] * layout_.features[at].bins;
+    all_bins += features[at] * layout.features[at].bins;
 
   std::vector<int> cells;
   own_features_.assign(features.size(), 0);
   starts_.assign(team.size + 1, 0);
   for (size_t at = 0; at < features.size(); ++at) {
     if (!features[at]) continue;
-    const Feature& feature = layout_.features[at];
+    const Feature& feature = layout.features[at];
     const int worker = static_cast<int>((cells.size() + feature.bins / 2) * team.size / all_bins);
     own_features_[at] = worker == team.rank;
     for (int bin = 0; bin < feature.bins; ++bin) cells.push_back(feature.Cell(bin));
@@ -52,8 +53,8 @@ void HistogramExchange::AddUp(const HistogramWave& wave, int first_job, int jobs
   sent_.resize(std::max(sent_.size(), all));
   received_.resize(std::max(received_.size(), own + 1));
 
-  PackHistograms pack{wave.histograms, wave.cells, cells_.data(), packed_.data(), false, jobs, {}};
-  for (int job = 0; job < jobs; ++job) pack.slots[job] = wave.jobs[first_job + job].slot;
+  PackHistograms pack{wave.histograms,       wave.cells, cells_.data(), packed_.data(), false,
+                      wave.jobs + first_job, jobs};
   device_->kernels->ForEach(all, pack);
   packed_.ReadInto(sent_.data(), all);
 

@@ -11,10 +11,10 @@ namespace lightgbm_spark {
 
 class HistogramExchange {
  public:
-  HistogramExchange(const DevicePtr& device, const Layout& layout);
+  explicit HistogramExchange(const DevicePtr& device);
 
   // Takes the mask of the tree's features, and returns that of this worker's share.
-  const std::vector<uint8_t>& StartTree(const std::vector<uint8_t>& features);
+  const std::vector<uint8_t>& StartTree(const Layout& layout, const std::vector<uint8_t>& features);
 
   // Afterwards the wave's histograms are of no use outside this worker's share.
   void AddUp(const HistogramWave& wave);
@@ -23,7 +23,6 @@ class HistogramExchange {
   void AddUp(const HistogramWave& wave, int first_job, int jobs);
 
   DevicePtr device_;
-  const Layout& layout_;
   std::vector<uint8_t> features_, own_features_;
   std::vector<int64_t> starts_;  // Of each worker's share of the cells, and then their number.
   Buffer<int> cells_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "tree/wave_plan.h"
-
 namespace lightgbm_spark {
 
 namespace {
@@ -21,27 +19,27 @@ Grower::Grower(DevicePtr device, const Layout& layout, BinView bins, RowRouter* 
       bins_(bins),
       router_(router),
       settings_(std::move(settings)),
-      groups_(device_, "the layout", layout.groups),
+      sampler_(layout, settings_),
       orders_(device_, "the order of the rows", 2 * bins.rows),
-      moved_(device_, "the order of the rows", 2 * kMostWaveWidth),
       all_moved_(device_, "the order of the rows"),
-      bitsets_(device_, "categorical splits"),
+      routed_bitsets_(device_, "categorical splits"),
+      upload_(device_),
       columns_(device_, layout, bins, router ? 0 : settings_.spare_row_bytes),
+      sampled_(device_, layout, bins),
       pool_(device_, layout.cells, settings_),
-      width_(std::min(settings_.wave_width, pool_.slots() / 2)),
-      finder_(device_, layout, settings_, 2 * width_) {
-  if (device_->team.SplitsRows()) exchange_.emplace(device_, layout);
+      limits_(layout, settings_, pool_.slots()),
+      finder_(device_, layout, settings_, sampler_, 2 * limits_.width) {
+  if (device_->team.SplitsRows()) exchange_.emplace(device_);
 }
 
 GrownTree Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
   const FixedPoint fixed = ChooseFixedPoint(*device_, gradients, bag, static_cast<int>(bins_.rows));
   gradients_ = gradients;
   tree_ = {{}, {}, fixed.scale};
-  pool_.Reset();
-  if (router_) router_->StartAtRoot();
+  StartTree(bag, key);
   SearchRoot(bag, fixed, key);
   for (;;) {
-    WavePlan plan = PlanWave(tree_.nodes, layout_, settings_.most_leaves, width_);
+    WavePlan plan = PlanWave(tree_.nodes, layout_, limits_);
     if (plan.to_open.empty()) {
       tree_.splits = std::move(plan.splits);
       if (router_ && !tree_.splits.empty()) router_->Arrive(tree_.LeafOfNode());
@@ -51,35 +49,31 @@ GrownTree Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
   }
 }
 
-Grower::Wave Grower::NewWave() {
-  device_->kernels->Zero(moved_.data(), moved_.capacity() * sizeof(int));
-  int *first = orders_.data(), *second = first + bins_.rows;
-  return {{columns_.bins(), nullptr, {first, second}, moved_.data(), 0, {}},
-          {bins_,
-           groups_.data(),
-           gradients_,
-           tree_.scale,
-           {first, second},
-           moved_.data(),
-           pool_.data(),
-           layout_.cells,
-           0,
-           {}},
-          {},
-          {}};
+void Grower::StartTree(Bag bag, Key key) {
+  pool_.Reset();
+  if (router_) router_->StartAtRoot();
+  const std::vector<uint8_t> features = sampler_.StartTree(key);
+  sampled_.StartTree(features, bag);
+  const Layout& placed = sampled_.layout();
+  finder_.StartTree(placed, exchange_ ? exchange_->StartTree(placed, features) : features);
+}
+
+void Grower::Wave::AddPartition(RowRange rows, Rule rule) {
+  partitions.push_back({rows, rule, tiles});
+  tiles += static_cast<int>(DivideUp(rows.count, kTileRows));
+  moved.insert(moved.end(), {0, 0});
 }
 
 // The root is the left child of all rows, split by whether they are in the bag.
 void Grower::SearchRoot(Bag bag, const FixedPoint& fixed, Key key) {
   const int rows = static_cast<int>(bins_.rows);
-  Wave wave = NewWave();
-  device_->kernels->ForEach(rows, NumberRows{wave.partition.orders[bag.left_out ? 0 : 1]});
+  Wave wave{};
+  device_->kernels->ForEach(rows, NumberRows{orders_.data() + (bag.left_out ? 0 : bins_.rows)});
   if (bag.left_out) {
-    wave.partition.bins = {bag.left_out, rows};
-    wave.partition.jobs[wave.partition.count++] = {{0, 0, rows}, kZeroGoesLeft};
-    device_->kernels->Partition(wave.partition);
+    wave.partition_bins = {bag.left_out, rows};
+    wave.AddPartition({0, 0, rows}, kZeroGoesLeft);
   } else {
-    moved_.Write(0, &rows, 1);
+    wave.moved = {rows, 0};
   }
 
   Node& root = tree_.nodes.emplace_back();
@@ -89,63 +83,50 @@ void Grower::SearchRoot(Bag bag, const FixedPoint& fixed, Key key) {
   root.output = NodeMath(settings_.split, tree_.scale, fixed.bag, 0, {}).RootOutput();
   root.path = key;
   root.slot = pool_.Acquire(&tree_.nodes, {}, 0);
-  wave.histograms.jobs[wave.histograms.count++] = {
-      {1, 0, rows}, 0, true, root.slot, fixed.own_rows};
+  wave.histograms.push_back({{1, 0, rows}, 0, true, root.slot});
+  wave.expected_rows = fixed.own_rows;
   wave.requests.push_back({0, -1, 0, root.all_rows, true});
-  finder_.StartTree(key, exchange_ ? &*exchange_ : nullptr);
-  Build(wave.histograms);
-  if (exchange_) AddUp(wave, 1);
-  Search(wave);
+  Run(wave);
 }
 
 void Grower::Open(const std::vector<int>& parents) {
   std::vector<Node>& nodes = tree_.nodes;
   const int count = static_cast<int>(parents.size()),
             first_new_node = static_cast<int>(nodes.size());
-  Wave wave = NewWave();
+  Wave wave{};
+  wave.partition_bins = columns_.bins();
   for (int job = 0; job < count; ++job) {
     const Node& parent = nodes[parents[job]];
-    wave.partition.jobs[wave.partition.count++] = {parent.rows, RuleOf(parent, &wave.bitsets)};
+    wave.AddPartition(parent.rows, RuleOf(parent, &wave.bitsets));
     AddChildren(parents[job]);
     AssignHistograms(job, parents, first_new_node, &wave);
   }
-  bitsets_.Assign(wave.bitsets);
-  wave.partition.bitsets = bitsets_.data();
-  if (router_) Route(parents, &wave.partition);
-  device_->kernels->Partition(wave.partition);
-  Build(wave.histograms);
-  std::vector<int> all_moved = exchange_ ? AddUp(wave, count) : std::vector<int>();
-  Search(wave);
+  if (router_) Route(parents, &wave);
+  const Moved moved = Run(wave);
 
-  std::vector<int> moved;
-  if (exchange_ || wave.requests.size() < 2 * parents.size()) {
-    moved = moved_.Read(2 * count);
-  } else {
-    for (size_t id = first_new_node; id < nodes.size(); ++id) moved.push_back(nodes[id].all_rows);
-  }
-  if (!exchange_) all_moved = moved;
   for (int job = 0; job < count; ++job) {
     const Node& parent = nodes[parents[job]];
     const auto [order, begin, all] = parent.rows;
-    const int left = moved[2 * job];
+    const int left = moved.own[2 * job];
     nodes[parent.left].rows = {order ^ 1, begin, left};
     nodes[parent.left + 1].rows = {order ^ 1, begin + left, all - left};
-    nodes[parent.left].all_rows = all_moved[2 * job];
-    nodes[parent.left + 1].all_rows = all_moved[2 * job + 1];
+    nodes[parent.left].all_rows = moved.all[2 * job];
+    nodes[parent.left + 1].all_rows = moved.all[2 * job + 1];
   }
 }
 
 // Learns from the other workers which side each row takes, and has the partition go by that.
-void Grower::Route(const std::vector<int>& parents, PartitionWave* partition) {
+void Grower::Route(const std::vector<int>& parents, Wave* wave) {
   std::vector<TreeNode> steps;
   for (int id = 0; id < static_cast<int>(tree_.nodes.size()); ++id) steps.push_back({{}, id, id});
-  for (int job = 0; job < partition->count; ++job) {
+  for (size_t job = 0; job < parents.size(); ++job) {
     const Node& parent = tree_.nodes[parents[job]];
-    steps[parents[job]] = {std::exchange(partition->jobs[job].rule, kZeroGoesLeft), parent.left,
+    steps[parents[job]] = {std::exchange(wave->partitions[job].rule, kZeroGoesLeft), parent.left,
                            parent.left + 1};
   }
-  router_->Step(steps, partition->bitsets);
-  partition->bins = router_->sides();
+  routed_bitsets_.Assign(std::exchange(wave->bitsets, {}));
+  router_->Step(steps, routed_bitsets_.data());
+  wave->partition_bins = router_->sides();
 }
 
 void Grower::AddChildren(int id) {
@@ -211,39 +192,87 @@ void Grower::AssignHistograms(int job, const std::vector<int>& parents, int firs
       child.slot = std::exchange(parent.slot, -1);
     } else {
       child.slot = pool_.Acquire(&nodes, parents, first_new_node);
-      wave->histograms.jobs[wave->histograms.count++] = {rows, job, is_left, child.slot,
-                                                         child.rows.count};
+      wave->histograms.push_back({rows, job, is_left, child.slot});
+      // With uneven Hessians the lighter child can have far more rows than they suggest.
+      wave->expected_rows += std::max(child.rows.count, rows.count / 16);
     }
     wave->requests.push_back(
         {id, subtracts ? nodes[lighter].slot : -1, job, parent.all_rows, is_left});
   }
 }
 
-void Grower::Build(const HistogramWave& histograms) {
-  if (histograms.count == 0) return;
-  ClearHistograms clear{pool_.data(), layout_.cells, {}};
-  for (int job = 0; job < histograms.count; ++job) clear.slots[job] = histograms.jobs[job].slot;
-  device_->kernels->ForEach(int64_t{histograms.count} * layout_.cells, clear);
-  device_->kernels->BuildHistograms(histograms, layout_);
+// Partitions the rows, builds the histograms and searches them. One worker waits only at the end.
+Grower::Moved Grower::Run(const Wave& wave) {
+  Kernels& kernels = *device_->kernels;
+  const size_t at_moved = upload_.Add(wave.moved), at_bitsets = upload_.Add(wave.bitsets),
+               at_partitions = upload_.Add(wave.partitions),
+               at_histograms = upload_.Add(wave.histograms),
+               at_nodes = upload_.Add(finder_.Describe(wave.requests, tree_.nodes));
+  upload_.Send();
+  int *moved = upload_.At<int>(at_moved), *first = orders_.data(), *second = first + bins_.rows;
+  const auto read_moved = [&] {
+    std::vector<int> own(wave.moved.size());
+    kernels.Download(own.data(), moved, own.size() * sizeof(int));
+    return own;
+  };
+
+  kernels.Partition({wave.partition_bins,
+                     upload_.At<uint32_t>(at_bitsets),
+                     {first, second},
+                     moved,
+                     upload_.At<PartitionWave::Job>(at_partitions),
+                     static_cast<int>(wave.partitions.size()),
+                     wave.tiles});
+  const HistogramWave histograms{sampled_.bins(),
+                                 sampled_.groups(),
+                                 gradients_,
+                                 tree_.scale,
+                                 {first, second},
+                                 moved,
+                                 pool_.data(),
+                                 sampled_.layout().cells,
+                                 upload_.At<HistogramWave::Job>(at_histograms),
+                                 static_cast<int>(wave.histograms.size()),
+                                 wave.expected_rows};
+  if (histograms.count > 0) {
+    kernels.ForEach(int64_t{histograms.count} * histograms.cells, ClearHistograms{histograms});
+    kernels.BuildHistograms(histograms, sampled_.layout());
+    if (exchange_) exchange_->AddUp(histograms);
+  }
+  Moved result;
+  if (exchange_) {
+    result.own = read_moved();
+    result.all = AddUp(result.own);
+  }
+
+  if (!wave.requests.empty()) {
+    finder_.Find(wave.requests, upload_.At<SearchNode>(at_nodes),
+                 exchange_ ? all_moved_.data() : moved, pool_.data(), &tree_);
+  }
+  for (const SplitFinder::Request& request : wave.requests) {
+    Node& node = tree_.nodes[request.node];
+    // Children at the greatest depth are never searched, and so need no histogram from it.
+    if (!node.CanSplit() || node.depth + 1 == settings_.most_depth) pool_.Release(&node);
+  }
+  if (exchange_) return result;
+
+  // The search has brought the counts along, unless it has left some children out.
+  result.own.resize(wave.moved.size());
+  for (const SplitFinder::Request& request : wave.requests)
+    result.own[2 * request.job + !request.is_left] = tree_.nodes[request.node].all_rows;
+  if (wave.requests.size() < 2 * wave.partitions.size() && tree_.nodes.size() > 1)
+    result.own = read_moved();
+  result.all = result.own;
+  return result;
 }
 
-// Adds up the workers' histograms, and the rows that the jobs moved, which it returns.
-std::vector<int> Grower::AddUp(const Wave& wave, int jobs) {
-  if (wave.histograms.count > 0) exchange_->AddUp(wave.histograms);
-  const std::vector<int> own = moved_.Read(2 * jobs);
+// Adds up the rows that the workers have moved, and tells the device.
+std::vector<int> Grower::AddUp(const std::vector<int>& own) {
   std::vector<int64_t> counts(own.begin(), own.end());
   device_->team.AddUp(&counts);
   const std::vector<int> all(counts.begin(), counts.end());
   all_moved_.Assign(all);
   return all;
-}
-
-void Grower::Search(const Wave& wave) {
-  if (wave.requests.empty()) return;
-  finder_.Find(wave.requests, (exchange_ ? all_moved_ : moved_).data(), pool_.data(), &tree_);
-  for (const SplitFinder::Request& request : wave.requests) {
-    if (!tree_.nodes[request.node].CanSplit()) pool_.Release(&tree_.nodes[request.node]);
-  }
 }
 
 }  // namespace lightgbm_spark

@@ -10,9 +10,12 @@
 #include "tree/fixed_point.h"
 #include "tree/histogram_pool.h"
 #include "tree/node.h"
+#include "tree/sampled_columns.h"
 #include "tree/split_columns.h"
 #include "tree/split_finder.h"
 #include "tree/tree_settings.h"
+#include "tree/wave_plan.h"
+#include "tree/wave_upload.h"
 
 namespace lightgbm_spark {
 
@@ -28,22 +31,32 @@ class Grower {
  private:
   // The work of one wave, as it is gathered.
   struct Wave {
-    PartitionWave partition;
-    HistogramWave histograms;
+    std::vector<PartitionWave::Job> partitions;
+    BinView partition_bins;
+    int tiles = 0;
     std::vector<uint32_t> bitsets;
+    std::vector<int> moved;  // What PartitionWave::moved starts as.
+    std::vector<HistogramWave::Job> histograms;
+    int64_t expected_rows = 0;
     std::vector<SplitFinder::Request> requests;
+
+    void AddPartition(RowRange rows, Rule rule);
   };
 
-  Wave NewWave();
+  // The rows that each partition job sent left, and right.
+  struct Moved {
+    std::vector<int> own, all;
+  };
+
+  void StartTree(Bag bag, Key key);
   void SearchRoot(Bag bag, const FixedPoint& fixed, Key key);
   void Open(const std::vector<int>& parents);
-  void Route(const std::vector<int>& parents, PartitionWave* partition);
+  void Route(const std::vector<int>& parents, Wave* wave);
   void AddChildren(int parent);
   Rule RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const;
   void AssignHistograms(int job, const std::vector<int>& parents, int first_new_node, Wave* wave);
-  void Build(const HistogramWave& histograms);
-  std::vector<int> AddUp(const Wave& wave, int jobs);
-  void Search(const Wave& wave);
+  Moved Run(const Wave& wave);
+  std::vector<int> AddUp(const std::vector<int>& own);
 
   DevicePtr device_;
   const Layout& layout_;
@@ -51,12 +64,14 @@ class Grower {
   RowRouter* router_;
   std::optional<HistogramExchange> exchange_;
   TreeSettings settings_;
-  Buffer<Group> groups_;
-  Buffer<int> orders_, moved_, all_moved_;
-  Buffer<uint32_t> bitsets_;
+  FeatureSampler sampler_;
+  Buffer<int> orders_, all_moved_;
+  Buffer<uint32_t> routed_bitsets_;
+  WaveUpload upload_;
   SplitColumns columns_;
+  SampledColumns sampled_;
   HistogramPool pool_;
-  int width_;
+  WaveLimits limits_;
   SplitFinder finder_;
 
   const Gradient* gradients_ = nullptr;

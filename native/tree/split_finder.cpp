@@ -1,6 +1,7 @@
 #include "tree/split_finder.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lightgbm_spark {
 namespace {
@@ -29,54 +30,65 @@ SplitSettings WithUsefulCategoryLimit(SplitSettings split, const Layout& layout)
 }  // namespace
 
 SplitFinder::SplitFinder(const DevicePtr& device, const Layout& layout,
-                         const TreeSettings& settings, int most_requests)
+                         const TreeSettings& settings, const FeatureSampler& sampler,
+                         int most_requests)
     : device_(device),
       layout_(layout),
       settings_(settings),
       split_(WithUsefulCategoryLimit(settings.split, layout)),
-      sampler_(layout, settings),
-      features_(device, kPurpose, layout.features),
+      sampler_(sampler),
+      features_(device, kPurpose),
       feature_settings_(device, kPurpose, SettingsByFeature(layout, settings)),
-      feature_of_segment_(device, kPurpose, layout.feature_of_segment),
-      feature_of_category_(device, kPurpose, layout.feature_of_category),
-      nodes_(device, kPurpose, most_requests),
+      feature_of_segment_(device, kPurpose),
+      feature_of_category_(device, kPurpose),
+      categorical_features_(device, kPurpose),
       allowed_(device, kPurpose),
       splittable_(device, kPurpose),
       segment_totals_(device, kPurpose, most_requests * layout.feature_of_segment.size()),
       category_keys_(device, kPurpose, most_requests * layout.feature_of_category.size()),
+      stripe_ends_(device, kPurpose),
+      shortlist_lengths_(device, kPurpose),
+      shortlists_(device, kPurpose, category_keys_.capacity()),
       category_ends_(
           device, kPurpose,
-          size_t{2} * most_requests * layout.categorical_features * split_.most_categories),
+          size_t{2} * most_requests * layout.categorical_features.size() * split_.most_categories),
       categories_(device, kPurpose, static_cast<size_t>(most_requests) * split_.most_categories),
       segment_bests_(device, kPurpose, most_requests * layout.feature_of_segment.size()),
       feature_bests_(device, kPurpose, static_cast<size_t>(most_requests) * layout.held),
       findings_(device, kPurpose, most_requests) {}
 
 // Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
-void SplitFinder::StartTree(Key root, HistogramExchange* exchange) {
-  const std::vector<uint8_t> features = sampler_.StartTree(root);
-  splittable_.Assign(exchange ? exchange->StartTree(features) : features);
+void SplitFinder::StartTree(const Layout& placed, const std::vector<uint8_t>& features) {
+  splittable_.Assign(features);
+  if (std::exchange(placed_, &placed) == &layout_ && placed_ == &layout_) return;
+  features_.Assign(placed.features);
+  feature_of_segment_.Assign(placed.feature_of_segment);
+  feature_of_category_.Assign(placed.feature_of_category);
+  categorical_features_.Assign(placed.categorical_features);
 }
 
-void SplitFinder::Find(const std::vector<Request>& requests, const int* moved, Sums* histograms,
-                       GrownTree* tree) {
-  Describe(requests, tree->nodes);
+void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* described,
+                       const int* moved, Sums* histograms, GrownTree* tree) {
   const int64_t count = static_cast<int64_t>(requests.size());
   const int features = layout_.held;
-  const int segments = static_cast<int>(layout_.feature_of_segment.size());
-  const int categories = static_cast<int>(layout_.feature_of_category.size());
+  const int segments = static_cast<int>(placed_->feature_of_segment.size());
+  const int categories = static_cast<int>(placed_->feature_of_category.size());
+  const int categorical = static_cast<int>(placed_->categorical_features.size());
+  shortlist_lengths_.AssignZeros(count * categorical);
+  stripe_ends_.AssignZeros(2 * count * categorical * split_.most_categories);
   const Search search{split_,
                       tree->scale,
                       features_.data(),
                       feature_settings_.data(),
                       feature_of_segment_.data(),
                       feature_of_category_.data(),
+                      categorical_features_.data(),
                       features,
                       segments,
                       categories,
-                      layout_.categorical_features,
-                      layout_.cells,
-                      nodes_.data(),
+                      categorical,
+                      placed_->cells,
+                      described,
                       moved,
                       allowed_.data(),
                       histograms,
@@ -84,6 +96,9 @@ void SplitFinder::Find(const std::vector<Request>& requests, const int* moved, S
                       segment_totals_.data(),
                       segment_bests_.data(),
                       category_keys_.data(),
+                      shortlists_.data(),
+                      stripe_ends_.data(),
+                      shortlist_lengths_.data(),
                       category_ends_.data(),
                       feature_bests_.data()};
   const int shares = static_cast<int>(std::sqrt(features));
@@ -93,7 +108,8 @@ void SplitFinder::Find(const std::vector<Request>& requests, const int* moved, S
   kernels.ForEach(count * segments, split_.IsPlain() ? Map(SearchSegments<true>{search})
                                                      : SearchSegments<false>{search});
   kernels.ForEach(count * categories, KeyCategories{search});
-  kernels.ForEach(count * categories, RankCategories{search});
+  kernels.ForEach(count * categories, ShortlistCategories{search});
+  kernels.ForEach(count * categorical * RankCategories::kThreads, RankCategories{search});
   kernels.ForEach(count * features, SearchFeatures{search});
   kernels.ForEach(count * shares, PickAmongFeatures{search, shares});
   kernels.ForEach(count, PickAmongShares{search, shares, findings_.data(), categories_.data()});
@@ -146,7 +162,8 @@ void SplitFinder::PickAmongWorkers(std::vector<Candidate>* bests,
   }
 }
 
-void SplitFinder::Describe(const std::vector<Request>& requests, const std::vector<Node>& nodes) {
+std::vector<SearchNode> SplitFinder::Describe(const std::vector<Request>& requests,
+                                              const std::vector<Node>& nodes) {
   const Key thresholds = KeyFor(Stream::kThresholds, settings_.threshold_seed);
   std::vector<SearchNode> described;
   std::vector<uint8_t> masks;
@@ -158,9 +175,9 @@ void SplitFinder::Describe(const std::vector<Request>& requests, const std::vect
                          request.is_left});
     if (sampler_.VariesByNode()) sampler_.AppendNodeMask(nodes, request.node, &masks);
   }
-  nodes_.Assign(described);
   allowed_.Assign(masks);
   splittable_.Grow((nodes.size() + 1) * layout_.held);
+  return described;
 }
 
 double SplitFinder::MonotoneFactor(int depth) const {

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "kernels/buffer.h"
-#include "team/histogram_exchange.h"
 #include "tree/feature_sampler.h"
 #include "tree/node.h"
 #include "tree/tree_settings.h"
@@ -22,17 +21,20 @@ class SplitFinder {
   };
 
   SplitFinder(const DevicePtr& device, const Layout& layout, const TreeSettings& settings,
-              int most_requests);
+              const FeatureSampler& sampler, int most_requests);
 
-  // `exchange` is null unless the rows are split.
-  void StartTree(Key root, HistogramExchange* exchange);
+  // `placed` is the layout of the tree's histograms. `features` are those that this worker tries.
+  void StartTree(const Layout& placed, const std::vector<uint8_t>& features);
+
+  // Prepares a search. The result must be on the device for Find.
+  std::vector<SearchNode> Describe(const std::vector<Request>& requests,
+                                   const std::vector<Node>& nodes);
 
   // Sets `all_rows`, `best` and `categories` of the requested nodes, the same on every worker.
-  void Find(const std::vector<Request>& requests, const int* moved, Sums* histograms,
-            GrownTree* tree);
+  void Find(const std::vector<Request>& requests, const SearchNode* described, const int* moved,
+            Sums* histograms, GrownTree* tree);
 
  private:
-  void Describe(const std::vector<Request>& requests, const std::vector<Node>& nodes);
   void PickAmongWorkers(std::vector<Candidate>* bests, std::vector<int>* categories) const;
   double MonotoneFactor(int depth) const;
 
@@ -40,16 +42,17 @@ class SplitFinder {
   const Layout& layout_;
   const TreeSettings& settings_;
   SplitSettings split_;
-  FeatureSampler sampler_;
+  const FeatureSampler& sampler_;
+  const Layout* placed_ = nullptr;
 
   Buffer<Feature> features_;
   Buffer<FeatureSettings> feature_settings_;
-  Buffer<int> feature_of_segment_, feature_of_category_;
-  Buffer<SearchNode> nodes_;
+  Buffer<int> feature_of_segment_, feature_of_category_, categorical_features_;
   Buffer<uint8_t> allowed_, splittable_;
   Buffer<Part> segment_totals_;
-  Buffer<double> category_keys_;
-  Buffer<int> category_ends_, categories_;
+  Buffer<uint64_t> category_keys_, stripe_ends_;
+  Buffer<int64_t> shortlist_lengths_;
+  Buffer<int> shortlists_, category_ends_, categories_;
   Buffer<Candidate> segment_bests_, feature_bests_;
   Buffer<Finding> findings_;
 };

@@ -3,21 +3,49 @@
 // picks no node that is still unopened, it is exactly the tree that one leaf at a time would give.
 #pragma once
 
+#include <algorithm>
 #include <queue>
 #include <tuple>
 #include <vector>
 
 #include "tree/node.h"
+#include "tree/tree_settings.h"
 
 namespace lightgbm_spark {
+
+// How many nodes a wave opens. The less promising ones are often dropped later, so beyond the first
+// few a wave takes only those that cost less together than one more wave would. Every worker must
+// come to the same limits, so they depend on nothing that is a worker's own.
+struct WaveLimits {
+  WaveLimits(const Layout& layout, const TreeSettings& settings, int slots)
+      : most_leaves(settings.most_leaves),
+        width(std::min({settings.wave_width, most_leaves, Max(Min(kFew, slots / 2), slots / 4)})) {
+    // If the depth leaves no room for more leaves than are allowed, no node is opened in vain.
+    if (settings.most_depth > 0 && std::ldexp(1, settings.most_depth) <= most_leaves + 1) return;
+    for (const Feature& feature : layout.features) {
+      row_cost += settings.tree_feature_share;
+      node_cost += settings.tree_feature_share * kBinCost * feature.bins;
+    }
+    row_cost += kGroupFeatures;  // The partition.
+  }
+
+  double CostOf(const Node& node) const { return node.all_rows * row_cost / 2 + node_cost; }
+
+  // A cost of 1 is that of adding one cell to a histogram. The others are estimates.
+  static constexpr double kWaveCost = 1e8, kBinCost = 60;
+  static constexpr int kFew = 32;
+
+  int most_leaves, width;
+  double row_cost = 0, node_cost = 0;
+};
 
 struct WavePlan {
   std::vector<Pick> splits;
   std::vector<int> to_open;  // The most promising first.
 };
 
-inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout, int most_leaves,
-                         int width) {
+inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout,
+                         const WaveLimits& limits) {
   // The greatest gain; then, as on the CPU, the lower feature index and the lower leaf.
   using Entry = std::tuple<double, int, int, int>;
   std::priority_queue<Entry> queue;
@@ -28,8 +56,9 @@ inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout, i
   };
 
   WavePlan plan;
+  double cost = 0;
   offer(0, 0);
-  for (int leaves = 1; leaves < most_leaves && !queue.empty(); ++leaves) {
+  for (int leaves = 1; leaves < limits.most_leaves && !queue.empty(); ++leaves) {
     const int leaf = -std::get<2>(queue.top()), node = std::get<3>(queue.top());
     queue.pop();
     plan.splits.push_back({node, leaf});
@@ -38,7 +67,9 @@ inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout, i
       offer(nodes[node].left + 1, leaves);
     } else {
       plan.to_open.push_back(node);
-      if (static_cast<int>(plan.to_open.size()) == width) break;
+      const int count = static_cast<int>(plan.to_open.size());
+      if (count >= limits.kFew) cost += limits.CostOf(nodes[node]);
+      if (count == limits.width || cost > limits.kWaveCost) break;
     }
   }
   return plan;

@@ -11,7 +11,7 @@ from support import CATEGORICAL, table
 from team import Team, boosters
 
 BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 1}
-# Their gradients need no exp, which the GPU and the host may round differently.
+# Their gradients need no logarithm, which the GPU and the host may round differently.
 EXACT = [
     ("regression", {"num_leaves": 150, "min_data_in_leaf": 3}),
     ("regression", {**BAGGING, "extra_trees": True, "feature_fraction_bynode": 0.5}),
@@ -23,12 +23,12 @@ EXACT = [
     ),
     ("regression", {"monotone_constraints": [1] + [0] * 40, "path_smooth": 3, "lambda_l1": 1}),
     ("multiclass", {"objective": "multiclassova", "num_class": 4, "zero_as_missing": True}),
-]
-WITH_EXP = [
-    ("binary", {"objective": "binary", "metric": "auc"}),
+    ("binary", {"objective": "binary", "metric": "auc,binary_logloss"}),
     ("multiclass", {"objective": "multiclass", "num_class": 4}),
-    ("ranking", {"objective": "lambdarank"}),
+    ("positive", {"objective": "tweedie", "feature_fraction": 0.3, **BAGGING}),
+    ("positive", {"objective": "mape", "feature_fraction": 0.1, "num_leaves": 700}),
 ]
+WITH_LOGARITHM = [("ranking", {"objective": "lambdarank", "metric": "ndcg,map"})]
 
 
 def fit(task, params, rows, rounds):
@@ -53,6 +53,6 @@ def fit_together(split):
 if __name__ == "__main__":
     lightgbm.basic._LIB = ctypes.CDLL(sys.argv[1])
     lightgbm.basic._LIB.LGBM_GetLastError.restype = ctypes.c_char_p
-    models = [fit(*case, rows=10_000, rounds=2) for case in EXACT + WITH_EXP]
+    models = [fit(*case, rows=10_000, rounds=2) for case in EXACT + WITH_LOGARITHM]
     models += map(fit_together, ["rows", "columns"])
     print("trees:", sum(model.count("Tree=") for model in models))

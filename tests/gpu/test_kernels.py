@@ -18,7 +18,7 @@ def test_the_gpu_grows_the_hosts_bits_at_every_wave_width(
     use_library(host_library)
     expected = small_cases.fit(task, params, rows=30_000, rounds=3)
     library = use_library(cuda_library)
-    for width in range(1, 33):
+    for width in [*range(1, 34), 100, 256]:
         library.LGBM_SparkSetWaveWidth(width)
         assert small_cases.fit(task, params, rows=30_000, rounds=3) == expected, width
 
@@ -29,7 +29,7 @@ def test_compute_sanitizer_finds_nothing(cuda_library, tool):
     checker = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
     program = [sys.executable, small_cases.__file__, cuda_library]
     output = run([*checker, *program], PYTHONPATH=":".join([str(CHECKOUT / "tests"), *sys.path]))
-    assert printed(output, "trees") == "36"
+    assert printed(output, "trees") == "40"
     assert "SUMMARY: 0 " in output
 
 

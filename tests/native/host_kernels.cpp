@@ -62,7 +62,8 @@ class HostKernels final : public Kernels {
 
   void Partition(const PartitionWave& wave) override {
     for (int index = 0; index < wave.count; ++index) {
-      const auto& [rows, rule] = wave.jobs[index];
+      const RowRange rows = wave.jobs[index].rows;
+      const Rule rule = wave.jobs[index].rule;
       int* to = wave.orders[rows.order ^ 1] + rows.begin;
       int &left = wave.moved[2 * index], &right = wave.moved[2 * index + 1];
       for (int at = 0; at < rows.count; ++at) {
@@ -81,7 +82,7 @@ class HostKernels final : public Kernels {
         const int row = wave.orders[rows.order][rows.begin + at];
         const Sums value = wave.scale.Fix(wave.gradients[row]);
         for (const Feature& feature : layout.features) {
-          if (!feature.is_held) break;
+          if (!feature.is_held) continue;
           Sums& cell = histogram[feature.Cell(wave.bins.Get(feature.column, row))];
           cell = cell + value;
         }

@@ -111,7 +111,7 @@ def test_separable_data_after_a_thousand_rounds():
     assert log_loss(y[6000:], ours) == pytest.approx(log_loss(y[6000:], theirs), abs=1e-6)
 
 
-@pytest.mark.parametrize("width", [1, 2, 7, 32])
+@pytest.mark.parametrize("width", [1, 2, 7, 32, 50])
 def test_no_wave_width_pool_size_or_thread_count_changes_a_bit(use_library, cuda_library, width):
     data = table("binary", 6000)
     params = {"objective": "binary", "num_leaves": 90, "min_data_in_leaf": 5, "extra_trees": True}

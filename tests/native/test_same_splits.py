@@ -55,7 +55,11 @@ def test_an_option_gives_the_cpus_splits(option):
         # With weights, the CPU takes the first row's Hessian for that of every row in mape.
         ("positive", {"objective": "mape", "weighted": False}),
         *[("share", {"objective": name}) for name in ("cross_entropy", "cross_entropy_lambda")],
-        ("regression", {"objective": "l2", "reg_sqrt": True}),
+        ("share", {"objective": "cross_entropy_lambda", "weighted": False}),
+        *[("regression", {"objective": name, "reg_sqrt": True}) for name in ("l2", "l1", "fair")],
+        ("positive", {"objective": "mape", "force_row_wise": True}),
+        ("positive", {"objective": "tweedie", "tweedie_variance_power": 1.2}),
+        ("multiclass", {"objective": "multiclassova", "num_class": 4, "is_unbalance": True}),
         ("regression", {"objective": "l1"}),
         ("regression", {"objective": "quantile", "alpha": 0.3}),
         ("binary", {"objective": "binary"}),
@@ -90,15 +94,17 @@ def test_custom_gradients_give_the_cpus_splits():
     assert count_equal_splits(ours, theirs) >= 60
 
 
-def test_a_tree_of_4096_leaves():
+@pytest.mark.parametrize("params", [{}, {"objective": "quantile"}, {"max_depth": 12}], ids=str)
+def test_a_tree_of_thousands_of_leaves(params):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(120_000, 3))
     data = Table(x, np.sin(3 * x).sum(axis=1) + rng.normal(size=len(x)))
     ours, theirs = (
-        train(data, 1, device, categorical=[], num_leaves=4096) for device in ("cuda", "cpu")
+        train(data, 1, device, categorical=[], num_leaves=4096, **params) for device in ("cuda", "cpu")
     )
-    assert ours.dump_model()["tree_info"][0]["num_leaves"] == 4096
-    assert count_equal_splits(ours, theirs) >= 1000
+    leaves = ours.dump_model()["tree_info"][0]["num_leaves"]
+    assert leaves > 1024 if params else leaves == 4096
+    assert count_equal_splits(ours, theirs) >= (100 if params else 1000)
 
 
 def random_case(rng):

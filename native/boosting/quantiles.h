@@ -1,0 +1,32 @@
+// Exact quantiles of the residuals in each leaf, as LightGBM defines them. The device finds them by
+// counting, so the workers of a row split exchange only counts.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/buffer.h"
+
+namespace lightgbm_spark {
+
+class Quantiles {
+ public:
+  explicit Quantiles(const DevicePtr& device);
+
+  // Of all rows together.
+  double OfAll(const Residuals& residuals);
+  // Of the rows in the bag that reach each of a tree's leaves.
+  std::vector<double> OfLeaves(const Residuals& residuals, const TreeWalk& walk, Bag bag,
+                               int leaves);
+
+ private:
+  std::vector<double> Find(const Residuals& residuals, int leaves);
+  void AddUpWorkers(int64_t cells);
+
+  DevicePtr device_;
+  Buffer<int> leaf_of_row_;
+  Buffer<Selection> selections_;
+  Buffer<Tally> counts_, totals_;
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,20 @@
+// What the 32 threads of a warp compute together.
+#pragma once
+
+#include <cstdint>
+
+namespace lightgbm_spark {
+
+constexpr unsigned kWholeWarp = ~0u;
+
+// The sum of this lane's value and those of the lanes before it.
+__device__ inline int64_t RunningSumInWarp(int64_t value) {
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const int64_t earlier = __shfl_up_sync(kWholeWarp, value, distance);
+    if (threadIdx.x % 32 >= distance) value += earlier;
+  }
+  return value;
+}
+
+}  // namespace lightgbm_spark

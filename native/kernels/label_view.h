@@ -1,0 +1,52 @@
+// What the rows of a data set are compared with, on the device.
+#pragma once
+
+#include "core/portable.h"
+
+namespace lightgbm_spark {
+
+struct LabelView {
+  const float* labels;
+  const float* weights;  // Or null.
+  int64_t rows;
+  bool takes_root = false;  // Under reg_sqrt, the trees are fitted to the labels' square roots.
+
+  PORTABLE float Label(int64_t row) const {
+    return takes_root ? copysignf(sqrtf(fabsf(labels[row])), labels[row]) : labels[row];
+  }
+  PORTABLE float Weight(int64_t row) const { return weights ? weights[row] : 1.0f; }
+  // The weight by which `mape` makes an error relative to its label.
+  PORTABLE float RelativeWeight(int64_t row) const {
+    return 1 / Max(1.0f, fabsf(Label(row))) * Weight(row);
+  }
+};
+
+struct QueryView {
+  const int* query_of_row;
+  const int* starts;
+  const double* discounts;  // By rank.
+  int* row_of_rank;         // By the query's start plus the rank. RankRows fills it.
+  int count;
+
+  PORTABLE int Size(int64_t query) const { return starts[query + 1] - starts[query]; }
+};
+
+// For each row: its rank in its query, with the highest score first and ties in the rows' order.
+struct RankRows {
+  QueryView queries;
+  const double* scores;
+
+  PORTABLE void operator()(int64_t row) const {
+    const int query = queries.query_of_row[row], start = queries.starts[query];
+    // A NaN counts as lowest, so that the ranks are always a permutation.
+    const double own = fmax(scores[row], -HUGE_VAL);
+    int rank = 0;
+    for (int other = start; other < queries.starts[query + 1]; ++other) {
+      const double score = fmax(scores[other], -HUGE_VAL);
+      rank += score > own || (score == own && other < row);
+    }
+    queries.row_of_rank[start + rank] = static_cast<int>(row);
+  }
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,54 @@
+#include "tree/sampled_columns.h"
+
+#include <algorithm>
+
+namespace lightgbm_spark {
+namespace {
+
+constexpr char kPurpose[] = "the sampled features";
+// The copy takes one pass over all bins, and a tree's histograms take about three.
+constexpr double kLargestShare = 0.7;
+
+}  // namespace
+
+// The histograms may take half of the free memory, and a larger copy lies briefly beside the last.
+SampledColumns::SampledColumns(const DevicePtr& device, const Layout& layout, BinView bins)
+    : device_(device),
+      whole_(layout),
+      bins_(bins),
+      most_bytes_(device->kernels->FreeBytes() / 6),
+      whole_groups_(device, "the layout", layout.groups),
+      groups_(device, kPurpose),
+      sources_(device, kPurpose),
+      copy_(device, kPurpose) {}
+
+void SampledColumns::StartTree(const std::vector<uint8_t>& kept, Bag bag) {
+  narrowed_.reset();
+  if (std::find(kept.begin(), kept.end(), 0) == kept.end()) return;
+  narrowed_ = whole_.Narrowed(kept);
+  if (!IsWorthCopying(*narrowed_)) return narrowed_.reset();
+
+  std::vector<Column> sources;
+  for (int at = 0; at < whole_.held; ++at) {
+    if (!kept[at]) continue;
+    const Column source = whole_.features[at].column;
+    const int lane = narrowed_->features[at].column.lane;
+    if (lane == 0) sources.insert(sources.end(), kGroupFeatures, source);
+    sources.end()[lane - kGroupFeatures] = source;
+  }
+  sources_.Assign(sources);
+  groups_.Assign(narrowed_->groups);
+  copy_.Reserve(bins_.rows * narrowed_->row_bytes);
+  const GatherColumns gather{bins_, bag, groups_.data(), sources_.data(), copy_.data()};
+  device_->kernels->ForEach(32 * gather.Tiles() * narrowed_->groups.size(), gather);
+}
+
+// Features of few bins can come to share a group with a tall one, and then take more cells.
+bool SampledColumns::IsWorthCopying(const Layout& narrowed) const {
+  return narrowed.row_bytes <= kLargestShare * whole_.row_bytes &&
+         static_cast<size_t>(bins_.rows * narrowed.row_bytes) <= most_bytes_ &&
+         narrowed.cells <= whole_.cells &&
+         narrowed.feature_of_segment.size() <= whole_.feature_of_segment.size();
+}
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,37 @@
+// The bins from which a tree's histograms are built. A tree that may use only some of the features
+// gets a compact copy of those, if there is room for it, so that its work follows their number.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/buffer.h"
+
+namespace lightgbm_spark {
+
+class SampledColumns {
+ public:
+  SampledColumns(const DevicePtr& device, const Layout& layout, BinView bins);
+
+  // `kept` says which of the held features the next tree may use.
+  void StartTree(const std::vector<uint8_t>& kept, Bag bag);
+
+  // Its histograms and its search never need more room than those of the whole layout.
+  const Layout& layout() const { return narrowed_ ? *narrowed_ : whole_; }
+  BinView bins() const { return narrowed_ ? BinView{copy_.data(), bins_.rows} : bins_; }
+  const Group* groups() const { return (narrowed_ ? groups_ : whole_groups_).data(); }
+
+ private:
+  bool IsWorthCopying(const Layout& narrowed) const;
+
+  DevicePtr device_;
+  const Layout& whole_;
+  BinView bins_;
+  size_t most_bytes_;
+  std::optional<Layout> narrowed_;
+  Buffer<Group> whole_groups_, groups_;
+  Buffer<Column> sources_;
+  Buffer<uint8_t> copy_;
+};
+
+}  // namespace lightgbm_spark

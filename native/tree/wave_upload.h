@@ -1,0 +1,40 @@
+// The arrays that the kernels of one wave read, sent to the device in a single copy. A copy costs
+// as much time as a launch, however small it is.
+#pragma once
+
+#include <cstring>
+#include <vector>
+
+#include "kernels/buffer.h"
+
+namespace lightgbm_spark {
+
+class WaveUpload {
+ public:
+  explicit WaveUpload(const DevicePtr& device) : on_device_(device, "the nodes of a wave") {}
+
+  // Returns the array's place, which At turns into its address after Send.
+  template <class T>
+  size_t Add(const std::vector<T>& values) {
+    const size_t place = bytes_.size(), size = values.size() * sizeof(T);
+    bytes_.resize(place + DivideUp(size, 16) * 16);
+    if (size > 0) std::memcpy(&bytes_[place], values.data(), size);
+    return place;
+  }
+
+  void Send() {
+    on_device_.Assign(bytes_);
+    bytes_.clear();
+  }
+
+  template <class T>
+  T* At(size_t place) const {
+    return reinterpret_cast<T*>(on_device_.data() + place);
+  }
+
+ private:
+  std::vector<uint8_t> bytes_;
+  Buffer<uint8_t> on_device_;
+};
+
+}  // namespace lightgbm_spark
