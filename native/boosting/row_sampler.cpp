@@ -12,7 +12,7 @@ uint32_t ImportanceOfTop(const Device& device, GradientView view, int64_t count)
     const uint32_t step = 1u << shift;
     const Totals reached = device.OverAllRows(device.kernels->Reduce(
         view.rows, CountImportantRows{view, {level + step, level + 2 * step, level + 3 * step}}));
-    for (const int64_t rows : reached.sums) level += rows >= count ? step : 0;
+    for (int n = 0; n < 3; ++n) level += reached.sums[n] >= count ? step : 0;
   }
   return level;
 }

@@ -64,7 +64,7 @@ Journal::Entry Trainer::Grow(const float* host_gradients) {
                     TreeSettingsOf(config_, *layout_));
   const int64_t offset = host_gradients - host_gradients_;
   const Key key = Key{}.With(round_).With(offset / dataset_->num_data());
-  const GrownTree grown = grower_->Grow(gradients_->view().gradients + offset, bag_, key);
+  const GrownTree& grown = grower_->Grow(gradients_->view().gradients + offset, bag_, key);
   return Describe(grown, *layout_, config_.min_gain_to_split);
 }
 

@@ -42,6 +42,7 @@ struct Scale {
   float g, h;
 
   PORTABLE Sums Fix(Gradient row) const { return {llrintf(row.g * g), llrintf(row.h * h)}; }
+  bool operator==(const Scale& other) const { return g == other.g && h == other.h; }
 };
 
 // The bits of a float that is not negative order as its values do, with NaN above them all.

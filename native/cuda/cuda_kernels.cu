@@ -2,6 +2,8 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <cstring>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 
@@ -14,6 +16,14 @@ namespace lightgbm_spark {
 namespace {
 
 constexpr int kThreads = 128;
+constexpr size_t kPinnedBytes = 64 << 10;
+
+struct CopyWords {
+  int* to;
+  const int* from;
+
+  __device__ void operator()(int64_t index) const { to[index] = from[index]; }
+};
 
 // Blocks that should fit on a multiprocessor together, which limits the registers of each.
 template <class Op>
@@ -39,14 +49,15 @@ __global__ void __launch_bounds__(kThreads)
   }
   for (int distance = 16; distance > 0; distance /= 2) {
     Totals other;
-    for (int n = 0; n < 3; ++n) other.sums[n] = __shfl_down_sync(kWholeWarp, own.sums[n], distance);
-    for (int n = 0; n < 2; ++n)
+    for (int n = 0; n < Totals::kSums; ++n)
+      other.sums[n] = __shfl_down_sync(kWholeWarp, own.sums[n], distance);
+    for (int n = 0; n < Totals::kMaxima; ++n)
       other.maxima[n] = __shfl_down_sync(kWholeWarp, own.maxima[n], distance);
     own.Add(other);
   }
   if (threadIdx.x % 32 != 0) return;
-  for (int n = 0; n < 3; ++n) AddGlobal(&result->sums[n], own.sums[n]);
-  for (int n = 0; n < 2; ++n) {
+  for (int n = 0; n < Totals::kSums; ++n) AddGlobal(&result->sums[n], own.sums[n]);
+  for (int n = 0; n < Totals::kMaxima; ++n) {
     if (own.maxima[n] != 0) atomicMax(&result->maxima[n], own.maxima[n]);
   }
 }
@@ -76,6 +87,9 @@ class CudaKernels final : public Kernels {
     void* totals;
     Check(cudaMalloc(&totals, sizeof(Totals)), "allocate memory");
     totals_.reset(static_cast<Totals*>(totals));
+    void* pinned;
+    Check(cudaMallocHost(&pinned, kPinnedBytes), "allocate memory on the host");
+    pinned_.reset(pinned);
   }
 
   std::string DeviceName() override { return properties_.name; }
@@ -109,9 +123,20 @@ class CudaKernels final : public Kernels {
     Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, Stream()), "copy to the GPU");
   }
 
+  // A wave ends with a small one. A kernel that writes it to the host's memory spares the wait
+  // for the GPU's copy engine.
   void Download(void* to, const void* from, size_t bytes) override {
-    Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, Stream()), "copy from the GPU");
+    const std::lock_guard lock(downloading_);  // Several threads may read scores at once.
+    const bool is_small = bytes <= kPinnedBytes && bytes % sizeof(int) == 0;
+    if (is_small) {
+      Start(bytes / sizeof(int),
+            CopyWords{static_cast<int*>(pinned_.get()), static_cast<const int*>(from)});
+    } else {
+      Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, Stream()),
+            "copy from the GPU");
+    }
     Check(cudaStreamSynchronize(stream_.get()), "run its kernels");
+    if (is_small) std::memcpy(to, pinned_.get(), bytes);
   }
 
   void Copy(void* to, const void* from, size_t bytes) override {
@@ -123,11 +148,7 @@ class CudaKernels final : public Kernels {
   }
 
   void ForEach(int64_t count, const Map& map) override {
-    if (count == 0) return;
-    const unsigned blocks = static_cast<unsigned>(DivideUp(count, kThreads));
-    std::visit([&](const auto& op) { MapKernel<<<blocks, kThreads, 0, Stream()>>>(count, op); },
-               map);
-    CheckLaunch();
+    std::visit([&](const auto& op) { Start(count, op); }, map);
   }
 
   Totals Reduce(int64_t count, const Reduction& reduction) override {
@@ -188,6 +209,14 @@ class CudaKernels final : public Kernels {
 
   static void CheckLaunch() { Check(cudaGetLastError(), "start a kernel"); }
 
+  template <class Op>
+  void Start(int64_t count, const Op& op) {
+    if (count == 0) return;
+    const unsigned blocks = static_cast<unsigned>(DivideUp(count, kThreads));
+    MapKernel<<<blocks, kThreads, 0, Stream()>>>(count, op);
+    CheckLaunch();
+  }
+
   template <class Algorithm>
   void WithScratch(Algorithm run) {
     size_t bytes = 0;
@@ -230,6 +259,8 @@ class CudaKernels final : public Kernels {
   std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> stream_{nullptr, cudaStreamDestroy};
   std::unique_ptr<Totals, decltype(&cudaFree)> totals_{nullptr, cudaFree};
   std::unique_ptr<void, decltype(&cudaFree)> scratch_{nullptr, cudaFree};
+  std::unique_ptr<void, decltype(&cudaFreeHost)> pinned_{nullptr, cudaFreeHost};
+  std::mutex downloading_;
   size_t scratch_bytes_ = 0;
 };
 

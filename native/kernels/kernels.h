@@ -28,8 +28,7 @@ using Map =
                  FollowSides, CopyColumns, GatherColumns, PlaceColumns, PlaceZeros, PlaceSparseRows,
                  WeighNegatives, CountDigits, AddUpCopies, SettleDigit, WeighFirstRows,
                  SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>>;
-using Reduction =
-    std::variant<CountImportantRows, FindLargestGradients, SumMagnitudes, SumGradients, SumWins>;
+using Reduction = std::variant<CountImportantRows, SumGradients, SumWins>;
 
 // Work runs in the order of the calls; only Download and Reduce wait for it. A failure throws.
 class Kernels {

@@ -128,12 +128,15 @@ struct DrawImportantBag {
 
 // What a reduction over the rows gives: sums and maxima, which no order can change.
 struct Totals {
-  int64_t sums[3];
-  uint32_t maxima[2];
+  static constexpr int kSums = 5, kMaxima = 2;
+
+  int64_t sums[kSums];
+  uint32_t maxima[kMaxima];
 
   PORTABLE void Add(const Totals& other) {
-    for (int n = 0; n < 3; ++n) sums[n] += other.sums[n];
-    for (int n = 0; n < 2; ++n) maxima[n] = Max(maxima[n], other.maxima[n]);
+    // The sums of a wrong guess at the fixed point may wrap around.
+    for (int n = 0; n < kSums; ++n) sums[n] = static_cast<uint64_t>(sums[n]) + other.sums[n];
+    for (int n = 0; n < kMaxima; ++n) maxima[n] = Max(maxima[n], other.maxima[n]);
   }
 };
 
@@ -148,41 +151,23 @@ struct CountImportantRows {
   }
 };
 
-// The largest gradient and Hessian in the bag, and its number of rows.
-struct FindLargestGradients {
-  const Gradient* gradients;
-  Bag bag;
-
-  PORTABLE Totals operator()(int64_t row) const {
-    if (!bag.Has(row)) return {};
-    return {{1, 0, 0}, {MagnitudeBits(gradients[row].g), MagnitudeBits(gradients[row].h)}};
-  }
-};
-
-// Upper bounds of the sums of their magnitudes, in a fixed point that the largest fit.
-struct SumMagnitudes {
-  const Gradient* gradients;
-  Bag bag;
-  Scale scale;
-
-  PORTABLE Totals operator()(int64_t row) const {
-    if (!bag.Has(row)) return {};
-    const Gradient gradient = gradients[row];
-    return {{llrintf(ceilf(fabsf(gradient.g) * scale.g)),
-             llrintf(ceilf(fabsf(gradient.h) * scale.h)), 0},
-            {}};
-  }
-};
-
+// All that sets a tree's fixed point, over the rows of the bag. The maxima are the magnitudes of
+// the largest gradient and Hessian.
 struct SumGradients {
+  enum Sum { kRows, kMagnitudeG, kMagnitudeH, kG, kH };
+
   const Gradient* gradients;
   Bag bag;
-  Scale scale;
+  Scale coarse;  // Of the upper bounds of the magnitudes.
+  Scale scale;   // Of the gradients and Hessians themselves.
 
   PORTABLE Totals operator()(int64_t row) const {
     if (!bag.Has(row)) return {};
-    const Sums fixed = scale.Fix(gradients[row]);
-    return {{fixed.g, fixed.h, 0}, {}};
+    const Gradient own = gradients[row];
+    const Sums fixed = scale.Fix(own);
+    return {{1, llrintf(ceilf(fabsf(own.g) * coarse.g)), llrintf(ceilf(fabsf(own.h) * coarse.h)),
+             fixed.g, fixed.h},
+            {MagnitudeBits(own.g), MagnitudeBits(own.h)}};
   }
 };
 

@@ -7,15 +7,17 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "kernels/buffer.h"
 
 namespace lightgbm_spark {
 
 struct FixedPoint {
-  Scale scale;
-  Part bag;
-  int own_rows;  // Of the bag, on this worker.
+  Scale scale{1, 1};
+  Scale coarse{1, 1};  // The largest row has 31 bits in it, which is how the mean is found.
+  Part bag{};
+  int own_rows = 0;  // Of the bag, on this worker.
 };
 
 // The power of two that takes `magnitude` to just below 2^bits.
@@ -24,31 +26,37 @@ inline float FactorFor(double magnitude, int bits) {
   return std::ldexp(1.0f, std::clamp(bits - 1 - std::ilogb(magnitude), -126, 127));
 }
 
+// The largest row sets `coarse`, which gives the mean, which sets `scale`, which gives the sums.
+// Both seldom change from one tree to the next, so a single pass with those of `guess` mostly does
+// for all three. The result does not depend on the guess.
 inline FixedPoint ChooseFixedPoint(const Device& device, const Gradient* gradients, Bag bag,
-                                   int rows) {
-  Kernels& kernels = *device.kernels;
-  const Totals own = kernels.Reduce(rows, FindLargestGradients{gradients, bag});
-  const Totals largest = device.OverAllRows(own);
-  float largest_g, largest_h;
-  memcpy(&largest_g, &largest.maxima[0], sizeof largest_g);
-  memcpy(&largest_h, &largest.maxima[1], sizeof largest_h);
-  if (!std::isfinite(largest_g) || !std::isfinite(largest_h)) {
-    throw std::runtime_error(
-        "A gradient or a Hessian is not finite. Check the labels, the weights and any custom "
-        "objective, or lower the learning rate.");
+                                   int rows, FixedPoint guess) {
+  using Sum = SumGradients::Sum;
+  for (;;) {
+    const Totals own =
+        device.kernels->Reduce(rows, SumGradients{gradients, bag, guess.coarse, guess.scale});
+    const Totals all = device.OverAllRows(own);
+    float largest[2];
+    memcpy(largest, all.maxima, sizeof largest);
+    if (!std::isfinite(largest[0]) || !std::isfinite(largest[1])) {
+      throw std::runtime_error(
+          "A gradient or a Hessian is not finite. Check the labels, the weights and any custom "
+          "objective, or lower the learning rate.");
+    }
+    const Scale coarse{FactorFor(largest[0], 31), FactorFor(largest[1], 31)};
+    if (!(std::exchange(guess.coarse, coarse) == coarse)) continue;
+
+    const int count = static_cast<int>(all.sums[Sum::kRows]);
+    const auto factor = [&](Sum sum, float unit) {
+      return FactorFor(static_cast<double>(all.sums[sum]) / unit / std::max(count, 1), 26);
+    };
+    const Scale scale{factor(Sum::kMagnitudeG, coarse.g), factor(Sum::kMagnitudeH, coarse.h)};
+    if (!(std::exchange(guess.scale, scale) == scale)) continue;
+    return {scale,
+            coarse,
+            {{all.sums[Sum::kG], all.sums[Sum::kH]}, count},
+            static_cast<int>(own.sums[Sum::kRows])};
   }
-  const int count = static_cast<int>(largest.sums[0]);
-
-  const Scale coarse{FactorFor(largest_g, 31), FactorFor(largest_h, 31)};
-  const Totals magnitudes =
-      device.OverAllRows(kernels.Reduce(rows, SumMagnitudes{gradients, bag, coarse}));
-  const auto factor = [&](int64_t sum, float unit) {
-    return FactorFor(static_cast<double>(sum) / unit / std::max(count, 1), 26);
-  };
-  const Scale scale{factor(magnitudes.sums[0], coarse.g), factor(magnitudes.sums[1], coarse.h)};
-
-  const Totals sums = device.OverAllRows(kernels.Reduce(rows, SumGradients{gradients, bag, scale}));
-  return {scale, {{sums.sums[0], sums.sums[1]}, count}, static_cast<int>(own.sums[0])};
 }
 
 }  // namespace lightgbm_spark

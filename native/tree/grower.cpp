@@ -32,10 +32,12 @@ Grower::Grower(DevicePtr device, const Layout& layout, BinView bins, RowRouter* 
   if (device_->team.SplitsRows()) exchange_.emplace(device_);
 }
 
-GrownTree Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
-  const FixedPoint fixed = ChooseFixedPoint(*device_, gradients, bag, static_cast<int>(bins_.rows));
+const GrownTree& Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
+  FixedPoint& fixed = fixed_points_[gradients];
+  fixed = ChooseFixedPoint(*device_, gradients, bag, static_cast<int>(bins_.rows), fixed);
   gradients_ = gradients;
-  tree_ = {{}, {}, fixed.scale};
+  tree_.nodes.clear();
+  tree_.scale = fixed.scale;
   StartTree(bag, key);
   SearchRoot(bag, fixed, key);
   for (;;) {
@@ -43,7 +45,7 @@ GrownTree Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
     if (plan.to_open.empty()) {
       tree_.splits = std::move(plan.splits);
       if (router_ && !tree_.splits.empty()) router_->Arrive(tree_.LeafOfNode());
-      return std::move(tree_);
+      return tree_;
     }
     Open(plan.to_open);
   }

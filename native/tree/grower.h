@@ -1,6 +1,7 @@
 // Grows one tree, wave after wave. There is no CUDA and no LightGBM in here.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -25,8 +26,8 @@ class Grower {
   Grower(DevicePtr device, const Layout& layout, BinView bins, RowRouter* router,
          TreeSettings settings);
 
-  // `key` names the tree among those of the model.
-  GrownTree Grow(const Gradient* gradients, Bag bag, Key key);
+  // `key` names the tree among those of the model. The result lasts until the next call.
+  const GrownTree& Grow(const Gradient* gradients, Bag bag, Key key);
 
  private:
   // The work of one wave, as it is gathered.
@@ -74,6 +75,7 @@ class Grower {
   WaveLimits limits_;
   SplitFinder finder_;
 
+  std::map<const Gradient*, FixedPoint> fixed_points_;  // The last of each class.
   const Gradient* gradients_ = nullptr;
   GrownTree tree_;
 };

@@ -19,9 +19,9 @@ namespace lightgbm_spark {
 struct WaveLimits {
   WaveLimits(const Layout& layout, const TreeSettings& settings, int slots)
       : most_leaves(settings.most_leaves),
-        width(std::min({settings.wave_width, most_leaves, Max(Min(kFew, slots / 2), slots / 4)})) {
-    // If the depth leaves no room for more leaves than are allowed, no node is opened in vain.
-    if (settings.most_depth > 0 && std::ldexp(1, settings.most_depth) <= most_leaves + 1) return;
+        width(std::min({settings.wave_width, most_leaves, Max(Min(kFew, slots / 2), slots / 4)})),
+        keeps_all(settings.most_depth > 0 &&
+                  std::ldexp(1, settings.most_depth) <= most_leaves + 1) {
     for (const Feature& feature : layout.features) {
       row_cost += settings.tree_feature_share;
       node_cost += settings.tree_feature_share * kBinCost * feature.bins;
@@ -36,16 +36,25 @@ struct WaveLimits {
   static constexpr int kFew = 32;
 
   int most_leaves, width;
+  bool keeps_all;  // Whether the depth alone limits the tree, but for one last split at most.
   double row_cost = 0, node_cost = 0;
 };
 
 struct WavePlan {
   std::vector<Pick> splits;
-  std::vector<int> to_open;  // The most promising first.
+  std::vector<int> to_open;
 };
 
 inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout,
                          const WaveLimits& limits) {
+  WavePlan plan;
+  // Then the order does not matter, and the growth is replayed only once, at the end.
+  for (int id = 0; limits.keeps_all && id < static_cast<int>(nodes.size()); ++id) {
+    if (nodes[id].CanSplit() && !nodes[id].IsOpened()) plan.to_open.push_back(id);
+    if (static_cast<int>(plan.to_open.size()) == limits.width) break;
+  }
+  if (!plan.to_open.empty()) return plan;
+
   // The greatest gain; then, as on the CPU, the lower feature index and the lower leaf.
   using Entry = std::tuple<double, int, int, int>;
   std::priority_queue<Entry> queue;
@@ -55,7 +64,6 @@ inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout,
       queue.emplace(best.gain, -layout.features[best.feature].index, -leaf, node);
   };
 
-  WavePlan plan;
   double cost = 0;
   offer(0, 0);
   for (int leaves = 1; leaves < limits.most_leaves && !queue.empty(); ++leaves) {
