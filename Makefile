@@ -1,4 +1,4 @@
-# Needs Python 3.10 or newer, a JDK, make and a C++ compiler. All else goes into .venv.
+# Needs Python 3.10 or newer. .ci/packages adds what the system lacks, and all else goes into .venv.
 PYTHON ?= python3
 DEVICE ?= cpu
 
@@ -13,7 +13,7 @@ JVM_SOURCES := $(shell find native-loader/src/main scala/src/main -type f) \
 	build.sbt $(wildcard project/*.scala project/*.py) native/lightgbm.lock LICENSE NOTICE
 CPP_SOURCES := $(shell find native tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 
-.PHONY: build demo examples publish-local test test-scala test-suite test-short test-sparks test-gpu test-dist test-hard bench lint format wheel dist
+.PHONY: build packages demo examples publish-local test test-scala test-suite test-short test-sparks test-gpu test-dist test-hard bench lint format wheel dist
 
 # A second make, because the first has looked for the wrappers before the installation made them.
 build: $(VENV)
@@ -31,7 +31,10 @@ publish-local: $(VENV)
 examples: build publish-local
 	cd examples/scala && $(SBT) +package
 
-test: examples
+packages:
+	PYTHON=$(PYTHON) .ci/packages
+
+test: packages examples
 	$(MAKE) --jobs 2 test-scala $(CLASSES)
 	$(MAKE) --jobs 2 test-suite test-short
 
@@ -46,18 +49,18 @@ test-suite: $(CLASSES)
 test-short:
 	@log=$$($(BIN)/python project/sparks.py --short 2>&1); status=$$?; echo "$$log"; exit $$status
 
-test-sparks: examples
+test-sparks: packages examples
 	$(BIN)/python project/sparks.py $(SPARKS)
 
 # What takes too long for every change: the readers under many mutations, and the sanitizers.
-test-hard: examples
+test-hard: packages examples
 	MUTATIONS=100000 $(SBT) 'spark/testOnly *MutationSuite'
 	$(BIN)/python project/sanitized.py
 
 test-dist: dist
 	$(BIN)/pytest tests/dist $(OPTIONS)
 
-test-gpu: examples
+test-gpu: packages examples
 	$(BIN)/lightgbm-spark build-native --architectures native
 	$(BIN)/pytest --gpu tests/cluster tests/native tests/gpu
 
@@ -87,6 +90,7 @@ dist: build
 
 # Installing builds the jars and the wrappers too.
 $(VENV): pyproject.toml VERSION
+	PYTHON=$(PYTHON) .ci/packages build
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --editable '.[dev]'
 	touch $@

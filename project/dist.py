@@ -12,7 +12,9 @@ from lightgbm_spark._native_build import tools
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
-# For any platform: the library runs on the executors, and Python only hands them its jar.
+# For any platform: the library runs on the executors, and Python only hands them its jar. It
+# names no dependency, since pip would ask a public index for lightgbm-spark, a name that is
+# not ours there.
 CUDA_PROJECT = f"""
 [build-system]
 requires = ["hatchling>=1.27"]
@@ -24,7 +26,6 @@ version = "{_installation.VERSION}"
 description = "The CUDA library of lightgbm-spark, for executors on Linux x86_64"
 license-files = ["LICENSE", "NOTICE"]
 requires-python = ">=3.10"
-dependencies = ["lightgbm-spark=={_installation.VERSION}"]
 """
 
 

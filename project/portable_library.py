@@ -14,16 +14,7 @@ from lightgbm_spark._native_build import BuildError, tools
 
 OLDEST_GLIBC = "2.28"
 # The machine code of every CUDA 12 runs on driver 525 and newer. 12.9 has that of Blackwell.
-PACKAGES = [
-    "cuda-version=12.9",
-    "cuda-cccl",
-    "cuda-cudart-dev",
-    "cuda-cudart-static",
-    "cuda-nvcc-impl",
-    "gxx_linux-64=13",
-    "patchelf",
-    f"sysroot_linux-64={OLDEST_GLIBC}",
-]
+PACKAGES = [*tools.CUDA_12, "gxx_linux-64=13", "patchelf", f"sysroot_linux-64={OLDEST_GLIBC}"]
 OPENMP = "libgomp.so.1"
 _PREFIX = "x86_64-conda-linux-gnu-"
 _OF_GLIBC = r"lib(c|m|dl|rt|pthread)\.so\.\d|ld-linux-x86-64\.so\.2"

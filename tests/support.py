@@ -1,5 +1,6 @@
 """Seeded data, and ways to give it to Spark and to plain LightGBM."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -110,6 +111,18 @@ def plain_dataset(data, weighted=False, **options):
 def plain_model(data, rounds, weighted=False, categorical=CATEGORICAL, **params):
     dataset = plain_dataset(data, weighted, categorical_feature=categorical)
     return lightgbm.train({"verbosity": -1, **params}, dataset, rounds)
+
+
+def whole_model(dataset, params):
+    """Plain LightGBM's, up to any round of DART that leaves the trees which it dropped negated."""
+    texts = []
+
+    def keep(step):
+        texts.append(step.model.model_to_string())
+
+    lightgbm.train(params, dataset, callbacks=[keep])
+    *_, last = itertools.takewhile(lambda text: "shrinkage=-" not in text, texts)
+    return lightgbm.Booster(model_str=last)
 
 
 def plain_metrics(model, data, weighted=False, **params):

@@ -154,6 +154,20 @@ def test_a_checkpoint_of_format_1_is_found_and_resumed(
     np.testing.assert_allclose(outputs(resumed, frame), outputs(undisturbed, frame), rtol=1e-9)
 
 
+def test_a_checkpoint_of_format_1_with_strings_and_large_ids_is_resumed(spark, tmp_path):
+    shutil.copytree(CHECKOUT / "tests/saved/checkpoints-1-ids", tmp_path, dirs_exist_ok=True)
+    frame = spark.range(0, 600, 1, 2).selectExpr(
+        "string(10 + id % 3 * 10) AS kind",
+        "2000000 + id % 5 AS shop",
+        "double(id % 3 * 4 + id % 4 % 2 * 2 + id % 5 % 2 + id % 11 / 10) AS label",
+    )
+    stage = LightGBMRegressor(featuresCols=["kind", "shop"], categoricalSlotNames=["shop"])
+    undisturbed = stage.setParams(numIterations=4, numLeaves=4, maxCatToOnehot=8).fit(frame)
+    resumed = stage.setCheckpointPath(str(tmp_path)).fit(frame)
+    assert resumed.getTrainingReport().resumedRounds == 3
+    np.testing.assert_allclose(outputs(resumed, frame), outputs(undisturbed, frame), rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("params", "message"),
     [

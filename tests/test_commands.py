@@ -11,7 +11,7 @@ import pytest
 
 import lightgbm_spark
 from lightgbm_spark._native_build import tools
-from support import SCALA, run, users_environment
+from support import NATIVE_HOME, SCALA, run, users_environment
 
 COMMAND = Path(sys.executable).with_name("lightgbm-spark")
 
@@ -81,3 +81,31 @@ def test_a_build_waits_for_another_in_the_same_folder(tmp_path):
             second.wait(1)
         assert not (tmp_path / "build" / "native").exists()
     assert "Fetching the sources of LightGBM" in second.communicate()[1]
+
+
+@pytest.mark.parametrize(
+    ("driver", "chosen"), [("535.183.01", "twelve"), ("580.65.06", "thirteen"), ("", "thirteen")]
+)
+def test_nvcc_is_one_whose_code_the_driver_runs(tmp_path, monkeypatch, driver, chosen):
+    programs = {
+        "nvidia-smi": driver,
+        "thirteen": "Cuda compilation tools, release 13.0, V13.0.88",
+        "bin/nvcc": "Cuda compilation tools, release 12.4, V12.4.131",
+    }
+    (tmp_path / "bin").mkdir()
+    for name, output in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\necho '{output}'\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CUDACXX", str(tmp_path / "thirteen"))
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path))
+    assert tools.nvcc(tmp_path) == tmp_path / ("bin/nvcc" if chosen == "twelve" else chosen)
+
+
+def test_an_old_driver_without_nvcc_gets_cuda_12(tmp_path, monkeypatch):
+    monkeypatch.setattr(tools, "_gpus", lambda field: "550.54.15\n")
+    monkeypatch.setattr(tools, "_version", lambda program, word_before: (0, 0))
+    nvcc = tools.nvcc(NATIVE_HOME / "build")
+    (tmp_path / "empty.cu").write_text("#include <cub/cub.cuh>\nint main() {}\n")
+    run([nvcc, "-arch=sm_70", "empty.cu"], cwd=tmp_path)
+    assert "release 12." in run([nvcc, "--version"])

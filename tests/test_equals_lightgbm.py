@@ -6,7 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 from pyspark.ml.feature import VectorAssembler
 from pyspark.ml.linalg import Vectors
+from pyspark.sql.functions import expr
 
+from hard.ways import small, stage_of
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
 from support import (
     CATEGORICAL,
@@ -42,12 +44,7 @@ def assert_same(actual, expected):
         ],
         *[("positive", LightGBMRegressor, {"objective": o}, {}) for o in ("poisson", "gamma")],
         # With weights, LightGBM's own mape fails column-wise, which it picks by timing.
-        (
-            "positive",
-            LightGBMRegressor,
-            {"objective": "mape", "passThroughArgs": "force_row_wise=true"},
-            {"force_row_wise": True},
-        ),
+        ("positive", LightGBMRegressor, {"objective": "mape"}, {"force_row_wise": True}),
         ("share", LightGBMRegressor, {"objective": "cross_entropy_lambda"}, {}),
         ("regression", LightGBMRegressor, {"objective": "quantile", "alpha": 0.3}, {"alpha": 0.3}),
         ("regression", LightGBMRegressor, {"passThroughArgs": "reg_sqrt=true"}, {"reg_sqrt": True}),
@@ -202,6 +199,25 @@ def test_string_query_ids_in_any_order_rank_like_gathered_integer_ids(spark):
     model = LightGBMRanker(groupCol="query", maxPosition=30, **COMMON, **BAGGING).fit(frame)
     plain = plain_model(gathered, ROUNDS, objective="lambdarank", **PLAIN_BAGGING)
     assert_same(outputs(model, frame), plain.predict(mixed.x))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "query / 8 - 5",
+        "cast(query / 10 AS decimal(30, 2))",
+        "date_add(DATE '2020-01-01', int(query))",
+        "timestamp_micros(query)",
+        "binary(string(query))",
+        "struct(query % 3, string(query DIV 3))",
+        "array(query % 3, query DIV 3)",
+        "CASE query WHEN 0 THEN IF(label > 0, 0D, -0D) WHEN 1 THEN double('nan') ELSE query END",
+    ],
+)
+def test_query_ids_of_any_type_give_the_model_of_integers(spark, form):
+    frame = small("ranking").frame(spark)
+    stage = stage_of("ranking")
+    assert trees(stage.fit(frame.withColumn("query", expr(form)))) == trees(stage.fit(frame))
 
 
 def test_boosting_starts_from_the_initial_scores_of_each_class(spark):

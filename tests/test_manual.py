@@ -10,7 +10,9 @@ import lightgbm_spark
 from programs import blocks
 from support import CHECKOUT
 
-PAGES = ["README.md", "CONTRIBUTING.md", *(f"docs/{p.name}" for p in CHECKOUT.glob("docs/*.md"))]
+PAGES = [
+    str(p.relative_to(CHECKOUT)) for p in (*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md"))
+]
 EXAMPLES = {f"{page}:{at}": code for page in sorted(PAGES) for at, code in enumerate(blocks(page))}
 
 
@@ -18,7 +20,7 @@ EXAMPLES = {f"{page}:{at}": code for page in sorted(PAGES) for at, code in enume
 def given(spark):
     """What the examples take for granted."""
     rows = spark.range(0, 2000, 1, 2).selectExpr(
-        "id % 97 AS distance",
+        "decimal(id % 97) AS distance",
         "string(id % 3) AS carrier",
         "string(id % 11) AS tailnum",
         "double(id % 97 + id % 3 * 20 > 70) AS label",

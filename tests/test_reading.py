@@ -12,7 +12,7 @@ from pyspark.sql.functions import col, udf
 from pyspark.sql.types import StructType
 
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
-from support import Table, plain_model, table, trees
+from support import Table, outputs, plain_dataset, plain_model, table, trees, whole_model
 
 GOOD = {
     "features": Vectors.dense(1, 2),
@@ -103,10 +103,10 @@ def test_dart_never_returns_a_model_with_its_dropped_trees_negated(spark):
         in plain_model(data, 20, categorical=[], boosting="dart", **params).model_to_string()
     )
     arguments = " ".join(f"{key}={value}" for key, value in params.items())
-    with pytest.raises(
-        IllegalArgumentException, match="DART dropped trees and then found no split"
-    ):
-        LightGBMRegressor(boostingType="dart", passThroughArgs=arguments).fit(data.frame(spark))
+    frame = data.frame(spark)
+    model = LightGBMRegressor(boostingType="dart", passThroughArgs=arguments).fit(frame)
+    expected = whole_model(plain_dataset(data), {"boosting": "dart", "verbosity": -1, **params})
+    np.testing.assert_allclose(outputs(model, frame), expected.predict(data.x), atol=1e-6)
 
 
 def test_any_feature_names_leave_the_model_text_valid(spark):

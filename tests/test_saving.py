@@ -11,6 +11,7 @@ from pyspark.errors import IllegalArgumentException
 from pyspark.ml import PipelineModel
 
 import lightgbm_spark
+from inputs import shops
 from lightgbm_spark import (
     LightGBMClassificationModel,
     LightGBMClassifier,
@@ -108,6 +109,39 @@ def test_a_pipeline_that_any_spark_saved_opens(spark, writer):
     )
     expected = lightgbm.Booster(model_file=text).predict(x)
     assert_allclose(column(scored, "probability")[:, 1], expected, atol=1e-12)
+
+
+def test_a_model_of_format_3_still_opens(spark):
+    folder = FORMAT_2.with_name("format-3") / "inputs"
+    model, frame = LightGBMRegressionModel.load(str(folder)), shops.rows(spark, 200)
+    rows = frame.select(shops.FEATURES).toPandas()
+    rows = rows.astype(dict.fromkeys(["city", "kind", "shop"], "category"))
+    expected = lightgbm.Booster(model_file=folder / "model" / "lightgbm.txt").predict(rows)
+    assert_allclose(outputs(model.setFeaturesCols(shops.FEATURES[::-1]), frame), expected)
+    assert list(model.getTrainingReport().inactiveSettings) == ["dropRate"]
+
+
+@pytest.mark.parametrize("version", ["2.0.6", "2.0.12", "2.1.2", "2.3.1"])
+def test_a_model_of_lightgbm_2_predicts_as_it_did_there_unless_it_is_cut_off(spark, version):
+    folder = FORMAT_2.with_name("lightgbm-2")
+    file = folder / f"{version}.txt"
+    model = LightGBMRegressionModel.loadNativeModelFromFile(str(file))
+    rows = [[-1, 0], [0, 1], [np.nan, 4], [2, np.nan], [0.3, 5], [0, 2]]
+    expected = json.loads((folder / "predictions.json").read_text())[version]
+    assert_allclose([model.predict(row) for row in rows], expected)
+    assert_allclose(model.toBooster().predict(np.array(rows)), expected)
+    with pytest.raises(IllegalArgumentException, match="cut off"):
+        LightGBMRegressionModel.loadNativeModelFromString(file.read_text().split("Tree=1")[0])
+
+
+def test_the_wrong_loader_names_the_right_one(spark):
+    folder = FORMAT_2 / "RegressionModel"
+    with pytest.raises(IllegalArgumentException, match=r"LightGBMRegressionModel\.loadNative"):
+        LightGBMClassificationModel.loadNativeModelFromFile(str(folder / "model/lightgbm.txt"))
+    with pytest.raises(IllegalArgumentException, match="loadNativeModelFromFile"):
+        LightGBMRegressionModel.loadNativeModelFromString(str(folder / "model/lightgbm.txt"))
+    with pytest.raises(IllegalArgumentException, match="Call load with it"):
+        LightGBMRegressionModel.loadNativeModelFromFile(str(folder))
 
 
 @pytest.fixture

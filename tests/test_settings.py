@@ -1,9 +1,11 @@
-"""A setting takes effect, or is refused by name before any row is read."""
+"""A setting acts as in LightGBM, or is refused by name before any row is read."""
 
 import pytest
 from pyspark.errors import IllegalArgumentException
+from pyspark.ml.feature import VectorAssembler
 
-from lightgbm_spark import LightGBMClassifier, LightGBMRanker
+from hard.ways import assert_predicts_as, assert_refused, plain, small, stage_of
+from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
 
 
 def test_acceptable_settings_go_on_to_read_the_rows(unreadable):
@@ -25,9 +27,8 @@ def test_acceptable_settings_go_on_to_read_the_rows(unreadable):
         ("num_machines=2", "num_machines=2 in passThroughArgs cannot be used"),
         ("tree_learner=ring", "tree_learner=ring in passThroughArgs: it must be data, voting"),
         ("output_model=m.txt", "output_model=m.txt in passThroughArgs cannot be used"),
-        ("pred_early_stop=true", "pred_early_stop=true .* predict"),
-        ("fair_c=2", "fair_c=2 in passThroughArgs would have no effect"),
-        ("gpu_use_dp=true", "gpu_use_dp=true in passThroughArgs would have no effect"),
+        ("force_row_wise=true force_col_wise=true", "force_row_wise=true .* force_col_wise=true"),
+        ("gamma=1", "gamma.*min_gain_to_split"),
         ("mc=1,0 mc_method=best", "must be basic, intermediate or advanced"),
     ],
 )
@@ -44,18 +45,17 @@ def test_pass_through_args_are_checked(unreadable, arguments, message):
             {"numLeaves": 8, "passThroughArgs": "max_leaves=9"},
             "numLeaves=8 contradicts max_leaves=9",
         ),
-        ({"topK": 5}, 'topK=5 would have no effect: it needs parallelism="voting_parallel"'),
         (
-            {"baggingFraction": 0.5},
-            "baggingFraction=0.5 would have no effect: it needs baggingFreq",
+            {"isUnbalance": True, "passThroughArgs": "scale_pos_weight=2"},
+            "isUnbalance=true contradicts scale_pos_weight=2",
         ),
-        ({"dropRate": 0.5}, 'dropRate=0.5 would have no effect: it needs boostingType="dart"'),
-        ({"earlyStoppingRound": 3}, "earlyStoppingRound=3 .* needs validationIndicatorCol"),
         (
-            {"earlyStoppingRound": 3, "validationIndicatorCol": "held_out", "boostingType": "dart"},
-            "earlyStoppingRound=3 .* dart",
+            {"boostingType": "rf", "featureFraction": 0.5, "initScoreCol": "weight"},
+            'initScoreCol cannot be used with boostingType="rf"',
         ),
-        ({"objective": "multiclass", "isUnbalance": True}, "isUnbalance=true would have no effect"),
+        ({"objective": "binary:logistic"}, "LightGBM calls it binary"),
+        ({"metric": "logloss"}, "LightGBM calls it binary_logloss"),
+        ({"featuresCols": ["weight", "LABEL"]}, '"LABEL", which is the label'),
         ({"objective": "poisson"}, 'objective="poisson": LightGBMClassifier takes one of binary'),
         ({"objective": "binary device=cuda"}, "the value must be one word"),
         ({"metric": "accuracy"}, 'metric="accuracy": accuracy is none of auc'),
@@ -73,3 +73,59 @@ def test_params_are_checked(unreadable, params, message):
 def test_a_ranker_needs_its_query_column(unreadable):
     with pytest.raises(IllegalArgumentException, match="needs groupCol"):
         LightGBMRanker().fit(unreadable)
+
+
+@pytest.mark.parametrize("objective", ["quantile", "regression_l1", "mape"])
+def test_monotone_constraints_on_quantiles_are_refused(unreadable, objective):
+    stage = LightGBMRegressor(objective=objective, monotoneConstraints=[1, 0, 0, 0, 0, 0, 0])
+    assert_refused(lambda: stage.fit(unreadable), "monotoneConstraints", objective)
+
+
+def test_the_label_among_the_slots_of_a_vector_is_refused(unreadable):
+    rows = VectorAssembler(inputCols=["weight", "label"], outputCol="all").transform(unreadable)
+    assert_refused(lambda: LightGBMRegressor(featuresCol="all").fit(rows), "which is the label")
+
+
+def test_a_keyword_of_xgboost_names_our_param(spark):
+    with pytest.raises(TypeError, match="min_gain_to_split, so set minGainToSplit"):
+        LightGBMClassifier(gamma=1)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "inactive"),
+    [
+        (
+            {"baggingFraction": 0.8, "topRate": 0.4, "maxDrop": 3},
+            {"bagging_fraction": 0.8, "top_rate": 0.4, "max_drop": 3},
+            ["baggingFraction", "maxDrop", "topRate"],
+        ),
+        ({"topK": 5, "earlyStoppingRound": 3}, {"top_k": 5}, ["earlyStoppingRound", "topK"]),
+        (
+            {"passThroughArgs": "fair_c=2 gpu_use_dp=true pred_early_stop=true"},
+            {"fair_c": 2, "gpu_use_dp": True, "pred_early_stop": True},
+            ["fair_c", "gpu_use_dp", "pred_early_stop"],
+        ),
+    ],
+)
+def test_settings_that_lightgbm_leaves_unused_give_its_model_and_one_warning(
+    spark, tmp_path, ours, theirs, inactive
+):
+    data = small("binary")
+    with pytest.warns(UserWarning, match="had no effect") as caught:
+        model = stage_of("binary", **ours).fit(data.frame(spark))
+    (warning,) = (own for own in caught if own.category is UserWarning)
+    assert warning.filename == __file__
+    assert all(name in str(warning.message) for name in inactive)
+    assert_predicts_as(model, plain("binary", data, **theirs), data.x)
+    model.save(str(tmp_path / "model"))
+    report = type(model).load(str(tmp_path / "model")).getTrainingReport()
+    assert sorted(report.inactiveSettings) == inactive
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_negative_number_of_threads_is_the_default(spark):
+    frame = small("binary").frame(spark)
+    ours, default = (
+        stage_of("binary", numThreads=n).fit(frame).getTrainingReport() for n in (-1, 0)
+    )
+    assert (ours.workers[0].threads, ours.inactiveSettings) == (default.workers[0].threads, {})

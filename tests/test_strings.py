@@ -95,7 +95,7 @@ def test_a_column_of_another_type_than_in_training_is_refused(fitted):
     _, frame, model = fitted
     with pytest.raises(InvalidInputError, match=r'"x" holds strings, but .* trained on numbers'):
         model.transform(frame.withColumn("x", frame["x"].cast("string")))
-    with pytest.raises(InvalidInputError, match="categories of 2 string columns"):
+    with pytest.raises(InvalidInputError, match=r'"the kind" holds numbers, but .* on strings'):
         model.transform(frame.withColumn("the kind", frame["x"]))
 
 

@@ -61,6 +61,17 @@ def test_the_api_differs_only_as_the_migration_page_says(spark):
     assert added == documented("New Params")
 
 
+def test_classes_are_also_in_modules_of_their_names_and_a_model_gives_its_booster(spark):
+    from lightgbm_spark.LightGBMRegressionModel import LightGBMRegressionModel as Model
+    from lightgbm_spark.LightGBMRegressor import LightGBMRegressor
+
+    assert (LightGBMRegressor, Model) == (lightgbm_spark.LightGBMRegressor, LightGBMRegressionModel)
+    model = instance("LightGBMRegressionModel")
+    booster = model.getLightGBMBooster()
+    assert list(booster.getFeatureImportances("split")) == model.getFeatureImportances()
+    assert booster.modelStr().get() == model.getNativeModel()
+
+
 def frame_of(spark, name):
     if name == "pipeline":
         return spark.createDataFrame(ROWS.tolist(), ["a", "größe", "c"])

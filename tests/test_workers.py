@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pyspark.errors import IllegalArgumentException
 from pyspark.ml.linalg import Vectors
+from sklearn.metrics import roc_auc_score
 
 from background import in_background
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
@@ -164,6 +165,15 @@ def test_metrics_are_those_of_all_rows(spark, task, estimator, objective, metric
     for name, rows in (("training", ~held_out), ("validation", held_out)):
         expected = plain_metrics(model, data.take(rows), weighted=True, **params)
         assert last_metrics(model, name) == pytest.approx(expected, rel=tolerance)
+
+
+def test_auc_ranks_rows_whose_probability_rounds_to_1(spark):
+    data = table("binary")
+    data.columns["start"] = 60 + 9 * data.y + 10 * data.x[:, 1]
+    stage = LightGBMClassifier(numTasks=2, numIterations=1, metric="auc", initScoreCol="start")
+    model = stage.fit(data.frame(spark))
+    scores = data.columns["start"] + model.toBooster().predict(data.x, raw_score=True)
+    assert last_metrics(model, "training")["auc"] == pytest.approx(roc_auc_score(data.y, scores))
 
 
 def test_the_training_auc_of_dart_is_that_of_all_its_trees(spark):

@@ -21,6 +21,5 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - run: .ci/packages
       # NVIDIA's installers leave compute-sanitizer off the PATH.
       - run: PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin make test-gpu

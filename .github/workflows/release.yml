@@ -27,7 +27,6 @@ jobs:
           python-version: "3.11"
       # The runner has the conda with which the compilers are fetched.
       - run: echo "$CONDA/condabin" >> "$GITHUB_PATH"
-      - run: .ci/packages
       - run: make dist test-dist
       - uses: actions/upload-artifact@v6
         with:

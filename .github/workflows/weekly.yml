@@ -23,7 +23,6 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: .ci/packages
       - run: make test-sparks SPARKS=${{ matrix.spark }}
 
   hard:
@@ -35,7 +34,6 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: .ci/packages
       - run: make test-hard
 
   image:

@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING or _installation.find_pyspark():
-    from lightgbm_spark import _class_path
+    from lightgbm_spark import _class_modules, _class_path
     from lightgbm_spark._cluster_doctor import doctor
     from lightgbm_spark._errors import (
         DeviceUnavailableError,
@@ -42,6 +42,7 @@ if TYPE_CHECKING or _installation.find_pyspark():
     )
     from lightgbm_spark._saving import load_synapseml
 
+    _class_modules.register()
     _class_path.attach_at_import()
 else:
     # The command line must start without Spark, if only to say that it is missing.

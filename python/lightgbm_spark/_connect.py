@@ -6,7 +6,6 @@ import threading
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
-from pyspark.ml.linalg import SparseVector, Vector, Vectors
 from pyspark.ml.param import Param
 from pyspark.ml.wrapper import JavaEstimator, JavaModel, JavaParams, JavaTransformer
 from pyspark.sql import DataFrame, SparkSession, functions
@@ -51,26 +50,14 @@ def attached(session: SparkSession) -> SparkSession:
 
 @short_errors
 def call_server(session: SparkSession, method: str) -> Any:
-    return _ask(
-        session, _ServerCalls(cast(Any, "lightgbm_spark.connect.ServerCalls")), method, None
-    )
+    return ask(session, _ServerCalls(cast(Any, "lightgbm_spark.connect.ServerCalls")), method, None)
 
 
 def call_model(model: Any, method: str, argument: Any = None) -> Any:
-    """What the model's method returns on the server, with the Params that it has here."""
-    if method.startswith("predict") or method == "getFeatureShaps":
-        model, argument = model._ready(), _described(argument)
-    elif method == "forest":
-        model = model._ready()
-    else:
-        model = _with_params(model, {})
-    result = _ask(session_of(model), model, method, argument)
+    """What a method of the model returns on the server, if its Params have no bearing on that."""
+    result = ask(session_of(model), _with_params(model, {}), method, argument)
     # JSON has no NaN and no infinity, so those travel as strings.
-    if method in ("predictRaw", "predictProbability"):
-        return Vectors.dense([float(value) for value in result])
-    if method in ("getFeatureShaps", "getFeatureImportances"):
-        return [float(value) for value in result]
-    return float(result) if method == "predict" else result
+    return [float(value) for value in result] if method == "getFeatureImportances" else result
 
 
 def import_native(kind: type[M], source: str, is_file: bool) -> M:
@@ -138,15 +125,7 @@ def _why_not(param: "Param[Any]", value: Any) -> str:
     return f"Spark Connect cannot carry {param.name} to the server. Use a classic session."
 
 
-def _described(row: Vector) -> dict[str, Any]:
-    own: Any = row if isinstance(row, Vector) else Vectors.dense(row)
-    values = [json.dumps(value) for value in own.values.tolist()]
-    if isinstance(own, SparseVector):
-        return {"size": own.size, "indices": own.indices.tolist(), "values": values}
-    return {"values": values}
-
-
-def _ask(session: SparkSession, stage: JavaTransformer, method: str, argument: Any) -> Any:
+def ask(session: SparkSession, stage: JavaTransformer, method: str, argument: Any) -> Any:
     call = {"method": method, "argument": json.dumps(argument)}
     column = functions.lit(0).alias("_lightgbm_spark_call", metadata=call)
     answer: DataFrame = JavaTransformer._transform(stage, session.range(1).select(column))

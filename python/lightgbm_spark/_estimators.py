@@ -1,6 +1,7 @@
 """What the generated estimators build on."""
 
 import contextlib
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -68,10 +69,16 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
         # The session may be a new one, or the CUDA jar may have been built since.
         _class_path.attach()
         fit = super(_Estimator, self._ready())._fit
-        if not _connect.is_in_use():
-            return fit(dataset)
-        session = _connect.attached(dataset.sparkSession)
-        return _connect.adopted(fit(dataset), session)
+        if _connect.is_in_use():
+            session = _connect.attached(dataset.sparkSession)
+            model = _connect.adopted(fit(dataset), session)
+        else:
+            model = fit(dataset)
+        if inactive := cast(Any, model).getTrainingReport().inactiveSettings:
+            listed = "; ".join(f"{name} ({reason})" for name, reason in inactive.items())
+            # The frames between this one and the user's are those of short_errors and of `fit`.
+            warnings.warn(f"These settings had no effect, as in LightGBM: {listed}.", stacklevel=4)
+        return model
 
     def fitMultiple(
         self, dataset: DataFrame, paramMaps: "Sequence[ParamMap]"

@@ -4,6 +4,7 @@ PySpark finds the twin of a JVM class by its full name, so each public class say
 `lightgbm_spark`, as the Scala one does.
 """
 
+import json
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pyspark.ml.classification import ProbabilisticClassificationModel
@@ -12,8 +13,8 @@ from pyspark.ml.regression import RegressionModel
 from pyspark.ml.wrapper import JavaPredictionModel
 from pyspark.sql import DataFrame
 
-from lightgbm_spark import _class_path, _connect
-from lightgbm_spark._errors import short_errors
+from lightgbm_spark import _class_path, _connect, _one_row
+from lightgbm_spark._errors import refusal, short_errors
 from lightgbm_spark._generated_model import ModelParams
 from lightgbm_spark._report import TrainingReport, parse_report
 from lightgbm_spark._saving import Saveable, jvm_package
@@ -80,27 +81,28 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
             self._call_java("saveNativeModel", str(filename), overwrite)
 
     def toBooster(self) -> "lightgbm.Booster":
-        """A plain Booster of the iterations that predict, which needs no Spark.
+        """A `lightgbm.Booster` of the iterations that predict, which needs no Spark.
 
         It takes a pandas frame whose string columns have the dtype `category`.
         """
-        import lightgbm
+        from lightgbm_spark._booster import booster_of
 
-        booster = lightgbm.Booster(model_str=self.getNativeModel())
-        start, count = self.getStartIteration(), self.getNumIterations()
-        if start == 0 and count <= 0:
-            return booster
-        self._predict_with("forest")  # It refuses an empty range.
-        return lightgbm.Booster(model_str=booster.model_to_string(count, start))
+        self._answer("forest")  # It refuses an empty range.
+        return booster_of(self.getNativeModel(), self.getStartIteration(), self.getNumIterations())
 
-    def predict(self, value: Vector) -> float:
-        """The prediction for one row."""
-        return cast(float, self._predict_with("predict", value))
+    def getLightGBMBooster(self) -> Any:
+        """Scala's `LightGBMBooster`, as SynapseML gives it. `toBooster` gives a Python object."""
+        if _connect.is_in_use():
+            raise refusal("Spark Connect cannot hand out an object of the JVM. Call toBooster.")
+        return cast(Any, self._java_obj).getLightGBMBooster()
+
+    def predict(self, value: Any) -> float:
+        """The prediction for one row: a vector, a list of the features, a Row or a dict."""
+        return float(self._score("predict", value))
 
     def getFeatureShaps(self, vector: Any) -> list[float]:
         """For each class, what each feature adds to the raw score, and then the expected score."""
-        row = vector if isinstance(vector, Vector) else Vectors.dense(vector)
-        return list(self._predict_with("getFeatureShaps", row))
+        return [float(value) for value in self._score("getFeatureShaps", vector)]
 
     def getFeatureNames(self) -> list[str]:
         """As the fit was given them, or else as the model's text has them."""
@@ -196,11 +198,20 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
         super()._transfer_params_to_java()
         self._sent = repr(self._paramMap.items())
 
-    def _predict_with(self, name: str, *args: Any) -> Any:
-        """PySpark hands the Params to the JVM only in `transform` and `save`."""
-        if not _connect.is_in_use() and self._sent != repr(self._paramMap.items()):
+    def _score(self, method: str, row: Any) -> Any:
+        """JSON has no NaN and no infinity, so the answer has those as strings."""
+        described = _one_row.described(row, self.getFeaturesCols(), self.getFeaturesCol())
+        return self._answer(method, described)
+
+    @short_errors
+    def _answer(self, method: str, argument: Any = None) -> Any:
+        """What a method returns that depends on the Params."""
+        if _connect.is_in_use():
+            return _connect.ask(_connect.session_of(self), self._ready(), method, argument)
+        # PySpark hands the Params to the JVM only in `transform` and `save`.
+        if self._sent != repr(self._paramMap.items()):
             self._transfer_params_to_java()
-        return self._call_java(name, *args)
+        return json.loads(cast(Any, self._java_obj).answer(method, json.dumps(argument)))
 
 
 class LightGBMClassificationModel(
@@ -223,13 +234,13 @@ class LightGBMClassificationModel(
         """As LightGBM counts them: 1 unless it is multiclass."""
         return self.getBoosterNumClasses()
 
-    def predictRaw(self, value: Vector) -> Vector:
+    def predictRaw(self, value: Any) -> Vector:
         """The raw score of each class for one row."""
-        return cast(Vector, self._predict_with("predictRaw", value))
+        return Vectors.dense([float(own) for own in self._score("predictRaw", value)])
 
-    def predictProbability(self, value: Vector) -> Vector:
+    def predictProbability(self, value: Any) -> Vector:
         """The probability of each class for one row."""
-        return cast(Vector, self._predict_with("predictProbability", value))
+        return Vectors.dense([float(own) for own in self._score("predictProbability", value)])
 
 
 class LightGBMRegressionModel(_Model["LightGBMRegressionModel"], RegressionModel[Vector]):

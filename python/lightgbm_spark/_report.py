@@ -52,6 +52,7 @@ class TrainingReport:
     bestIteration : How many iterations early stopping kept.
     recoveries : Why each earlier attempt ended.
     resumedRounds : The rounds that the last attempt took from a checkpoint.
+    inactiveSettings : The settings that LightGBM leaves unused in this fit, each with the reason.
     """
 
     device: str
@@ -63,6 +64,7 @@ class TrainingReport:
     bestIteration: int | None
     recoveries: list[str] = field(default_factory=list)
     resumedRounds: int = 0
+    inactiveSettings: dict[str, str] = field(default_factory=dict)
 
 
 def parse_report(text: str) -> TrainingReport:

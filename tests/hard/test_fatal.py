@@ -35,31 +35,35 @@ def test_a_max_cat_threshold_above_any_count_of_categories_is_no_limit(spark, fi
     assert_predicts_as(fit("regression", data.frame(spark), ("cpu", 2), **params), expected, data.x)
 
 
-def test_ids_as_category_codes_are_refused(spark, fit):
+def uncoded(data):
+    """Params that go on from a plain model, whose trees read the last feature's own numbers."""
+    old = plain("regression", data, [2], max_cat_to_onehot=8)
+    names = {"slotNames": ["a", "b", "shop"], "categoricalSlotNames": ["shop"]}
+    return {"modelString": old.model_to_string(), "maxCatToOnehot": 8, **names}
+
+
+def test_ids_that_cannot_be_coded_are_refused(spark, fit):
     """A split has a bit for every number up to its largest code."""
     data = small("regression")
+    params = uncoded(data)
     data.x[:, 2] += 2_100_000_000
     frame = data.frame(spark)
-    params = {"slotNames": ["a", "b", "shop"], "categoricalSlotNames": ["shop"]}
     for way in WAYS[::2]:
-        assert_refused(
-            lambda way=way: fit("regression", frame, way, maxCatToOnehot=8, **params), "shop"
-        )
+        assert_refused(lambda way=way: fit("regression", frame, way, **params), "shop")
 
 
 def test_a_model_that_large_codes_blow_up_is_refused_as_it_grows(spark, fit):
     data = small("regression")
+    params = uncoded(data) | {"numIterations": 10_000, "learningRate": 0.001}
     data.x[:, 2] += 130_000_000
     data.x[:, :2] = 0
-    params = {"slotNames": ["a", "b", "shop"], "categoricalSlotNames": ["shop"]}
-    params |= {"maxCatToOnehot": 8, "numIterations": 10_000, "learningRate": 0.001}
     frame = data.frame(spark)
     assert_refused(lambda: fit("regression", frame, **params), "shop", "the model has", 130_000_003)
 
 
 def test_a_small_model_of_wide_rows_with_a_large_code_is_not_taken_for_a_large_one(spark, fit):
     data = small("regression")
-    data.x[data.x[:, 2] == 3, 2] = 2_000_000
+    data.x[data.x[:, 2] == 3, 2] = 1_000_000
     frame = data.frame(spark, lambda row: SparseVector(100_000, range(3), row))
     model = fit("regression", frame, categoricalSlotIndexes=[2], numIterations=170, numLeaves=2)
     assert model.getBoosterNumTotalIterations() == 170

@@ -153,13 +153,12 @@ def test_odd_category_codes_give_lightgbms_model(spark, fit, codes):
         assert_allclose(outputs(model, frame), expected.predict(data.x), atol=1e-6)
 
 
-@pytest.mark.parametrize(("code", "shown"), [(3e9, "3.0E9"), (np.inf, "Infinity")])
-def test_a_category_code_beyond_32_bits_is_named(spark, fit, code, shown):
+def test_an_infinite_category_code_is_named(spark, fit):
     """Plain LightGBM casts it, and what that gives depends on the processor."""
     data = small("regression")
-    data.x[data.x[:, 2] == 1, 2] = code
+    data.x[data.x[:, 2] == 1, 2] = np.inf
     params = {"slotNames": ["a", "b", "shop"], "categoricalSlotNames": ["shop"]}
-    assert_refused(lambda: fit("regression", data.frame(spark), **params), "shop", shown)
+    assert_refused(lambda: fit("regression", data.frame(spark), **params), "shop", "Infinity")
 
 
 def test_one_full_partition_among_many_empty_and_tiny_ones_is_shared_evenly(spark, fit):

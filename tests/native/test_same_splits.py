@@ -100,7 +100,8 @@ def test_a_tree_of_thousands_of_leaves(params):
     x = rng.normal(size=(120_000, 3))
     data = Table(x, np.sin(3 * x).sum(axis=1) + rng.normal(size=len(x)))
     ours, theirs = (
-        train(data, 1, device, categorical=[], num_leaves=4096, **params) for device in ("cuda", "cpu")
+        train(data, 1, device, categorical=[], num_leaves=4096, **params)
+        for device in ("cuda", "cpu")
     )
     leaves = ours.dump_model()["tree_info"][0]["num_leaves"]
     assert leaves > 1024 if params else leaves == 4096

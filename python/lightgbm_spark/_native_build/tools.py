@@ -1,4 +1,4 @@
-"""The compilers and CMake: the machine's where they will do, and else PyPI's."""
+"""The compilers and CMake: the machine's where they will do, and else fetched ones."""
 
 import contextlib
 import os
@@ -15,6 +15,27 @@ _CMAKE = "cmake==4.5.1"
 _OLDEST_CMAKE = (3, 28)
 _CUDA = "cuda-toolkit[nvcc,cudart,cccl,crt,nvvm]==13.0.2"
 _OLDEST_CUDA = (12, 0)
+_FIRST_DRIVER_OF_CUDA_13 = 580
+# PyPI has no nvcc of CUDA 12, so it comes from conda-forge.
+_CONDA_CLIENT = "py-rattler==0.30.0"
+CUDA_12 = [
+    "cuda-version=12.9",
+    "cuda-cccl",
+    "cuda-cudart-dev",
+    "cuda-cudart-static",
+    "cuda-nvcc-impl",
+]
+_INSTALL_FROM_CONDA_FORGE = """
+import asyncio, sys
+client, prefix, *packages = sys.argv[1:]
+sys.path.insert(0, client)
+import rattler
+async def main():
+    system = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=system)
+    await rattler.install(records, prefix, show_progress=False)
+asyncio.run(main())
+"""
 
 
 class BuildError(Exception):
@@ -75,11 +96,14 @@ def require_host_compiler() -> None:
 
 
 def cmake(work: Path) -> Path:
-    found = _first_new_enough([shutil.which("cmake")], r"version (\d+)\.(\d+)", _OLDEST_CMAKE)
-    return found or _from_pypi(_CMAKE, work) / "cmake" / "data" / "bin" / "cmake"
+    found = shutil.which("cmake")
+    if found and _version(found, "version") >= _OLDEST_CMAKE:
+        return Path(found)
+    return _from_pypi(_CMAKE, work) / "cmake" / "data" / "bin" / "cmake"
 
 
 def nvcc(work: Path) -> Path:
+    """One whose code runs on this machine's driver, if it has one."""
     home = os.environ.get("CUDA_HOME")
     candidates = [
         os.environ.get("CUDACXX"),
@@ -87,8 +111,24 @@ def nvcc(work: Path) -> Path:
         shutil.which("nvcc"),
         "/usr/local/cuda/bin/nvcc",
     ]
-    if found := _first_new_enough(candidates, r"release (\d+)\.(\d+)", _OLDEST_CUDA):
-        return found
+    drivers = re.findall(r"^(\d+)\.\d", _gpus("driver_version"), re.MULTILINE)
+    needs_12 = any(int(driver) < _FIRST_DRIVER_OF_CUDA_13 for driver in drivers)
+    for candidate in filter(None, candidates):
+        version = _version(candidate, "release")
+        if version >= _OLDEST_CUDA and not (needs_12 and version >= (13, 0)):
+            return Path(candidate)
+    return _cuda_12(work) if needs_12 else _cuda_13(work)
+
+
+def _cuda_12(work: Path) -> Path:
+    def install(folder: Path) -> None:
+        script = [sys.executable, "-c", _INSTALL_FROM_CONDA_FORGE]
+        run("Fetching CUDA 12", [*script, _from_pypi(_CONDA_CLIENT, work), folder, *CUDA_12])
+
+    return once(work / CUDA_12[0].replace("version=", ""), install) / "bin" / "nvcc"
+
+
+def _cuda_13(work: Path) -> Path:
     toolkit = _from_pypi(_CUDA, work) / "nvidia" / "cu13"
     # CMake expects the layout of NVIDIA's installer, whose links a wheel cannot hold.
     for link, target in (("lib64", "lib"), ("lib/libcudart.so", "libcudart.so.13")):
@@ -98,8 +138,7 @@ def nvcc(work: Path) -> Path:
 
 
 def local_architectures() -> str:
-    listing = _output(["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"])
-    found = sorted(set(re.findall(r"^\d+\.\d$", listing, re.MULTILINE)))
+    found = sorted(set(re.findall(r"^\d+\.\d$", _gpus("compute_cap"), re.MULTILINE)))
     if not found:
         raise BuildError(
             "--architectures native needs an NVIDIA GPU, and nvidia-smi finds none on this "
@@ -115,14 +154,13 @@ def _from_pypi(requirement: str, work: Path) -> Path:
     return once(work / re.sub(r"(\[.*\])?==", "-", requirement), install)
 
 
-def _first_new_enough(
-    candidates: Sequence[str | None], pattern: str, oldest: tuple[int, int]
-) -> Path | None:
-    for candidate in filter(None, candidates):
-        version = re.search(pattern, _output([candidate, "--version"]))
-        if version and (int(version[1]), int(version[2])) >= oldest:
-            return Path(candidate)
-    return None
+def _gpus(field: str) -> str:
+    return _output(["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader"])
+
+
+def _version(program: str, word_before: str) -> tuple[int, int]:
+    found = re.search(rf"{word_before} (\d+)\.(\d+)", _output([program, "--version"]))
+    return (int(found[1]), int(found[2])) if found else (0, 0)
 
 
 def _output(command: Sequence[str]) -> str:

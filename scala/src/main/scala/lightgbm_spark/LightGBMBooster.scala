@@ -30,7 +30,7 @@ final class LightGBMBooster private[lightgbm_spark] (make: () => TrainedModel)
       raw: Boolean,
       classification: Boolean,
       disableShapeCheck: Boolean): Array[Double] = {
-    val row = if (disableShapeCheck) forest.resized(features) else features
+    val row = forest.coded(if (disableShapeCheck) forest.resized(features) else features)
     (classification, raw) match {
       case (true, true) => Classes.raw(forest, row).toArray
       case (true, false) => Classes.probabilities(forest, Classes.raw(forest, row)).toArray
@@ -39,15 +39,16 @@ final class LightGBMBooster private[lightgbm_spark] (make: () => TrainedModel)
     }
   }
 
-  def predictLeaf(features: Vector): Array[Double] = forest.leaves(features, forest.treeCount)
-  def featuresShap(features: Vector): Array[Double] = forest.contributions(features)
+  def predictLeaf(features: Vector): Array[Double] =
+    forest.leaves(forest.coded(features), forest.treeCount)
+  def featuresShap(features: Vector): Array[Double] = forest.contributions(forest.coded(features))
 
   /** @param importanceType `gain`; anything else counts splits */
   def getFeatureImportances(importanceType: String): Array[Double] =
     forest.importances(byGain = importanceType == "gain")
 
   def saveNativeModel(session: SparkSession, filename: String, overwrite: Boolean): Unit =
-    NativeModelFile.write(trained.text, filename, overwrite, session)
+    NativeModelFile.write(trained.bytes, filename, overwrite, session)
 }
 
 private[lightgbm_spark] object LightGBMBooster {

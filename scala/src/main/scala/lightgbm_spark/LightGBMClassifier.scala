@@ -81,9 +81,7 @@ class LightGBMClassificationModel private[lightgbm_spark] (
 
   override def transform(dataset: Dataset[_]): DataFrame = ModelCalls.answerOr(this, dataset) {
     val schema = transformSchema(dataset.schema, logging = true)
-    val (model, limits) = (scorer(dataset), get(thresholds))
-    for (all <- limits if all.length != numClasses)
-      refuse(s"thresholds has ${all.length} values, but the model has $numClasses classes.")
+    val (model, limits) = (scorer(dataset), checkedThresholds)
     // The other outputs follow from this column, and so the trees are walked once.
     val raw = Some(getRawPredictionCol).filter(_.nonEmpty).getOrElse(Identifiable.randomUID("raw"))
     val probability = udf((raw: Vector) => Classes.probabilities(model.forest, raw))
@@ -94,6 +92,12 @@ class LightGBMClassificationModel private[lightgbm_spark] (
       getPredictionCol -> prediction(quoted(raw))
     )
     if (getRawPredictionCol.isEmpty) all.drop(raw) else all
+  }
+
+  private[lightgbm_spark] def checkedThresholds: Option[Array[Double]] = {
+    for (all <- get(thresholds) if all.length != numClasses)
+      refuse(s"thresholds has ${all.length} values, but the model has $numClasses classes.")
+    get(thresholds)
   }
 
   override def copy(extra: ParamMap): LightGBMClassificationModel =

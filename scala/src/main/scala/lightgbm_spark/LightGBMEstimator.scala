@@ -7,6 +7,7 @@ import lightgbm_spark.training.{Fit, Groundwork, Progress}
 import org.apache.spark.ml.param.{ParamMap, Params}
 import org.apache.spark.ml.{Estimator, Model}
 import org.apache.spark.sql.Dataset
+import org.slf4j.LoggerFactory
 
 /** What the three estimators share. */
 private[lightgbm_spark] trait LightGBMEstimator[M <: Model[M]] extends EstimatorParams {
@@ -21,13 +22,26 @@ private[lightgbm_spark] trait LightGBMEstimator[M <: Model[M]] extends Estimator
   }
 
   private[lightgbm_spark] def fitAlone(dataset: Dataset[_]): M =
-    closing(new Groundwork(dataset))(fitOn(_, new Progress))
+    closing(new Groundwork(dataset))(fitAndWarn)
 
   private[lightgbm_spark] def fitEach(dataset: Dataset[_], paramMaps: Seq[ParamMap]): Seq[M] =
     closing(new Groundwork(dataset)) { groundwork =>
-      paramMaps.toList.map(
-        copy(_).asInstanceOf[LightGBMEstimator[M]].fitOn(groundwork, new Progress))
+      paramMaps.toList.map(copy(_).asInstanceOf[LightGBMEstimator[M]].fitAndWarn(groundwork))
     }
+
+  /** The Python package gives this warning by itself, since a notebook does not show the log. */
+  private def fitAndWarn(groundwork: Groundwork): M = {
+    val model = fitOn(groundwork, new Progress)
+    val inactive = model.asInstanceOf[LightGBMModel].getTrainingReport().inactiveSettings
+    if (inactive.nonEmpty)
+      LoggerFactory
+        .getLogger("lightgbm_spark")
+        .warn(
+          inactive
+            .map { case (name, reason) => s"$name ($reason)" }
+            .mkString("These settings had no effect, as in LightGBM: ", "; ", "."))
+    model
+  }
 
   override protected def copyValues[T <: Params](to: T, extra: ParamMap): T = {
     super.copyValues(to, extra) match {

@@ -2,10 +2,11 @@ package lightgbm_spark
 
 import scala.reflect.runtime.universe.TypeTag
 
+import lightgbm_spark.connect.ModelCalls
 import lightgbm_spark.params.ModelParams
 import lightgbm_spark.persistence.{ReportJson, StageWriter}
-import lightgbm_spark.plan.{Features, refuse}
-import lightgbm_spark.scoring.{Forest, ScoreColumn, Scorer, TrainedModel}
+import lightgbm_spark.plan.{Columns, Features, Input, refuse}
+import lightgbm_spark.scoring.{Forest, RowReader, ScoreColumn, Scorer, TrainedModel}
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.ml.util.{MLWritable, MLWriter}
 import org.apache.spark.sql.types.StructType
@@ -67,6 +68,10 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
   private[lightgbm_spark] def trainingReportJson: String =
     ReportJson.write(getTrainingReport()).toString
 
+  /** For the Python package: calls a method such as `predict` with a row of named values. */
+  private[lightgbm_spark] def answer(method: String, argument: String): String =
+    ModelCalls.answer(this, method, argument)
+
   /** The trees that take part in predictions. */
   private[lightgbm_spark] def forest: Forest = {
     val total = trained.forest.iterations
@@ -75,20 +80,32 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
     trained.forest.part(getStartIteration, getNumIterations)
   }
 
+  /** A vector whose slots are in the model's order, as the trees read it. */
   private[lightgbm_spark] def fitted(row: Vector): Vector =
-    if (getPredictDisableShapeCheck) trained.forest.resized(row) else row
+    trained.forest.coded(if (getPredictDisableShapeCheck) trained.forest.resized(row) else row)
+
+  private[lightgbm_spark] def readerOf(
+      inputs: scala.Vector[Input],
+      areColumns: Boolean): RowReader =
+    RowReader.of(
+      forest.header,
+      trained.featureNames,
+      inputs,
+      areColumns,
+      getPredictDisableShapeCheck)
 
   private[lightgbm_spark] def scorer(dataset: Dataset[_]): Scorer =
     new Scorer(
       trained.shippedBy(dataset.sparkSession.sparkContext),
       getStartIteration,
-      getNumIterations,
-      getPredictDisableShapeCheck)
+      getNumIterations)
 
   private[lightgbm_spark] def scored[A: TypeTag](dataset: Dataset[_])(
       score: (Forest, Vector) => A): Column = {
-    val features = Features.of(this, dataset.schema)
-    ScoreColumn(features, dataset.schema, forest.header, scorer(dataset))(score)
+    val columns = new Columns(dataset.schema)
+    val features = Features.of(this, columns)
+    val reader = readerOf(features.inputs(columns), features.isInstanceOf[Features.InColumns])
+    ScoreColumn(features, columns, reader, scorer(dataset))(score)
   }
 
   /**

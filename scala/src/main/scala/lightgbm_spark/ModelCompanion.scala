@@ -3,7 +3,7 @@ package lightgbm_spark
 import scala.reflect.ClassTag
 
 import lightgbm_spark.persistence.{NativeModelFile, StageReader}
-import lightgbm_spark.plan.refuse
+import lightgbm_spark.plan.{Objectives, refuse}
 import lightgbm_spark.scoring.{Header, TrainedModel}
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader}
 import org.apache.spark.sql.SparkSession
@@ -28,8 +28,15 @@ private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel](implic
   private[lightgbm_spark] def ofText(uid: String, text: String): M = {
     val trained = TrainedModel.ofText(text)
     val header = trained.forest.header
-    if (!suits(header))
-      refuse(s"A model of the objective ${header.objective.head} cannot be a $name.")
+    if (!suits(header)) {
+      val kinds =
+        Seq(LightGBMRankerModel).filter(_ => Objectives.Ranking.contains(header.objective.head))
+      val advice = (kinds ++ ModelCompanion.all).find(_.suits(header)).map { other =>
+        s" Call ${other.name}.loadNativeModelFromFile or loadNativeModelFromString."
+      }
+      refuse(
+        s"A model of the objective ${header.objective.head} cannot be a $name.${advice.mkString}")
+    }
     create(uid, trained)
   }
 

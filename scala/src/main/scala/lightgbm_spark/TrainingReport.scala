@@ -12,6 +12,7 @@ package lightgbm_spark
  * @param bestIteration how many iterations early stopping kept
  * @param recoveries why each earlier attempt ended
  * @param resumedRounds the rounds that the last attempt took from a checkpoint
+ * @param inactiveSettings those that were given and that LightGBM left unused, each with the reason
  */
 final class TrainingReport private[lightgbm_spark] (
     val device: String,
@@ -22,7 +23,8 @@ final class TrainingReport private[lightgbm_spark] (
     val history: Seq[MetricHistory],
     val bestIteration: Option[Int],
     val recoveries: Seq[String],
-    val resumedRounds: Int)
+    val resumedRounds: Int,
+    val inactiveSettings: Map[String, String])
     extends Serializable {
   override def toString: String =
     f"TrainingReport($device, ${seconds.values.sum}%.2f s, ${workers.mkString(", ")})"

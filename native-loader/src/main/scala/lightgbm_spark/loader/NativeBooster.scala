@@ -13,8 +13,14 @@ private[lightgbm_spark] final class NativeBooster(training: NativeDataset, param
   private val handle = mayCompile(
     library.create(api.LGBM_BoosterCreate(training.handle, params, _)))
 
-  def addValidation(dataset: NativeDataset): Unit =
+  private var validationSets = 0
+
+  /** Returns its index for `metrics` and `outputs`. */
+  def addValidation(dataset: NativeDataset): Int = {
     check(api.LGBM_BoosterAddValidData(handle, dataset.handle))
+    validationSets += 1
+    validationSets
+  }
 
   /**
    * Puts a model's trees before those to come. Their scores must be the initial scores.

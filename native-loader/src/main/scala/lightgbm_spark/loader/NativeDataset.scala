@@ -20,12 +20,14 @@ private[lightgbm_spark] final class NativeDataset private (
     new NativeDataset(library, made, rows)
   }
 
-  /** The bins and the storage layout, without any rows. */
-  def reference: Array[Byte] = {
+  /** The bins and the storage layout, without any rows. `allow` sees their size first. */
+  def reference(allow: Int => Unit = _ => ()): Array[Byte] = {
     val size = new IntByReference
     val buffer = library.create(api.LGBM_DatasetSerializeReferenceToBinary(handle, _, size))
-    try bytesOf(buffer, size.getValue)
-    finally check(api.LGBM_ByteBufferFree(buffer))
+    try {
+      allow(size.getValue)
+      bytesOf(buffer, size.getValue)
+    } finally check(api.LGBM_ByteBufferFree(buffer))
   }
 
   /** @param values row after row */

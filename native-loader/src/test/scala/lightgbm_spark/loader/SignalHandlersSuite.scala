@@ -7,8 +7,9 @@ class SignalHandlersSuite extends AnyFunSuite {
 
   test("the JVM keeps its signal handlers through a fit with a real OpenCL driver") {
     val before = handlers
-    val found =
-      LibrarySearch.select(DeviceRequest(Device.OpenCl), Seq(LibrarySource.Bundled)).toOption.get
+    val found = LibrarySearch
+      .select(DeviceRequest(Device.OpenCl), Seq(LibrarySource.Bundled))
+      .fold(why => fail(s"No OpenCL device works here. `make test` installs PoCL. $why"), identity)
     assert(ProbeMain.trial(found.library, "device_type=gpu", cure = "").isRight)
     assert(handlers == before)
   }

@@ -5,6 +5,8 @@ import java.nio.file.{Files, Paths}
 
 import lightgbm_spark.params.{Declarations, EstimatorParams}
 import lightgbm_spark.{LightGBMClassifier, LightGBMRanker, LightGBMRankerModel, LightGBMRegressor}
+import lightgbm_spark.persistence.Json
+import lightgbm_spark.plan.XGBoostNames
 import org.apache.spark.ml.param._
 
 /** Writes the Python estimators and the models' Params. The argument is the package's folder. */
@@ -16,8 +18,14 @@ private[lightgbm_spark] object GeneratePython {
        |
        |from typing import Any
        |
-       |from pyspark import keyword_only
        |from pyspark.ml.param import Param, Params, TypeConverters
+       |""".stripMargin
+
+  private val EstimatorImports =
+    s"""from lightgbm_spark import _estimators
+       |from lightgbm_spark._keywords import keywords_with_advice
+       |
+       |keyword_only = keywords_with_advice(${Json.obj(XGBoostNames.Parameters.toSeq.sorted: _*)})
        |""".stripMargin
 
   def main(arguments: Array[String]): Unit = {
@@ -28,7 +36,7 @@ private[lightgbm_spark] object GeneratePython {
     )
     def write(file: String, parts: Seq[String]) =
       Files.write(Paths.get(arguments(0), file), parts.mkString("\n\n").getBytes(UTF_8))
-    write("_generated.py", s"$Header\nfrom lightgbm_spark import _estimators\n" +: classes)
+    write("_generated.py", s"$Header\n$EstimatorImports" +: classes)
     write("_generated_model.py", Seq(Header, modelParams(new LightGBMRankerModel("model", null))))
   }
 

@@ -12,6 +12,8 @@ private[lightgbm_spark] sealed trait Cells {
   def width: Int
   def row(index: Int): Vector
 
+  def nonZeros: Long
+
   /** Replaces each stored value by the number of its bin. */
   def binned(bins: Array[FeatureBins]): Cells
 
@@ -56,6 +58,16 @@ private[lightgbm_spark] object Cells {
       new Dense(builder.result)
     }
 
+    override def nonZeros: Long = {
+      val own = new Array[Double](rows)
+      var count = 0L
+      loop(width) { column =>
+        values.read(column, own)
+        loop(rows)(row => if (own(row) != 0) count += 1)
+      }
+      count
+    }
+
     def withoutZeros: Sparse = {
       val own = new Array[Double](rows)
       val rowStarts = new Array[Int](rows + 1)
@@ -92,6 +104,8 @@ private[lightgbm_spark] object Cells {
       val values: Values)
       extends Cells {
     override def rows: Int = rowStarts.length - 1
+
+    override def nonZeros: Long = stored.count(_ != 0).toLong
 
     def stored: Array[Double] = {
       val all = new Array[Double](indices.length)

@@ -1,11 +1,11 @@
 package lightgbm_spark.data
 
 import lightgbm_spark.plan.Features.{InArray, InColumns, InVector}
-import lightgbm_spark.plan.InputColumns
+import lightgbm_spark.plan.{Columns, InputColumns}
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
 import org.apache.spark.sql.expressions.Window
-import org.apache.spark.sql.functions.{col, lit, min, monotonically_increasing_id, when}
-import org.apache.spark.sql.types.{ArrayType, DecimalType, DoubleType, NullType}
+import org.apache.spark.sql.functions._
+import org.apache.spark.sql.types.{ArrayType, DecimalType, DoubleType, MapType, NullType}
 import org.apache.spark.sql.{Column, DataFrame, Dataset}
 
 /** The user's DataFrame as the fields that [[PartitionReader]] expects, in the order of training. */
@@ -18,31 +18,37 @@ private[data] object InputFrame {
   val Query = 5
   val FirstString = 6
 
-  def hasVectorScores(dataset: Dataset[_], columns: InputColumns): Boolean =
-    columns.initScore.exists(dataset.schema(_).dataType == VectorType)
+  def hasVectorScores(table: Columns, columns: InputColumns): Boolean =
+    columns.initScore.exists(table(_).dataType == VectorType)
 
-  def of(dataset: Dataset[_], columns: InputColumns): DataFrame = {
+  def of(dataset: Dataset[_], table: Columns, columns: InputColumns): DataFrame = {
+    import table.column
     def optional(name: Option[String])(convert: Column => Column) =
-      name.map(quoted).fold(lit(0))(convert)
-    val scoresAreVectors = hasVectorScores(dataset, columns)
-    val (vector, plain) = columns.features match {
-      case InVector(name) => (quoted(name), Nil)
-      case InArray(name) => (quoted(name).cast(ArrayType(DoubleType)), Nil)
-      case own: InColumns =>
-        (lit(0), (own.strings ++ own.numbers).map(at => dataset.schema(own.names(at))))
-    }
+      name.map(column).fold(lit(0))(convert)
     // Even a cast that does nothing takes long to plan for thousands of columns.
-    val features = plain.zipWithIndex.map { case (field, index) =>
-      val needsCast = field.dataType.isInstanceOf[DecimalType] || field.dataType == NullType
-      (if (needsCast) quoted(field.name).cast(DoubleType) else quoted(field.name)).as(s"x$index")
+    def number(name: String) = table(name).dataType match {
+      case _: DecimalType | NullType => column(name).cast(DoubleType)
+      case _ => column(name)
     }
+    val scoresAreVectors = hasVectorScores(table, columns)
+    val hasMapsForQueries = columns.query.exists(table(_).dataType.isInstanceOf[MapType])
+    val (vector, plain) = columns.features match {
+      case InVector(name) => (column(name), Nil)
+      case InArray(name) => (column(name).cast(ArrayType(DoubleType)), Nil)
+      case own: InColumns =>
+        (
+          lit(0),
+          own.strings.map(own.names).map(table.text) ++ own.numbers.map(own.names).map(number))
+    }
+    val features = plain.zipWithIndex.map { case (feature, index) => feature.as(s"x$index") }
     val fields = Seq(
       vector.as("features"),
-      quoted(columns.label).cast(DoubleType).as("label"),
+      column(columns.label).cast(DoubleType).as("label"),
       optional(columns.weight)(_.cast(DoubleType)).as("weight"),
       optional(columns.validation)(_.cast(DoubleType)).as("validation"),
       optional(columns.initScore)(c => if (scoresAreVectors) c else c.cast(DoubleType)).as("score"),
-      optional(columns.query)(identity).as("query")
+      optional(columns.query)(c => if (hasMapsForQueries) array_sort(map_entries(c)) else c)
+        .as("query")
     )
     val frame = dataset.select(fields ++ features: _*)
     if (columns.query.isEmpty) frame else gatheredByQuery(frame)

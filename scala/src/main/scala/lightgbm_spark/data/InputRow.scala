@@ -23,5 +23,5 @@ private[data] trait InputRow {
   final def string(at: Int): Option[String] =
     if (isNull(InputFrame.FirstString + at)) None else Some(text(InputFrame.FirstString + at))
 
-  final def hashOfString(at: Int): Double = string(at).fold(Double.NaN)(Vocabulary.hashOf)
+  final def hashOfString(at: Int): Double = string(at).fold(Double.NaN)(StringCounts.hashOf)
 }

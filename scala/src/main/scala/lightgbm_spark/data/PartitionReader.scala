@@ -5,15 +5,21 @@ import java.lang.Double.doubleToLongBits
 import lightgbm_spark.plan.{DataShape, Features, InputColumns, LabelRule}
 import org.apache.spark.ml.linalg.{DenseVector, Vector}
 
-/** Checks the rows of one partition and packs them into blocks. The summary comes last. */
+/**
+ * Checks the rows of one partition and packs them into blocks. Between those come the counts of its
+ * strings, in pieces. The summary comes last.
+ *
+ * @param hasSynonyms for each string feature, whether two different strings can be equal
+ */
 private[data] final class PartitionReader(
     columns: InputColumns,
     labels: LabelRule,
-    scoresAreVectors: Boolean) {
+    scoresAreVectors: Boolean,
+    hasSynonyms: IndexedSeq[Boolean]) {
   import PartitionReader.{BadRow, sizeMismatch}
 
   private val strings = columns.features.strings.toArray
-  private val vocabulary = new Vocabulary(strings.length)
+  private val vocabulary = new StringCounts.OfPartition(strings.length)
   private var builders = Array.empty[BlockBuilder]
   private var width = 0
   private var initScores = 0
@@ -26,7 +32,8 @@ private[data] final class PartitionReader(
   def read(rows: Iterator[InputRow]): Iterator[Array[Byte]] = {
     val full = Iterator.continually(nextFullBlock(rows)).takeWhile(_.nonEmpty).map(_.get)
     def rest = builders.iterator.filterNot(_.isEmpty || error.nonEmpty).map(_.result())
-    (full ++ rest).map(_.pack) ++ Iterator(summary.pack(vocabulary.pack))
+    (full ++ rest).flatMap(block => Iterator(block.pack) ++ vocabulary.piecesIfFull()) ++
+      vocabulary.pieces() ++ Iterator(summary.pack)
   }
 
   private def summary: PartitionSummary = {
@@ -68,8 +75,11 @@ private[data] final class PartitionReader(
       case Features.InArray(name) => row.array(present(InputFrame.Features, name))
       case _: Features.InColumns => if (strings.isEmpty) row.numbers else withStrings(row)
     }))
-    if (!isValidation)
-      loop(strings.length)(at => row.string(at).foreach(vocabulary.count(at, _, 1)))
+    // A validation row makes no category, but it may spell one in another way.
+    loop(strings.length) { at =>
+      if (!isValidation || hasSynonyms(at))
+        row.string(at).foreach(vocabulary.add(at, _, if (isValidation) 0 else 1))
+    }
     if (builders.isEmpty) start(features.width)
     if (features.width != width)
       throw new BadRow(sizeMismatch(columns.features.name, width, features.width))

@@ -28,8 +28,7 @@ private[data] final case class PartitionSummary(
     checksum: Checksum,
     error: Option[String]) {
 
-  def pack(vocabulary: Array[Byte]): Array[Byte] = Wire.pack { out =>
-    out.bytes(vocabulary, 0, vocabulary.length)
+  def pack: Array[Byte] = Wire.pack { out =>
     val text = error.mkString.getBytes(UTF_8)
     out.bytes(text, 0, text.length)
     for (tally <- Seq(training, validation)) {
@@ -44,14 +43,8 @@ private[data] final case class PartitionSummary(
 }
 
 private[data] object PartitionSummary {
-  def vocabularyIn(bytes: Array[Byte]): Array[Byte] = {
-    val range = new Wire.Reader(bytes).bytes()
-    bytes.slice(range.start, range.end)
-  }
-
   def unpack(bytes: Array[Byte]): PartitionSummary = {
     val in = new Wire.Reader(bytes)
-    in.bytes() // The vocabulary.
     val text = in.bytes()
     PartitionSummary(
       training = Tally(in.long(), in.flag(), in.int()),

@@ -4,16 +4,16 @@ import scala.concurrent.duration.Duration
 import scala.concurrent.{Await, ExecutionContext, Promise}
 import scala.util.Try
 
-import lightgbm_spark.plan.{DataShape, Features, TrainingPlan, refuse}
+import lightgbm_spark.plan.{Columns, DataShape, TrainingPlan, refuse}
+import lightgbm_spark.scoring.CategoryList
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.Dataset
 import org.apache.spark.storage.StorageLevel
 
 /** Spark lost cached blocks, and computing them again gave other rows. */
-private[lightgbm_spark] final class RowsChanged(partition: Int)
-    extends RuntimeException(
-      s"Partition $partition of the input had other rows when it was computed again.")
+private[lightgbm_spark] final class RowsChanged(finding: String)
+    extends RuntimeException(s"$finding when the input was computed again.")
 
 private[lightgbm_spark] object RowsChanged {
 
@@ -37,36 +37,38 @@ private[lightgbm_spark] trait Rows {
 /**
  * The input, read once and cached as blocks. Closing drops the cache.
  *
- * @param cached each partition's blocks, and last its summary with its vocabulary
+ * @param cached what [[PartitionReader]] makes of each partition
  */
 private[lightgbm_spark] final class RowBlocks private (
     cached: RDD[Array[Byte]],
     summaries: Array[PartitionSummary],
-    val categories: Categories,
-    coder: Option[Shared[Vocabulary.Coder]])
+    val vocabulary: Option[Vocabulary])
     extends Rows
     with AutoCloseable {
 
   override def storedCells: Long = summaries.map(_.storedCells).sum
 
-  override def checksum: Long = summaries.map(_.checksum).reduce(_ followedBy _).hash
+  /** The same rows have other codes where their strings compare otherwise. */
+  override def checksum: Long = summaries.map(_.checksum).reduce(_ followedBy _).hash +
+    vocabulary.count(_.hasSynonyms)
 
   override def blocks: RDD[Block] = {
-    val (expected, codes) = (summaries, coder)
+    val (expected, codes) = (summaries, vocabulary.map(_.coder))
     val trainingStarts = summaries.scanLeft(0L)(_ + _.training.rows)
     val validationStarts = summaries.scanLeft(0L)(_ + _.validation.rows)
     cached.mapPartitionsWithIndex { (partition, items) =>
-      items.flatMap { bytes =>
-        (if (items.hasNext) Right(Block.unpack(bytes))
+      val own = items.filterNot(StringCounts.isPiece)
+      own.flatMap { bytes =>
+        (if (own.hasNext) Right(Block.unpack(bytes))
          else Left(PartitionSummary.unpack(bytes))) match {
           case Left(summary) if summary == expected(partition) => None
           case Right(block) if block.cells.width == expected(partition).width =>
             val starts = if (block.isValidation) validationStarts else trainingStarts
             Some(
               codes
-                .fold(block)(_.value.applyTo(block))
+                .fold(block)(_(block))
                 .copy(start = starts(partition) + block.start))
-          case _ => throw new RowsChanged(partition)
+          case _ => throw new RowsChanged(s"Partition $partition had other rows")
         }
       }
     }
@@ -102,34 +104,35 @@ private[lightgbm_spark] final class RowBlocks private (
 
   override def close(): Unit = {
     cached.unpersist()
-    coder.foreach(_.unpersist())
+    vocabulary.foreach(_.close())
   }
 }
 
 private[lightgbm_spark] object RowBlocks {
   def read(dataset: Dataset[_], plan: TrainingPlan): RowBlocks = {
     val (columns, labels) = (plan.columns, plan.labels)
-    val scoresAreVectors = InputFrame.hasVectorScores(dataset, columns)
+    val table = new Columns(dataset.schema)
+    val scoresAreVectors = InputFrame.hasVectorScores(table, columns)
+    val (strings, inputs) = (columns.features.strings, columns.features.inputs(table))
+    val known = strings.map { at =>
+      plan.start.strings.getOrElse(at, CategoryList(Vector.empty, inputs(at).collation))
+    }
+    val hasSynonyms = known.map(!_.collation.isBinary)
     val cached = SparkInternals
-      .rows(InputFrame.of(dataset, columns), columns.features.strings.toArray)
-      .mapPartitions(new PartitionReader(columns, labels, scoresAreVectors).read(_))
+      .rows(InputFrame.of(dataset, table, columns), strings.toArray)
+      .mapPartitions(new PartitionReader(columns, labels, scoresAreVectors, hasSynonyms).read(_))
       .setName("lightgbm-spark row blocks")
       .persist(StorageLevel.MEMORY_AND_DISK)
     try {
-      val ends = cached.mapPartitions(items => Iterator(items.reduce((_, last) => last)))
-      val summaries = summariesOf(ends.map(PartitionSummary.unpack(_).pack(Array.empty)))
-      columns.features match {
-        case Features.InColumns(names, strings) if strings.nonEmpty && summaries.nonEmpty =>
-          val count = strings.size
-          val packed = ends.map(PartitionSummary.vocabularyIn).treeReduce { (one, other) =>
-            Vocabulary.unpack(one, count).add(Vocabulary.unpack(other, count)).pack
-          }
-          val categories =
-            Vocabulary.unpack(packed, count).categories(strings.map(names), plan.start.categories)
-          val coder = new Shared(cached.context, new Vocabulary.Coder(strings, categories))
-          new RowBlocks(cached, summaries, categories, Some(coder))
-        case _ => new RowBlocks(cached, summaries, plan.start.categories, None)
-      }
+      val summaries =
+        summariesOf(cached.mapPartitions(items => Iterator(items.reduce((_, last) => last))))
+      val vocabulary =
+        if (strings.isEmpty || summaries.isEmpty) None
+        else {
+          val names = strings.map(inputs(_).name.mkString)
+          Some(Vocabulary.of(cached.filter(StringCounts.isPiece), strings, names, known))
+        }
+      new RowBlocks(cached, summaries, vocabulary)
     } catch {
       case failure: Throwable =>
         cached.unpersist()

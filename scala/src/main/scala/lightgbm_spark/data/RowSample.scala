@@ -39,7 +39,8 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
   def ofColumns(blocks: RDD[Block], ranges: Seq[Range]): RDD[SampledRows] =
     gathered(blocks, ranges.size) { (_, rows) =>
       ranges.zipWithIndex.map { case (columns, at) =>
-        val cells = if (ranges.size == 1) rows.cells else rows.cells.keep(columns.toArray)
+        val cells =
+          if (columns.size == rows.cells.width) rows.cells else rows.cells.keep(columns.toArray)
         at -> SampledRows(Array.empty, cells, Array.empty)
       }
     }

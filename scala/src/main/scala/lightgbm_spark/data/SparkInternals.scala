@@ -1,8 +1,12 @@
 package lightgbm_spark.data
 
+import java.nio.charset.StandardCharsets.ISO_8859_1
+
 import scala.collection.mutable.ArrayBuilder
+import scala.util.Try
 import scala.util.control.NonFatal
 
+import lightgbm_spark.plan.refuse
 import lightgbm_spark.scheduling.ExecutorFacts
 import org.apache.commons.lang3.reflect.MethodUtils
 import org.apache.hadoop.conf.Configuration
@@ -11,13 +15,15 @@ import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
 import org.apache.spark.ml.{PipelineModel, Transformer}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation
-import org.apache.spark.sql.types.DoubleType
+import org.apache.spark.sql.types.{DataType, DoubleType, StructField}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.sql.{DataFrame, SparkSession}
 import org.apache.spark.status.api.v1.ExecutorSummary
+import org.apache.spark.unsafe.types.UTF8String
 import org.slf4j.LoggerFactory
 
 /** The only file that touches what Spark does not promise to keep stable. */
@@ -49,6 +55,32 @@ private[lightgbm_spark] object SparkInternals {
 
   /** With the session's settings, where users keep the credentials of object stores. */
   def hadoopConfiguration(spark: SparkSession): Configuration = spark.sessionState.newHadoopConf()
+
+  /** The parts of a name such as ``a.`b.c` ``. */
+  def partsOfName(name: String): List[String] = UnresolvedAttribute.parseAttributeName(name).toList
+
+  /** Spark shows a CHAR column as a string, and keeps its type in the metadata. */
+  def isChar(field: StructField): Boolean = {
+    val key = "__CHAR_VARCHAR_TYPE_STRING"
+    (if (field.metadata.contains(key)) field.metadata.getString(key) else field.dataType.typeName)
+      .startsWith("char(")
+  }
+
+  /** None for a type without one, and for strings that compare by their bytes. */
+  def collationName(dataType: DataType): Option[String] =
+    " collate (\\S+)".r.findFirstMatchIn(dataType.typeName).map(_.group(1).split('.').last)
+
+  /** Strings that a collation of Spark 4 takes for equal get equal keys. */
+  def collationKey(name: String): String => String = {
+    val factory = Try(Class.forName("org.apache.spark.sql.catalyst.util.CollationFactory"))
+      .getOrElse(refuse(s"The model compares strings as $name, which needs Spark 4."))
+    val id = factory.getMethod("collationNameToId", classOf[String]).invoke(null, name)
+    val key = factory.getMethod("getCollationKeyBytes", classOf[UTF8String], classOf[Int])
+    text =>
+      new String(
+        key.invoke(null, UTF8String.fromString(text), id).asInstanceOf[Array[Byte]],
+        ISO_8859_1)
+  }
 
   /** Its constructor is not public, and `Pipeline.fit` would want the columns of its stages. */
   def pipelineModel(uid: String, stages: Array[Transformer]): PipelineModel =

@@ -1,111 +1,123 @@
 package lightgbm_spark.data
 
-import java.nio.charset.StandardCharsets.UTF_8
-import java.util.Arrays.binarySearch
+import java.util.concurrent.atomic.AtomicLong
 
-import scala.collection.mutable
-
+import lightgbm_spark.data.StringCounts.Piece
 import lightgbm_spark.plan.refuse
+import lightgbm_spark.scoring.CategoryList
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.rdd.RDD
+import org.apache.spark.{HashPartitioner, TaskContext}
 
 /**
- * How often each value of the string features occurs in training rows.
+ * The codes of a fit's string features.
  *
  * The input is read once, before any code is known. So a raw block has a hash in place of each
- * string, which is replaced by the code as the block is used.
+ * string, which is replaced by the code as the block is used. The strings themselves stay in a
+ * shuffle on the executors, and the driver fetches only those that the trees come to use.
+ *
+ * @param features the positions of the string features
+ * @param pieces a partition for each of them
  */
-private[data] final class Vocabulary(features: Int) {
-  import Vocabulary.hashOf
+private[lightgbm_spark] final class Vocabulary private (
+    features: Vector[Int],
+    pieces: RDD[Array[Byte]],
+    tables: Array[StringCodes.Table])
+    extends AutoCloseable {
+  private val shared = tables.map(pieces.context.broadcast(_))
 
-  private val counts = Array.fill(features)(mutable.HashMap.empty[String, Long])
-
-  /** Beyond the limit it takes no new value, and `categories` refuses. */
-  def count(feature: Int, value: String, times: Long): Unit = {
-    val own = counts(feature)
-    val before = own.getOrElse(value, 0L)
-    if (before > 0 || own.size <= Categories.Most) own(value) = before + times
+  /** Whether some strings share a code. */
+  def hasSynonyms: Boolean = tables.exists { case (_, codes) =>
+    codes.nonEmpty && codes.max < codes.length - 1
   }
 
-  def add(other: Vocabulary): Vocabulary = {
-    for (feature <- 0 until features; (value, times) <- other.counts(feature))
-      count(feature, value, times)
-    this
-  }
+  private[data] def coder: Block => Block = Vocabulary.coder(features, shared)
 
-  /**
-   * New values follow the earlier ones, the commonest first: a split's set of categories is as long
-   * as its largest code.
-   */
-  def categories(names: Seq[String], earlier: Categories): Categories =
-    Categories(counts.toVector.zipWithIndex.map { case (own, feature) =>
-      val known = earlier.lists.lift(feature).getOrElse(Vector.empty)
-      val all = known ++ (own.toMap -- known).toVector
-        .sortBy { case (value, times) => (-times, value) }
-        .map(_._1)
-      val column = s"""Column "${names(feature)}""""
-      if (all.size > Categories.Most)
-        refuse(
-          s"$column has more than ${Categories.Most} different strings. Leave it out, or group its rare values.")
-      for (alike <- all.groupBy(hashOf).values.find(_.distinct.size > 1))
-        refuse(
-          s"$column has strings with one hash: ${alike.mkString(" and ")}. Change one of them.")
-      all
-    })
-
-  def pack: Array[Byte] = Wire.pack { out =>
-    for (own <- counts; entries = own.toArray) {
-      val texts = entries.map(_._1.getBytes(UTF_8))
-      val joined = texts.flatten
-      out.longs(entries.map(_._2))
-      out.ints(texts.scanLeft(0)(_ + _.length))
-      out.bytes(joined, 0, joined.length)
+  /** For each feature, all spellings of these codes that the input has, each with its code. */
+  def spellings(wanted: Int => Set[Int]): Map[Int, Seq[(String, Int)]] = {
+    val codesByHash = features.indices.map { at =>
+      val ((hashes, codes), used) = (tables(at), wanted(features(at)))
+      hashes.indices.filter(entry => used(codes(entry))).map(e => hashes(e) -> codes(e)).toMap
     }
+    val found = Vocabulary.lookUp(pieces, codesByHash.map(_.keySet))
+    features.indices.map { at =>
+      features(at) -> found(at).toSeq.sorted.map(text =>
+        text -> codesByHash(at)(StringCounts.hashOf(text)))
+    }.toMap
   }
+
+  /** Executors fetch the codes again if they need them. */
+  override def close(): Unit = shared.foreach(_.unpersist())
 }
 
 private[data] object Vocabulary {
 
-  /** A whole number that a double holds exactly. Checkpoints are found by it, so it must not change. */
-  def hashOf(value: String): Double = {
-    var hash = value.length.toLong
-    loop(value.length)(at => hash = Checksum.step(mix(hash), value.charAt(at).toLong))
-    (mix(hash) >> 10).toDouble
-  }
-
-  def unpack(bytes: Array[Byte], features: Int): Vocabulary = {
-    val (in, vocabulary) = (new Wire.Reader(bytes), new Vocabulary(features))
-    loop(features) { feature =>
-      val (times, starts, first) = (in.longs(), in.ints(), in.bytes().start)
-      loop(times.length) { at =>
-        vocabulary.count(
-          feature,
-          new String(bytes, first + starts(at), starts(at + 1) - starts(at), UTF_8),
-          times(at))
-      }
+  /**
+   * @param names of the string columns
+   * @param known for each of them, the values of a warm start and the way in which they compare
+   */
+  def of(
+      all: RDD[Array[Byte]],
+      features: Vector[Int],
+      names: Vector[String],
+      known: Vector[CategoryList]): Vocabulary = {
+    val pieces = all
+      .map(bytes => new Piece(bytes).feature -> bytes)
+      .partitionBy(new HashPartitioner(features.size))
+      .values
+    val (earlier, collations) =
+      (pieces.context.broadcast(known.map(_.texts.toArray).toArray), known.map(_.collation))
+    val coded = pieces.mapPartitionsWithIndex { (at, own) =>
+      // As a value, a refusal spares the stage Spark's retries.
+      Iterator(
+        try
+          Right(StringCodes.of(own.map(new Piece(_)), earlier.value(at), collations(at), names(at)))
+        catch { case refusal: IllegalArgumentException => Left(refusal.getMessage) })
     }
-    vocabulary
+    try new Vocabulary(features, pieces, gathered(coded))
+    finally earlier.unpersist()
   }
 
-  /** Turns the hashes in these columns of a block into codes. */
-  final class Coder(columns: Seq[Int], categories: Categories) extends Serializable {
-    private val tables = columns
-      .zip(categories.lists)
-      .map { case (column, values) =>
-        column -> values.map(hashOf).zipWithIndex.toArray.sortWith(_._1 < _._1).unzip
+  /** The driver holds each table, and its broadcast. One that has no room is dropped as it comes. */
+  private def gathered(coded: RDD[Either[String, StringCodes.Table]]): Array[StringCodes.Table] = {
+    val results = new Array[Either[String, StringCodes.Table]](coded.getNumPartitions)
+    val (values, heap) = (new AtomicLong, Runtime.getRuntime.maxMemory)
+    def needed = values.get * 12 * 6
+    coded.context.runJob(
+      coded,
+      (own: Iterator[Either[String, StringCodes.Table]]) => own.next(),
+      (at: Int, result: Either[String, StringCodes.Table]) => {
+        result.foreach(table => values.addAndGet(table._1.length.toLong))
+        if (needed <= heap) results(at) = result
       }
-      .toMap
+    )
+    if (needed > heap)
+      refuse(
+        s"The string columns have $values different values, whose codes need a driver with a " +
+          s"heap of ${needed >> 20} MiB. It has ${heap >> 20}, so raise spark.driver.memory.")
+    results.map(_.fold(refuse, identity))
+  }
 
-    def applyTo(block: Block): Block = {
-      val changes = tables.map { case (column, (hashes, codes)) =>
-        column -> (encode(_: Array[Double], hashes, codes))
+  private def coder(features: Vector[Int], tables: Array[Broadcast[StringCodes.Table]]) =
+    (block: Block) => {
+      val changes = features.indices.map { at =>
+        features(at) -> (StringCodes.encode(_: Array[Double], tables(at).value))
       }
       val values = block.cells.asInstanceOf[Cells.Dense].values
-      block.copy(cells = new Cells.Dense(values.changed(changes)))
+      block.copy(cells = new Cells.Dense(values.changed(changes.toMap)))
     }
 
-    private def encode(values: Array[Double], hashes: Array[Double], codes: Array[Int]): Unit =
-      loop(values.length) { row =>
-        val at = binarySearch(hashes, values(row))
-        values(row) = if (at < 0) Double.NaN else codes(at).toDouble
+  private def lookUp(pieces: RDD[Array[Byte]], hashes: Seq[Set[Double]]): Array[Array[String]] =
+    pieces.context.runJob(
+      pieces,
+      (task: TaskContext, own: Iterator[Array[Byte]]) => {
+        val wanted = hashes(task.partitionId())
+        own
+          .map(new Piece(_))
+          .flatMap(piece =>
+            piece.hashes.indices.filter(at => wanted(piece.hashes(at))).map(piece.text))
+          .toSet
+          .toArray
       }
-  }
+    )
 }

@@ -25,12 +25,17 @@ private[lightgbm_spark] final class TeamMetrics(
   /**
    * @param own LightGBM's values for this worker's rows
    * @param outputs by class and row
+   * @param scores likewise the raw scores, where the outputs would not rank the rows as they do
    */
-  def of(own: Array[Double], outputs: () => Array[Array[Double]]): Array[Double] = {
+  def of(
+      own: Array[Double],
+      outputs: () => Array[Array[Double]],
+      scores: Option[() => Array[Array[Double]]]): Array[Double] = {
     lazy val predicted = outputs()
+    lazy val raw = scores.map(_())
     lazy val curve = Curve
       .of(
-        predicted(0),
+        raw.getOrElse(predicted)(0),
         row => if (labels(row) > 0) weight(row) else 0,
         row => if (labels(row) > 0) 0 else weight(row))
       .sortedOver(team)
@@ -43,7 +48,7 @@ private[lightgbm_spark] final class TeamMetrics(
       kinds(at) match {
         case "auc" => curve.area(team).getOrElse(1.0)
         case "average_precision" => curve.averagePrecision(team).getOrElse(1.0)
-        case "auc_mu" => aucMu(predicted)
+        case "auc_mu" => aucMu(raw.getOrElse(predicted.map(_.map(rawScore))))
         case "r2" => explainedShare(predicted(0))
         case "rmse" => math.sqrt(sums(at) / totals(at))
         case "gamma_deviance" => sums(at)
@@ -61,19 +66,21 @@ private[lightgbm_spark] final class TeamMetrics(
     if (total > 1e-35) 1 - residual / total else if (residual < 1e-35) 1 else 0
   }
 
+  /** Up to a constant for each row. */
+  private def rawScore(probability: Double): Double = {
+    val share = probability max Double.MinPositiveValue min Math.nextDown(1.0)
+    math.log(share) - (if (objective == "multiclass") 0 else math.log1p(-share))
+  }
+
   /** The mean, over the pairs of classes, of the AUC of the difference of their raw scores. */
-  private def aucMu(predicted: Array[Array[Double]]): Double = {
-    def raw(k: Int, row: Int) = {
-      val share = predicted(k)(row) max Double.MinPositiveValue min Math.nextDown(1.0)
-      math.log(share) - (if (objective == "multiclass") 0 else math.log1p(-share))
-    }
+  private def aucMu(raw: Array[Array[Double]]): Double = {
     val members =
       Array.range(0, targets.rows).groupBy(labels(_).toInt).withDefaultValue(Array.empty[Int])
-    val areas = for (i <- predicted.indices; j <- i + 1 until predicted.length) yield {
+    val areas = for (i <- raw.indices; j <- i + 1 until raw.length) yield {
       val rows = members(i) ++ members(j)
       def weightOf(k: Int)(at: Int) = if (labels(rows(at)).toInt == k) weight(rows(at)) else 0.0
       // Rounded, so that differences which were equal before LightGBM made probabilities are again.
-      val leads = rows.map(row => math.rint((raw(i, row) - raw(j, row)) * (1L << 36)))
+      val leads = rows.map(row => math.rint((raw(i)(row) - raw(j)(row)) * (1L << 36)))
       Curve.of(leads, weightOf(i), weightOf(j)).sortedOver(team).area(team).getOrElse(Double.NaN)
     }
     areas.sum / areas.size

@@ -11,7 +11,9 @@ private[lightgbm_spark] trait BoostingParams extends BoostingParamsAccessors {
     "objective",
     defaultObjective,
     any,
-    "The loss to minimise, by any of LightGBM's names for it.")
+    "The loss to minimise, by any of LightGBM's names for it. If it is not set, a fit with " +
+      "modelString takes that model's."
+  )
 
   final val fobj = own.objective(
     "fobj",
@@ -72,9 +74,9 @@ private[lightgbm_spark] trait BoostingParams extends BoostingParamsAccessors {
     "earlyStoppingRound",
     "early_stopping_round",
     default = 0,
-    atLeast(0),
+    any,
     "Stop when a validation metric has not improved for this many rounds, and keep the best " +
-      "round's trees; 0 never stops."
+      "round's trees; 0 or less never stops."
   )
 
   final val improvementTolerance = native.double(

@@ -16,8 +16,8 @@ private[lightgbm_spark] trait ExecutionParams extends ExecutionParamsAccessors {
     "numThreads",
     "num_threads",
     default = 0,
-    atLeast(0),
-    "Threads of a worker; 0 takes its share of its executor's cores.")
+    any,
+    "Threads of a worker; 0 or less takes its share of its executor's cores.")
 
   final val deterministic = native.boolean(
     "deterministic",
@@ -41,6 +41,6 @@ private[lightgbm_spark] trait ExecutionParams extends ExecutionParamsAccessors {
     "passThroughArgs",
     Some(""),
     "More LightGBM parameters, as key=value pairs with white space between them. One that " +
-      "contradicts a Param that was set, or that cannot take effect, is refused."
+      "is unknown, or that contradicts a Param that was set, is refused."
   )
 }

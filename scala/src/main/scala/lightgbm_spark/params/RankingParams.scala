@@ -8,7 +8,7 @@ private[lightgbm_spark] trait RankingParams extends EstimatorParams with Ranking
   final val groupCol = own.string(
     "groupCol",
     None,
-    "Column of the query ids: whole numbers or strings. A query's rows may lie anywhere.")
+    "Column of the query ids, of any type that Spark can group by. A query's rows may lie anywhere.")
 
   final val maxPosition = native.int(
     "maxPosition",

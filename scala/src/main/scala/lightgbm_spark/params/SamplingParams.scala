@@ -29,8 +29,8 @@ private[lightgbm_spark] trait SamplingParams extends SamplingParamsAccessors {
     "baggingFreq",
     "bagging_freq",
     default = 0,
-    atLeast(0),
-    "Draw a new bag every this many rounds; 0 turns bagging off.")
+    any,
+    "Draw a new bag every this many rounds; 0 or less turns bagging off.")
 
   final val topRate = native.double(
     "topRate",

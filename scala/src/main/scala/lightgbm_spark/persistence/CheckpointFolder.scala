@@ -4,16 +4,21 @@ import java.io.{EOFException, FileNotFoundException, IOException}
 import java.util.UUID
 import java.util.concurrent.{ArrayBlockingQueue, ThreadPoolExecutor, TimeUnit}
 
+import scala.annotation.tailrec
+import scala.concurrent.duration._
 import scala.util.control.NonFatal
+import scala.util.{Failure, Success, Try}
 
 import lightgbm_spark.data.{Bins, SparkInternals}
 import lightgbm_spark.loader.closing
 import lightgbm_spark.plan.refuse
+import lightgbm_spark.scoring.ModelText
 import lightgbm_spark.training.Checkpoint
 import org.apache.commons.codec.digest.DigestUtils
 import org.apache.commons.io.IOUtils
 import org.apache.commons.lang3.StringUtils
 import org.apache.hadoop.fs.{ChecksumException, Path}
+import org.apache.spark.SparkException
 import org.apache.spark.sql.SparkSession
 import org.slf4j.LoggerFactory
 
@@ -27,7 +32,10 @@ private[lightgbm_spark] final class CheckpointFolder(
     path: String,
     identity: String,
     spark: SparkSession) {
-  private val folder = new Path(path, "fit-" + DigestUtils.sha256Hex(identity).take(32))
+  import CheckpointFolder.log
+
+  private val folder =
+    new Path(Storage.pathOf(path), "fit-" + DigestUtils.sha256Hex(identity).take(32))
   private val files = folder.getFileSystem(SparkInternals.hadoopConfiguration(spark))
 
   private val writer = new ThreadPoolExecutor(
@@ -37,6 +45,10 @@ private[lightgbm_spark] final class CheckpointFolder(
     TimeUnit.SECONDS,
     new ArrayBlockingQueue[Runnable](1),
     new ThreadPoolExecutor.DiscardOldestPolicy)
+
+  @volatile private var failure = Option.empty[Throwable]
+
+  def isEmpty: Boolean = checkpoints.isEmpty
 
   def newest(): Option[(Bins, Checkpoint)] =
     checkpoints.sortBy(_.getName).reverseIterator.map(read).collectFirst { case Some(whole) =>
@@ -48,22 +60,58 @@ private[lightgbm_spark] final class CheckpointFolder(
    * for a while should not hold up a fit, whose driver has the checkpoint too.
    */
   def write(bins: Bins, checkpoint: Checkpoint): Unit = writer.execute { () =>
-    warning("could not be written") {
-      val older = checkpoints
-      val round = StringUtils.leftPad(checkpoint.rounds.size.toString, 10, '0')
-      val file = new Path(folder, s"round-$round-${UUID.randomUUID()}.bin")
-      closing(files.create(file, false))(_.write(CheckpointFormat.write(bins, checkpoint)))
-      older.foreach(files.delete(_, false))
-    }
+    if (failure.isEmpty) failure = failureOf(() => store(bins, checkpoint), CheckpointFolder.Pauses)
+  }
+
+  /** Fails the fit if a checkpoint has been given up. */
+  def requireWritten(): Unit = failure.foreach { cause =>
+    throw new SparkException(
+      s"""A checkpoint could not be written to checkpointPath="$path": $cause""",
+      cause)
   }
 
   /** Ends the writing, and its thread. */
   def awaitWrites(): Unit = {
     writer.shutdown()
-    if (!writer.awaitTermination(10, TimeUnit.MINUTES)) writer.shutdownNow()
+    if (!writer.awaitTermination(10, TimeUnit.MINUTES)) {
+      failure = Some(new IOException("The file system has not answered for ten minutes."))
+      writer.shutdownNow()
+    }
   }
 
-  def delete(): Unit = warning("could not be deleted")(files.delete(folder, true))
+  /** What is left costs only room, so a failure here is a warning. */
+  def delete(): Unit =
+    try {
+      checkpoints.foreach(files.delete(_, false))
+      if (files.exists(folder) && files.listStatus(folder).isEmpty) files.delete(folder, true)
+    } catch {
+      case NonFatal(cause) => log.warn(s"The checkpoints in $folder could not be deleted.", cause)
+    }
+
+  @tailrec
+  private def failureOf(attempt: () => Unit, pauses: List[FiniteDuration]): Option[Throwable] =
+    (Try(attempt()), pauses) match {
+      case (Success(_), _) => None
+      case (Failure(cause), Nil) => Some(cause)
+      case (Failure(cause), pause :: later) =>
+        log.warn(s"A checkpoint could not be written to $folder, and is tried again: $cause")
+        Thread.sleep(pause.toMillis)
+        failureOf(attempt, later)
+    }
+
+  private def store(bins: Bins, checkpoint: Checkpoint): Unit = {
+    val older = checkpoints
+    val round = StringUtils.leftPad(checkpoint.rounds.size.toString, 10, '0')
+    val file = new Path(folder, s"round-$round-${UUID.randomUUID()}.bin")
+    try Storage.create(files, file)(CheckpointFormat.write(bins, checkpoint))
+    catch {
+      case NonFatal(cause) =>
+        Try(files.delete(file, false))
+        throw cause
+    }
+    // The next checkpoint tries again to delete any that stays.
+    older.foreach(own => Try(files.delete(own, false)))
+  }
 
   private def checkpoints: Seq[Path] =
     try files.listStatus(folder).map(_.getPath).filter(_.getName.startsWith("round-")).toList
@@ -71,29 +119,30 @@ private[lightgbm_spark] final class CheckpointFolder(
 
   private def read(file: Path): Option[(Bins, Checkpoint)] = {
     val whole =
-      try CheckpointFormat.read(closing(files.open(file))(IOUtils.toByteArray), file.toString)
-      catch { case _: ChecksumException | _: EOFException | _: FileNotFoundException => None }
-    if (whole.isEmpty) CheckpointFolder.log.warn(s"Passing over $file, which is not whole.")
+      try {
+        val size = files.getFileStatus(file).getLen
+        ModelText.requireRoom(size, s"The checkpoint $file")
+        CheckpointFormat.read(
+          closing(files.open(file))(IOUtils.toByteArray(_, size)),
+          file.toString)
+      } catch { case _: ChecksumException | _: EOFException | _: FileNotFoundException => None }
+    if (whole.isEmpty) log.warn(s"Passing over $file, which is not whole.")
     whole
   }
-
-  private def warning(what: String)(body: => Unit): Unit =
-    try body
-    catch {
-      case NonFatal(failure) =>
-        CheckpointFolder.log.warn(s"A checkpoint in $folder $what.", failure)
-    }
 }
 
 private[lightgbm_spark] object CheckpointFolder {
   private val log = LoggerFactory.getLogger("lightgbm_spark")
 
+  /** Between the attempts at one checkpoint. The clients of object stores retry by themselves too. */
+  private val Pauses = List(0.25, 0.5, 1, 2, 4, 8, 16).map(_.seconds)
+
   /** So that a wrong path fails before any row is read. */
   def requireWritable(path: String, spark: SparkSession): Unit =
     try {
-      val trial = new Path(path, s"trial-${UUID.randomUUID()}")
+      val trial = new Path(Storage.pathOf(path), s"trial-${UUID.randomUUID()}")
       val files = trial.getFileSystem(SparkInternals.hadoopConfiguration(spark))
-      files.create(trial, false).close()
+      Storage.create(files, trial)(_ => ())
       files.delete(trial, false)
     } catch {
       case failure @ (_: IOException | _: IllegalArgumentException) =>

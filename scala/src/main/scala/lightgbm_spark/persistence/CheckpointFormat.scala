@@ -1,11 +1,11 @@
 package lightgbm_spark.persistence
 
-import java.io.{ByteArrayOutputStream, DataOutputStream}
+import java.io.{BufferedOutputStream, DataOutputStream, OutputStream}
 import java.nio.ByteBuffer
-import java.nio.charset.StandardCharsets.{US_ASCII, UTF_8}
-import java.security.MessageDigest
+import java.nio.charset.StandardCharsets.US_ASCII
+import java.security.{DigestOutputStream, MessageDigest}
 
-import lightgbm_spark.data.Bins
+import lightgbm_spark.data.{Bins, PackedText}
 import lightgbm_spark.plan.refuse
 import lightgbm_spark.training.{Checkpoint, Round}
 
@@ -15,17 +15,16 @@ private[lightgbm_spark] object CheckpointFormat {
   private val Version = 1
   private val DigestBytes = 32
 
-  def write(bins: Bins, checkpoint: Checkpoint): Array[Byte] = {
-    val bytes = new ByteArrayOutputStream
-    val out = new DataOutputStream(bytes)
+  def write(bins: Bins, checkpoint: Checkpoint)(file: OutputStream): Unit = {
+    val sha = MessageDigest.getInstance("SHA-256")
+    val out = new DataOutputStream(new DigestOutputStream(new BufferedOutputStream(file), sha))
     def block(content: Array[Byte]): Unit = {
       out.writeInt(content.length)
       out.write(content)
     }
     def numbers(values: Array[Double]): Unit = {
-      val content = ByteBuffer.allocate(8 * values.length)
-      content.asDoubleBuffer.put(values)
-      block(content.array)
+      out.writeInt(8 * values.length)
+      values.foreach(out.writeDouble)
     }
     out.write(Magic)
     out.writeInt(Version)
@@ -37,11 +36,11 @@ private[lightgbm_spark] object CheckpointFormat {
     }
     out.writeBoolean(checkpoint.trees.isInstanceOf[Checkpoint.Journal])
     checkpoint.trees match {
-      case model: Checkpoint.ModelText => block(model.text.getBytes(UTF_8))
+      case model: Checkpoint.ModelText => block(model.trees.bytes)
       case journal: Checkpoint.Journal => numbers(journal.numbers)
     }
-    out.write(digest(bytes.toByteArray, bytes.size))
-    bytes.toByteArray
+    out.write(sha.digest())
+    out.flush()
   }
 
   /** None unless all of it is there, as it was written. */
@@ -74,7 +73,7 @@ private[lightgbm_spark] object CheckpointFormat {
       Vector.fill(in.getInt())(Round(in.getInt(), numbers().toVector, numbers().toVector))
     val trees =
       if (in.get() != 0) new Checkpoint.Journal(numbers())
-      else new Checkpoint.ModelText(new String(block(), UTF_8))
+      else new Checkpoint.ModelText(new PackedText(block()))
     (bins, Checkpoint(rounds, trees))
   }
 

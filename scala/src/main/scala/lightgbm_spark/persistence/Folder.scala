@@ -1,11 +1,7 @@
 package lightgbm_spark.persistence
 
-import java.io.{File, IOException}
+import java.io.File
 import java.nio.charset.StandardCharsets.{UTF_16, UTF_8}
-import java.util.UUID
-
-import scala.util.Try
-import scala.util.control.NonFatal
 
 import com.fasterxml.jackson.databind.JsonNode
 import lightgbm_spark.data.SparkInternals
@@ -13,29 +9,42 @@ import lightgbm_spark.loader.closing
 import lightgbm_spark.plan.refuse
 import lightgbm_spark.scoring.ModelText
 import org.apache.commons.io.IOUtils
-import org.apache.hadoop.fs.{FileAlreadyExistsException, Path}
+import org.apache.hadoop.fs.{FileStatus, FileSystem, Path}
 import org.apache.spark.sql.SparkSession
 
-/** The files of one save, on any Hadoop file system. */
-private[persistence] final class Folder private (root: Path, spark: SparkSession) {
-  def this(path: String, spark: SparkSession) = this(new Path(path), spark)
+/** The files of one save, on any Hadoop file system. [[FolderWriter]] writes them. */
+private[persistence] final class Folder private (val root: Path, spark: SparkSession) {
+  def this(path: String, spark: SparkSession) = this(Storage.pathOf(path), spark)
 
-  private val files = root.getFileSystem(SparkInternals.hadoopConfiguration(spark))
+  val files: FileSystem = root.getFileSystem(SparkInternals.hadoopConfiguration(spark))
 
   def path: String = root.toString
+  def pathOf(name: String): Path = new Path(root, new Path(null, null, name))
+  def child(name: String): Folder = new Folder(pathOf(name), spark)
+  def has(name: String): Boolean = files.exists(pathOf(name))
 
-  def child(name: String): Folder = new Folder(new Path(root, new Path(null, null, name)), spark)
-
-  def write(name: String, text: String): Unit =
-    closing(files.create(new Path(root, name), false))(_.write(text.getBytes(UTF_8)))
+  /** What lies directly in it, without the checksums that Hadoop keeps for local files. */
+  def entries: Seq[FileStatus] =
+    if (!files.exists(root)) Nil
+    else
+      Storage
+        .withoutChecksums(files)
+        .listStatus(root)
+        .toList
+        .filterNot(_.getPath.getName.endsWith(".crc"))
 
   def bytes(name: String): Array[Byte] = {
-    val file = new Path(root, name)
-    if (!files.exists(file)) refuse(s"$path is not a whole save: it has no $name.")
-    contentOf(file)
+    if (!has(name)) refuse(s"$path is not a whole save: it has no $name.")
+    contentOf(pathOf(name))
   }
 
   def read(name: String): String = new String(bytes(name), UTF_8)
+
+  def startsWith(file: Path, text: String): Boolean = {
+    val start = new Array[Byte](text.length)
+    closing(Storage.withoutChecksums(files).open(file))(IOUtils.read(_, start))
+    new String(start, UTF_8) == text
+  }
 
   /** What Spark's writers, and ours, say of a saved stage. */
   def metadata: JsonNode = Json.parse(child("metadata").onlyText, s"The metadata of $path")
@@ -51,69 +60,31 @@ private[persistence] final class Folder private (root: Path, spark: SparkSession
       else
         matches
           .flatMap(folder => files.listStatus(folder.getPath).toSeq)
-          .filter(file => file.isFile && file.getLen > 0)
+          .filter(file => file.isFile && file.getLen > 0 && !Folder.isHidden(file))
           .map(_.getPath)
-          .filterNot(file => "_.".contains(file.getName.head))
-    if (found.size != 1)
-      refuse(s"$path must be a file, or a folder with one file, but it has ${found.size}.")
-    val content = contentOf(found.head)
+    val parts =
+      Some(found.filter(_.getName.startsWith("part-"))).filter(_.nonEmpty).getOrElse(found)
+    if (parts.size != 1)
+      refuse(s"$path must be a file, or a folder with one file, but it has ${parts.size}.")
+    val content = contentOf(parts.head)
     // Windows PowerShell writes UTF-16, with its mark.
     val isWide = content.take(2).toSet == Set(0xfe.toByte, 0xff.toByte)
     new String(content, if (isWide) UTF_16 else UTF_8)
   }
 
-  /** Fills a new folder. What lies here stays until its successor is whole. */
-  def create(overwrite: Boolean, cure: String)(fill: Folder => Unit): Unit =
-    if (!files.exists(root)) fillOrRemove(fill)
-    else if (!overwrite)
-      throw new IOException(s"Path $path already exists. To overwrite it, $cure.")
-    else {
-      val (whole, id) = (files.makeQualified(root), UUID.randomUUID())
-      val (fresh, old) = (whole.suffix(s".new-$id"), whole.suffix(s".old-$id"))
-      new Folder(fresh, spark).fillOrRemove(fill)
-      try {
-        move(whole, old)
-        move(fresh, whole)
-      } catch {
-        case NonFatal(failure) =>
-          // An object store renames file by file, and so may have stopped halfway.
-          val isUndone = Try {
-            if (files.exists(old) && !files.exists(whole)) move(old, whole)
-            !files.exists(old) && files.delete(fresh, true)
-          }.getOrElse(false)
-          throw if (isUndone) failure
-          else
-            new IOException(
-              s"The files of the old and the new save are in $whole, $old and $fresh.",
-              failure)
-      }
-      files.delete(old, true)
-    }
-
   private def contentOf(file: Path): Array[Byte] = {
     val size = files.getFileStatus(file).getLen
-    if (size > ModelText.mostBytes)
-      refuse(
-        s"$file has $size bytes, but this driver takes ${ModelText.mostBytes}: " +
-          "a fifth of spark.driver.memory, and 2 GB at most.")
-    closing(files.open(file))(IOUtils.toByteArray)
+    ModelText.requireRoom(size, file.toString)
+    val reader = if (file.getName.contains(":")) Storage.withoutChecksums(files) else files
+    closing(reader.open(file))(IOUtils.toByteArray(_, size))
   }
-
-  private def move(from: Path, to: Path): Unit =
-    if (!files.rename(from, to)) throw new IOException(s"$from could not be renamed to $to.")
-
-  private def fillOrRemove(fill: Folder => Unit): Unit =
-    try fill(this)
-    catch {
-      case anotherWriter: FileAlreadyExistsException => throw anotherWriter
-      case NonFatal(failure) =>
-        Try(files.delete(root, true))
-        throw failure
-    }
 }
 
 private[persistence] object Folder {
 
   /** A path without a scheme would be one of the cluster's default file system. */
   def onThisMachine(path: String): String = new Path(new File(path).toURI).toString
+
+  /** Spark's readers pass over these. */
+  def isHidden(entry: FileStatus): Boolean = "_.".contains(entry.getPath.getName.head)
 }

@@ -33,7 +33,8 @@ private[lightgbm_spark] object ReportJson {
     },
     "bestIteration" -> report.bestIteration,
     "recoveries" -> report.recoveries,
-    "resumedRounds" -> report.resumedRounds
+    "resumedRounds" -> report.resumedRounds,
+    "inactiveSettings" -> Json.obj(report.inactiveSettings.toList: _*)
   )
 
   /** A field that came after the first release may be absent. */
@@ -70,7 +71,10 @@ private[lightgbm_spark] object ReportJson {
       },
       Json.optional(node.get("bestIteration")).map(_.asInt),
       Json.elements(node.path("recoveries")).map(_.asText),
-      node.path("resumedRounds").asInt
+      node.path("resumedRounds").asInt,
+      ListMap(Json.fields(node.path("inactiveSettings")).map { case (name, reason) =>
+        name -> reason.asText
+      }: _*)
     )
   }
 }

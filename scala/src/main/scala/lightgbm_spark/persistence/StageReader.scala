@@ -17,12 +17,15 @@ private[lightgbm_spark] final class StageReader[A <: Declarations: ClassTag] pri
 
   override def load(path: String): A = {
     val folder = new Folder(path, sparkSession)
+    if (!folder.has("metadata") && NativeModelFile.isIn(folder))
+      refuse(s"$path holds a native model. Call loadNativeModelFromFile with it.")
     val metadata = folder.metadata
     val (saved, expected) = (metadata.path("class").asText, classTag[A].runtimeClass.getName)
     if (saved.startsWith(SynapseML.Package))
       refuse(
         s"$path was saved by SynapseML. Open it with load_synapseml, or loadSynapseML in Scala.")
-    if (saved != expected) refuse(s"$path holds a $saved, not a $expected.")
+    if (saved != expected)
+      refuse(s"$path holds a $saved, not a $expected. Call ${saved.split('.').last}.load with it.")
     val writer = s"lightgbm-spark ${metadata.path("lightgbmSparkVersion").asText}"
     if (metadata.required("formatVersion").asInt > SavedFormat.Version) {
       refuse(s"$path was saved by $writer in a newer format. Upgrade lightgbm-spark.")

@@ -1,5 +1,9 @@
 package lightgbm_spark.persistence
 
+import java.nio.charset.StandardCharsets.UTF_8
+
+import scala.util.Try
+
 import lightgbm_spark.FObjTrait
 import lightgbm_spark.loader.BuildInfo
 import lightgbm_spark.params.EstimatorParams
@@ -10,7 +14,7 @@ import org.apache.spark.ml.util.MLWriter
 
 /** docs/saved-format.md describes these files. Every later release must read them. */
 private[persistence] object SavedFormat {
-  val Version = 2
+  val Version = 3
   val MetadataFile = "metadata/part-00000"
   val ModelTextFile = "model/lightgbm.txt"
   val ModelFactsFile = "model/facts.json"
@@ -28,25 +32,40 @@ private[lightgbm_spark] final class StageWriter(stage: Params, trained: Option[T
 
   override protected def saveImpl(path: String): Unit = trained match {
     case Some(model) if optionMap.contains(StageWriter.NativeOption) =>
-      NativeModelFile.write(model.text, path, shouldOverwrite, sparkSession)
+      NativeModelFile.write(model.bytes, path, shouldOverwrite, sparkSession)
     case _ => saveStage(path)
   }
 
   private def saveStage(path: String): Unit = {
-    val description = s"$metadata\n"
-    new Folder(path, sparkSession).create(shouldOverwrite, "use write().overwrite().save(path)") {
-      folder =>
-        trained.foreach { model =>
-          val facts = Json.obj(
-            "featureNames" -> model.featureNames,
-            "keptIterations" -> model.keptIterations,
-            "report" -> model.report.map(ReportJson.write))
-          folder.write(SavedFormat.ModelTextFile, model.text)
-          folder.write(SavedFormat.ModelFactsFile, s"$facts\n")
-        }
-        // Last, so that a save that broke off is never taken for a whole one.
-        folder.write(SavedFormat.MetadataFile, description)
+    val ofModel = trained.toSeq.flatMap { model =>
+      val facts = Json.obj(
+        "featureNames" -> model.featureNames,
+        "keptIterations" -> model.keptIterations,
+        "report" -> model.report.map(ReportJson.write))
+      Seq(
+        SavedFormat.ModelTextFile -> model.bytes,
+        SavedFormat.ModelFactsFile -> s"$facts\n".getBytes(UTF_8))
     }
+    val content = ofModel :+ (SavedFormat.MetadataFile -> s"$metadata\n".getBytes(UTF_8))
+    val folder = new Folder(path, sparkSession)
+    new FolderWriter(folder).write(content, shouldOverwrite, "use write().overwrite().save(path)")(
+      earlierSave(folder))
+  }
+
+  /** The files of any saved stage that is there, or those of one of ours that broke off. */
+  private def earlierSave(folder: Folder): Seq[String] = {
+    val savedClass = Try(folder.metadata.required("class").asText).toOption
+    val metadata = folder.child("metadata").entries.map(_.getPath.getName).filter { name =>
+      name == "_SUCCESS" || name.startsWith("part-") &&
+      (savedClass.nonEmpty || folder.child("metadata").entries.forall(_.getLen == 0))
+    }
+    val isForeign = savedClass.exists(!_.startsWith("lightgbm_spark."))
+    val content =
+      if (isForeign) StageWriter.FoldersOfSpark
+      else if (savedClass.nonEmpty || folder.has(SavedFormat.ModelFactsFile))
+        Seq(SavedFormat.ModelTextFile, SavedFormat.ModelFactsFile)
+      else Nil
+    metadata.map("metadata/" + _) ++ content.filter(folder.has)
   }
 
   /** With the fields by which Spark's Pipeline and CrossValidator find a stage's reader. */
@@ -88,4 +107,15 @@ private object StageWriter {
 
   /** How a Connect client asks for `saveNativeModel`. */
   private val NativeOption = "_native"
+
+  /** Where the writers of MLlib and of SynapseML put all of a stage but its metadata. */
+  private val FoldersOfSpark = Seq(
+    "data",
+    "treesMetadata",
+    "stages",
+    "estimator",
+    "evaluator",
+    "bestModel",
+    "subModels",
+    "complexParams")
 }

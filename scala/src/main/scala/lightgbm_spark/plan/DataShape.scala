@@ -15,31 +15,7 @@ private[lightgbm_spark] final case class DataShape(
   def check(plan: TrainingPlan): Unit = {
     checkRows(plan)
     checkSize(plan)
-    plan.start.requireFit(this)
-    import plan.{settings, slots}
-    val found = s""""${plan.columns.features.name}" has $width features"""
-    if (slots.names.nonEmpty && slots.names.size != width) {
-      refuse(
-        s"slotNames, or else the column's metadata, has ${slots.names.size} names, but $found.")
-    }
-    for (key <- DataShape.PerFeature; size = settings.list(key).size
-      if size != 0 && size != width) {
-      refuse(s"${settings.origin(key)} has $size values, but $found.")
-    }
-    val interacting =
-      settings.list("interaction_constraints").map(text => BigInt(text.filter(_.isDigit)))
-    for {
-      (key, indices) <- Seq(
-        "categorical_feature" -> slots.categorical.map(BigInt(_)),
-        "interaction_constraints" -> interacting)
-      index <- indices.find(index => index < 0 || index >= width)
-    } refuse(s"${settings.origin(key)} names feature $index, but $found, counted from 0.")
-    val monotone = settings.list("monotone_constraints").toVector
-    for (index <- slots.categorical.find(monotone.lift(_).exists(_ != "0"))) {
-      refuse(
-        s"${settings.origin("monotone_constraints")} constrains ${slots.describe(index)}, " +
-          "which is categorical.")
-    }
+    DataShape.requireFit(plan, Some(width), Some(outputs))
   }
 
   /** The bins and the model's text describe every feature, even one that is never used. */
@@ -80,6 +56,9 @@ private[lightgbm_spark] object DataShape {
   val MostRows: Int = Int.MaxValue - 8
   val MostFeatures: Int = 1 << 24
 
+  /** Of one column. One task holds them all, and every executor their codes. */
+  val MostStrings: Int = 1 << 20
+
   /** LightGBM makes a matrix of all pairs of them, whatever the metric. */
   val MostClasses: Int = 10000
 
@@ -92,4 +71,41 @@ private[lightgbm_spark] object DataShape {
     "feature_contri",
     "cegb_penalty_feature_lazy",
     "cegb_penalty_feature_coupled")
+
+  /** Refuses settings that do not fit these numbers of features and scores, where they are known. */
+  def requireFit(plan: TrainingPlan, width: Option[Int], outputs: Option[Int]): Unit = {
+    import plan.{settings, slots}
+    plan.start.requireFit(width, outputs)
+    width.foreach(requireWidth(plan, _))
+    val weights = settings.list("auc_mu_weights").size
+    for (classes <- outputs if weights != 0 && weights != classes.toLong * classes)
+      refuse(
+        s"${settings.origin("auc_mu_weights")} has $weights values, but $classes classes need " +
+          s"${classes.toLong * classes}.")
+    val monotone = settings.list("monotone_constraints").toVector
+    for (index <- slots.categorical.find(monotone.lift(_).exists(_ != "0"))) {
+      refuse(
+        s"${settings.origin("monotone_constraints")} constrains ${slots.describe(index)}, " +
+          "which is categorical.")
+    }
+  }
+
+  private def requireWidth(plan: TrainingPlan, width: Int): Unit = {
+    import plan.{settings, slots}
+    val found = s""""${plan.columns.features.name}" has $width features"""
+    if (slots.names.nonEmpty && slots.names.size != width) {
+      refuse(
+        s"slotNames, or else the column's metadata, has ${slots.names.size} names, but $found.")
+    }
+    for (key <- PerFeature; size = settings.list(key).size if size != 0 && size != width)
+      refuse(s"${settings.origin(key)} has $size values, but $found.")
+    val interacting =
+      settings.list("interaction_constraints").map(text => BigInt(text.filter(_.isDigit)))
+    for {
+      (key, indices) <- Seq(
+        "categorical_feature" -> slots.categorical.map(BigInt(_)),
+        "interaction_constraints" -> interacting)
+      index <- indices.find(index => index < 0 || index >= width)
+    } refuse(s"${settings.origin(key)} names feature $index, but $found, counted from 0.")
+  }
 }

@@ -1,10 +1,8 @@
 package lightgbm_spark.plan
 
-import lightgbm_spark.params.FeatureParams
-import lightgbm_spark.scoring.Header
-import org.apache.spark.ml.attribute.{Attribute, AttributeGroup, NominalAttribute}
+import lightgbm_spark.params.{EstimatorParams, FeatureParams}
+import org.apache.spark.ml.attribute.AttributeGroup
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
-import org.apache.spark.ml.param.shared.HasLabelCol
 import org.apache.spark.sql.types._
 
 /** Where a row's features are, for a fit and for a model alike. */
@@ -13,23 +11,20 @@ private[lightgbm_spark] sealed trait Features extends Product with Serializable 
   /** For messages. */
   def name: String
 
-  /** Each feature's name and whether it is categorical, or nothing if the schema does not tell. */
-  def described(schema: StructType): Vector[(String, Boolean)] = Vector.empty
+  /** Each feature, or nothing if the schema does not tell. */
+  def inputs(columns: Columns): Vector[Input] = Vector.empty
 
-  /** The positions of the features that are strings. */
+  /** The positions of the features that are read as strings. */
   def strings: Vector[Int] = Vector.empty
 
-  /** Refuses columns that a model would misread. A vector's size is not known before its row. */
-  def requireFit(model: Header): Unit = ()
+  /** Reads these columns as strings too. */
+  def withStrings(more: Iterable[Int]): Features = this
 }
 
 private[lightgbm_spark] object Features {
   final case class InVector(name: String) extends Features {
-    override def described(schema: StructType): Vector[(String, Boolean)] =
-      AttributeGroup.fromStructField(schema(name)).attributes.toVector.flatten.zipWithIndex.map {
-        case (attribute, index) =>
-          attribute.name.getOrElse(index.toString) -> isCategorical(attribute)
-      }
+    override def inputs(columns: Columns): Vector[Input] =
+      AttributeGroup.fromStructField(columns(name)).attributes.toVector.flatten.map(Input.ofSlot)
   }
 
   final case class InArray(name: String) extends Features
@@ -40,97 +35,75 @@ private[lightgbm_spark] object Features {
 
     def numbers: Vector[Int] = names.indices.diff(strings).toVector
 
-    override def described(schema: StructType): Vector[(String, Boolean)] =
-      names.map(schema(_)).map { field =>
-        field.name -> (field.dataType match {
-          case _: NumericType => isCategorical(Attribute.fromStructField(field))
-          case other => other != NullType
-        })
-      }
+    override def inputs(columns: Columns): Vector[Input] =
+      names.map(name => Input.ofColumn(name, columns(name)))
 
-    /**
-     * For each of the model's lists of categories, the position of its column, if some are columns
-     * of numbers or booleans that pandas had as categories, and there is no doubt which.
-     */
-    def asInPandas(model: Header): Option[Vector[Int]] = {
-      import model.categories.{isOfNumbers, lists}
-      val (coded, others) =
-        names.indices.toVector.partition(at => model.isCategorical(at) || strings.contains(at))
-      // pandas also codes a column that LightGBM then takes as numbers, such as an ordered one.
-      def isInDoubt = others.exists(model.mayBeCodes(_, lists.map(_.size).max))
-      Some(coded).filter { _ =>
-        coded.size == lists.size && coded.size > strings.size && !strings.exists(model.isNumeric) &&
-        coded.indices.forall(list =>
-          strings.contains(coded(list)) || isOfNumbers(list)) && !isInDoubt
-      }
-    }
-
-    override def requireFit(model: Header): Unit = {
-      import model.categories
-      for (at <- strings.find(model.isNumeric))
-        refuse(
-          s"""Column "${names(at)}" holds strings, but the model was trained on numbers there.""")
-      if (strings.size != categories.lists.size) {
-        val found = if (strings.isEmpty) "none" else strings.map(names).mkString(", ")
-        refuse(s"The model has the categories of ${categories.lists.size} string columns, but " +
-          s"featuresCols has ${strings.size}: $found. Cast the columns to the types of training, " +
-          "and those that pandas had as categories to strings.")
-      }
-    }
+    override def withStrings(more: Iterable[Int]): Features =
+      copy(strings = (strings ++ more).distinct.sorted)
   }
 
-  def of(params: FeatureParams, schema: StructType): Features =
-    if (params.getFeaturesCols.isEmpty) {
-      val name = params.getFeaturesCol
-      schema.find(_.name == name).map(_.dataType) match {
-        case Some(ArrayType(_: NumericType | BooleanType, _)) => InArray(name)
-        case Some(other) if other != VectorType =>
-          refuse(
-            s"""featuresCol="$name" must hold vectors or arrays of numbers, not ${other.simpleString}.""")
-        case _ => InVector(name)
-      }
-    } else {
-      if (params.isSet(params.featuresCol)) {
+  def of(params: FeatureParams, columns: Columns): Features =
+    if (params.getFeaturesCols.isEmpty) inOneColumn(params.getFeaturesCol, columns)
+    else if (params.isSet(params.featuresCol))
+      refuse(
+        s"""featuresCol="${params.getFeaturesCol}" contradicts featuresCols. Clear one of them.""")
+    else inColumns(params.getFeaturesCols.toVector, columns)
+
+  private def inOneColumn(name: String, columns: Columns): Features =
+    columns.find(name).map(_.dataType) match {
+      case Some(VectorType) => InVector(name)
+      case Some(ArrayType(_: NumericType | BooleanType, _)) => InArray(name)
+      case Some(other) =>
         refuse(
-          s"""featuresCol="${params.getFeaturesCol}" contradicts featuresCols. Clear one of them.""")
-      }
-      val types = schema.map(field => field.name -> field.dataType).toMap
-      val names = params.getFeaturesCols.toVector
-      InColumns(
-        names,
-        names.indices.toVector.filter { at =>
-          types.get(names(at)) match {
-            case Some(_: NumericType | BooleanType | NullType) => false
-            case Some(_: StringType) => true
-            case Some(other) =>
-              refuse(
-                s"""featuresCols has "${names(
-                    at)}", which must hold numbers, booleans or strings, """ +
-                  s"not ${other.simpleString}.")
-            case None =>
-              refuse(s"""featuresCols has "${names(at)}", but the input has no such column.""")
-          }
-        }
-      )
+          s"""featuresCol="$name" must hold vectors or arrays of numbers, not ${other.simpleString}.""")
+      case None =>
+        refuse(
+          s"""featuresCol="$name" does not exist among the columns """ +
+            s"${listed(columns.schema.fieldNames.toSeq)}. For plain columns, set featuresCols.")
     }
 
-  // `isNominal` also holds for the slots of a one-hot vector.
-  private def isCategorical(attribute: Attribute) = attribute.isInstanceOf[NominalAttribute]
+  private def inColumns(names: Vector[String], columns: Columns): Features = {
+    val types = names.map(columns.find(_).map(_.dataType))
+    val absent = names.indices.filter(types(_).isEmpty).map(at => "\"" + names(at) + "\"")
+    if (absent.nonEmpty)
+      refuse(
+        s"featuresCols has ${absent.mkString(", ")}, but the input has no such column. It has " +
+          s"${listed(columns.schema.fieldNames.toSeq)}.")
+    InColumns(
+      names,
+      names.indices.toVector.filter { at =>
+        types(at).get match {
+          case _: NumericType | BooleanType | NullType => false
+          case _: StringType => true
+          case other =>
+            refuse(
+              s"""featuresCols has "${names(at)}", which must hold numbers, booleans or """ +
+                s"strings, not ${other.simpleString}.")
+        }
+      }
+    )
+  }
 
-  /** Runs MLlib's own `transformSchema`, which demands a vector and a numeric label, and adds ours. */
+  /**
+   * Runs MLlib's own `transformSchema`, and adds our columns. MLlib demands a vector and a numeric
+   * label under their exact names, so it is shown a schema that has them.
+   */
   def transformSchema(params: FeatureParams, schema: StructType)(
       ofMLlib: StructType => StructType): StructType = {
-    val label = Some(params).collect { case own: HasLabelCol => own.getLabelCol }
-    val numeric = StructType(schema.map { field =>
-      val isFlag = label.contains(field.name) && field.dataType == BooleanType
-      if (isFlag) field.copy(dataType = DoubleType) else field
-    })
-    val input = of(params, schema) match {
-      case _: InVector => numeric
-      case _ =>
-        val name = params.getFeaturesCol
-        StructType(numeric.filter(_.name != name)).add(name, VectorType)
+    val columns = new Columns(schema)
+    of(params, columns)
+    val targets = params match {
+      case own: EstimatorParams => own.getLabelCol +: own.get(own.weightCol).toSeq
+      case _ => Nil
     }
+    val numbers =
+      for (name <- targets; field <- columns.find(name))
+        yield field.copy(name, if (field.dataType == BooleanType) DoubleType else field.dataType)
+    val shown = numbers.distinct :+ StructField(params.getFeaturesCol, VectorType)
+    def isShown(field: StructField) = shown.exists { own =>
+      if (columns.ignoresCase) own.name.equalsIgnoreCase(field.name) else own.name == field.name
+    }
+    val input = StructType(schema.filterNot(isShown) ++ shown)
     val predicted = StructType(schema ++ ofMLlib(input).drop(input.size))
     Seq(params.getLeafPredictionCol, params.getFeaturesShapCol)
       .filter(_.nonEmpty)

@@ -16,30 +16,38 @@ private[lightgbm_spark] final case class InputColumns(
 
 private[lightgbm_spark] object InputColumns {
 
-  /** MLlib has checked a vector of features and the label already. */
-  def of(params: EstimatorParams, schema: StructType): InputColumns = {
+  /** MLlib has checked the label already. */
+  def of(params: EstimatorParams, columns: Columns): InputColumns = {
     def column(param: Param[String], expected: String)(allows: DataType => Boolean) =
       params.get(param).filter(_.nonEmpty).map { name =>
-        val field = schema.find(_.name == name).getOrElse {
-          refuse(s"""${param.name}="$name" is none of the columns ${schema.fieldNames.mkString(
-              ", ")}.""")
+        val setting = s"""${param.name}="$name""""
+        val field = columns.find(name).getOrElse {
+          refuse(s"$setting is none of the columns ${listed(columns.schema.fieldNames.toSeq)}.")
         }
         if (allows(field.dataType)) name
-        else
-          refuse(
-            s"""${param.name}="$name" must hold $expected, not ${field.dataType.simpleString}.""")
+        else refuse(s"$setting must hold $expected, not ${field.dataType.simpleString}.")
       }
     def isNumeric(dataType: DataType) = dataType.isInstanceOf[NumericType]
 
     val query = params match {
       case ranking: RankingParams =>
-        val isId = Set[DataType](ByteType, ShortType, IntegerType, LongType, StringType)
-        column(ranking.groupCol, "whole numbers or strings")(isId)
+        column(ranking.groupCol, "values that Spark can group by")(_.typeName != "variant")
           .orElse(refuse("A ranker needs groupCol, the column of query ids."))
       case _ => None
     }
+    val features = Features.of(params, columns)
+    val names = features match {
+      case Features.InColumns(all, _) => all
+      // Only the name of a slot tells where it came from, and slotNames puts that aside.
+      case _ if params.getSlotNames.nonEmpty => Vector.empty
+      case _ => features.inputs(columns).flatMap(_.name).filter(_ == params.getLabelCol)
+    }
+    for (name <- names.find(columns.path(_) == columns.path(params.getLabelCol)))
+      refuse(
+        s"""The features have "$name", which is the label. The model would learn nothing else, """ +
+          "so take it out.")
     InputColumns(
-      Features.of(params, schema),
+      features,
       params.getLabelCol,
       column(params.weightCol, "numbers")(isNumeric),
       column(params.validationIndicatorCol, "booleans")(t => t == BooleanType || isNumeric(t)),

@@ -22,6 +22,12 @@ private[lightgbm_spark] object Objectives {
   val Unlinked: Seq[String] =
     Ranking ++ Seq("regression", "regression_l1", "huber", "fair", "quantile", "mape")
 
+  /** Those that honour reg_sqrt. */
+  val WithRoots: Seq[String] = Seq("regression", "regression_l1", "fair", "quantile", "mape")
+
+  /** Those that set each leaf to a quantile of its residuals. */
+  val OfQuantiles: Seq[String] = Seq("regression_l1", "quantile", "mape")
+
   private val Aliases = Map(
     "regression" -> "regression_l2 mean_squared_error mse l2 l2_root root_mean_squared_error rmse",
     "regression_l1" -> "mean_absolute_error l1 mae",

@@ -7,12 +7,14 @@ import org.apache.commons.text.similarity.LevenshteinDistance
 
 /**
  * @param refusal why no fit can honour it, if none can
+ * @param unusedBecause why LightGBM's training ignores it, if it always does here
  * @param onlyValueOnCuda its default, if our CUDA learner takes nothing else
  */
 private[lightgbm_spark] final case class Parameter(
     key: String,
     form: String,
     refusal: Option[String],
+    unusedBecause: Option[String],
     onlyValueOnCuda: Option[String],
     aliases: Seq[String])
 
@@ -21,13 +23,18 @@ private[lightgbm_spark] object Parameters {
   private val Refusals = Map(
     "file" -> "it belongs to LightGBM's command line and its files",
     "executor-file" -> "it names a file, and LightGBM trains on without one that it cannot read",
-    "prediction" -> "it acts on LightGBM's predict, not on training",
     "network" -> "Spark places the workers, as numTasks says, with one GPU each",
-    "linear" -> "linear trees need raw feature values, and a worker receives only bins",
-    "position" -> "a fit has no column of positions"
+    "linear" -> "linear trees need raw feature values, and a worker receives only bins"
   )
 
-  /** Values at which a refused parameter asks for just what a fit does anyway. */
+  private val Unused = Map(
+    "prediction" -> "it acts on LightGBM's predict, not on training",
+    "command-line" -> "it acts only on LightGBM's command line and its files",
+    "linear-only" -> "it needs linear_tree",
+    "position" -> "it needs a column of positions"
+  )
+
+  /** Values at which a refused or an unused parameter asks for just what a fit does anyway. */
   val Harmless: Map[String, String] = Map(
     "task" -> "train",
     "num_machines" -> "1",
@@ -44,7 +51,8 @@ private[lightgbm_spark] object Parameters {
       Parameter(
         fields(0),
         fields(1),
-        Some(fields(2)).filter(_ != "used").map(Refusals),
+        Refusals.get(fields(2)),
+        Unused.get(fields(2)),
         Some(fields(3)).filter(_.startsWith("only=")).map(_.stripPrefix("only=")),
         fields.drop(4)
       )

@@ -1,40 +1,12 @@
 package lightgbm_spark.plan
 
-import lightgbm_spark.loader.Device
-
-/** Refuses every setting that would have no effect on any device. LightGBM trains on without it. */
+/** Refuses the settings that no device can honour, and those that contradict each other. */
 private[plan] object SettingRules {
-
-  /** Parameters that act only under a condition, each with the value at which it asks for nothing. */
-  private final case class Needs(what: String, isMet: Boolean, neutral: (String, String)*)
-
   def check(plan: TrainingPlan): Unit = {
     refuseUnsupported(plan)
-    for {
-      rule <- sampling(plan) ++ objectives(plan) ++ evaluation(plan) ++ learners(plan)
-      if !rule.isMet
-      (key, neutral) <- rule.neutral
-      setting <- plan.settings.changedFrom(key, neutral)
-    } refuse(s"${setting.origin} would have no effect: it needs ${rule.what}.")
     ValueRules.check(plan)
+    refuseContradictions(plan)
     refuseCombinations(plan)
-  }
-
-  private def refuseCombinations(plan: TrainingPlan): Unit = {
-    val measures =
-      plan.columns.validation.nonEmpty || plan.settings.isTrue("is_provide_training_metric")
-    for (_ <- plan.gradients; name <- plan.againstResets
-      if measures && !Objectives.Unlinked.contains(plan.objective)) {
-      refuse(
-        s"With fobj and the objective ${plan.objective}, metrics in every round would restart the random draws of $name. Clear validationIndicatorCol and isProvideTrainingMetric.")
-    }
-    val building = Seq(
-      "modelString" -> plan.start.trees.nonEmpty,
-      "numBatches" -> (plan.batches > 1),
-      "fobj" -> plan.gradients.nonEmpty)
-    for ((name, true) <- building if plan.settings.isForest)
-      refuse(
-        s"$name cannot be used with ${plan.settings.origin("boosting")}: no tree of a random forest builds on scores.")
   }
 
   private def refuseUnsupported(plan: TrainingPlan): Unit =
@@ -46,138 +18,54 @@ private[plan] object SettingRules {
         Parameters.Harmless.getOrElse(parameter.key, null))
     } refuse(s"${setting.origin} cannot be used with ${plan.devices.learnerWords}: $reason.")
 
-  private def sampling(plan: TrainingPlan): Seq[Needs] = {
+  /** LightGBM refuses these too, but only once it has all the rows. */
+  private def refuseContradictions(plan: TrainingPlan): Unit = {
     import plan.settings
-    val balanced = Seq("pos_bagging_fraction" -> "1.0", "neg_bagging_fraction" -> "1.0")
-    val isBalanced = balanced.exists { case (key, all) => settings.changedFrom(key, all).nonEmpty }
-    val draws = settings.int("bagging_freq").exists(_ > 0)
-    Seq(
-      Needs("baggingFreq of 1 or more", draws, balanced :+ "bagging_fraction" -> "1.0": _*),
-      Needs(
-        "a boosting type without GOSS",
-        !settings.isGoss,
-        balanced :+ "bagging_fraction" -> "1.0": _*),
-      Needs("the binary objective", plan.objective == "binary", balanced: _*),
-      Needs(
-        "posBaggingFraction and negBaggingFraction to be 1",
-        !isBalanced,
-        "bagging_fraction" -> "1.0"),
-      Needs(
-        "a ranker with bagging",
-        settings.isBagging && plan.columns.query.nonEmpty,
-        "bagging_by_query" -> "false"),
-      Needs("""boostingType="goss"""", settings.isGoss, "top_rate" -> "0.2", "other_rate" -> "0.1"),
-      Needs(
-        """boostingType="dart"""",
-        settings.isDart,
-        "drop_rate" -> "0.1",
-        "max_drop" -> "50",
-        "skip_drop" -> "0.5",
-        "uniform_drop" -> "false",
-        "xgboost_dart_mode" -> "false"
-      ),
-      Needs(
-        "boosting or GOSS: a random forest is not shrunk",
-        !settings.isForest || settings.isGoss,
-        "learning_rate" -> "0.1")
-    )
+    import settings.origin
+    def contradiction(first: String, second: String, why: String) =
+      refuse(s"${origin(first)} contradicts ${origin(second)}: $why. Remove one of them.")
+    val objective = s"the objective ${plan.objective}"
+    if (settings.isTrue("is_unbalance") &&
+      settings.double("scale_pos_weight").exists(weight => (weight - 1).abs > 1e-6))
+      contradiction("is_unbalance", "scale_pos_weight", "each sets the weight of the positive rows")
+    if (settings.isTrue("force_row_wise") && settings.isTrue("force_col_wise"))
+      contradiction("force_row_wise", "force_col_wise", "histograms are built in one way")
+    if (settings.isGoss && settings.isBagging)
+      contradiction(
+        "bagging_fraction",
+        if (settings.text("boosting").contains("goss")) "boosting" else "data_sample_strategy",
+        "GOSS draws the rows by itself")
+    if (settings.list("monotone_constraints").nonEmpty && Objectives.OfQuantiles.contains(
+        plan.objective))
+      refuse(
+        s"${origin("monotone_constraints")} cannot be used with $objective, which sets each " +
+          "leaf to a quantile after the tree has been grown.")
+    for (classes <- settings.int("num_class") if (classes > 1) != plan.isMulticlass)
+      refuse(
+        s"${origin("num_class")} contradicts $objective, which has " +
+          s"${if (plan.isMulticlass) "a score for each of two classes or more" else "one score"}.")
   }
 
-  private def objectives(plan: TrainingPlan): Seq[Needs] = {
-    def objective(names: String*)(neutral: (String, String)*) =
-      Needs(s"the objective ${names.mkString(" or ")}", names.contains(plan.objective), neutral: _*)
-    def loss(names: String*)(neutral: (String, String)*) = {
-      val isMet = (plan.metrics ++ Seq(plan.objective).filter(_ => plan.gradients.isEmpty))
-        .exists(names.contains)
-      Needs(s"the objective or metric ${names.mkString(" or ")}", isMet, neutral: _*)
+  private def refuseCombinations(plan: TrainingPlan): Unit = {
+    import plan.settings
+    val measures = plan.columns.validation.nonEmpty || settings.isTrue("is_provide_training_metric")
+    for (_ <- plan.gradients; name <- plan.againstResets
+      if measures && !Objectives.Unlinked.contains(plan.objective)) {
+      refuse(
+        s"With fobj and the objective ${plan.objective}, metrics in every round would restart the random draws of $name. Clear validationIndicatorCol and isProvideTrainingMetric.")
     }
-    Seq(
-      Needs(
-        "the gradients of a built-in objective, in place of fobj",
-        plan.gradients.isEmpty,
-        "is_unbalance" -> "false",
-        "scale_pos_weight" -> "1.0",
-        "pos_bagging_fraction" -> "1.0",
-        "neg_bagging_fraction" -> "1.0",
-        "bagging_by_query" -> "false",
-        "use_quantized_grad" -> "false",
-        "reg_sqrt" -> "false",
-        "poisson_max_delta_step" -> "0.7",
-        "lambdarank_truncation_level" -> "20",
-        "lambdarank_norm" -> "true"
-      ),
-      objective("binary", "multiclassova")("is_unbalance" -> "false", "scale_pos_weight" -> "1.0"),
-      objective("binary", "multiclassova", "lambdarank")("sigmoid" -> "1.0"),
-      objective("multiclass", "multiclassova")("num_class" -> "1"),
-      objective("regression", "regression_l1", "fair", "quantile", "mape")("reg_sqrt" -> "false"),
-      objective("poisson")("poisson_max_delta_step" -> "0.7"),
-      objective("lambdarank")("lambdarank_truncation_level" -> "20", "lambdarank_norm" -> "true"),
-      loss("huber", "quantile")("alpha" -> "0.9"),
-      loss("fair")("fair_c" -> "1.0"),
-      loss("tweedie")("tweedie_variance_power" -> "1.5"),
-      loss("lambdarank", "ndcg")("label_gain" -> "")
+    if (plan.gradients.nonEmpty && settings.isTrue("use_quantized_grad"))
+      refuse(
+        s"${settings.origin("use_quantized_grad")} cannot be used with fobj: LightGBM would " +
+          "quantize its Hessians as those of the built-in objective.")
+    val building = Seq(
+      "modelString" -> plan.start.trees.nonEmpty,
+      "initScoreCol" -> plan.columns.initScore.nonEmpty,
+      "numBatches" -> (plan.batches > 1),
+      "fobj" -> plan.gradients.nonEmpty
     )
-  }
-
-  private def evaluation(plan: TrainingPlan): Seq[Needs] = {
-    def metric(names: String*)(neutral: (String, String)*) =
-      Needs(
-        s"the metric ${names.mkString(" or ")}",
-        plan.metrics.exists(names.contains),
-        neutral: _*)
-    val stopping = "early_stopping_round" -> "0"
-    Seq(
-      Needs("validationIndicatorCol", plan.columns.validation.nonEmpty, stopping),
-      Needs("a metric", plan.metrics.nonEmpty, stopping, "is_provide_training_metric" -> "false"),
-      Needs(
-        "a boosting type that leaves earlier trees alone, as dart does not",
-        !plan.settings.isDart,
-        stopping),
-      Needs(
-        "earlyStoppingRound",
-        plan.patience.nonEmpty,
-        "early_stopping_min_delta" -> "0.0",
-        "first_metric_only" -> "false"),
-      metric("ndcg", "map")("eval_at" -> "1,2,3,4,5"),
-      metric("multi_error")("multi_error_top_k" -> "1"),
-      metric("auc_mu")("auc_mu_weights" -> "")
-    )
-  }
-
-  private def learners(plan: TrainingPlan): Seq[Needs] = {
-    import plan.settings
-    val method = "monotone_constraints_method" -> "basic"
-    val hasCosts = settings.changedFrom("cegb_penalty_split", "0.0").nonEmpty ||
-      Seq("lazy", "coupled").exists(kind => settings.list(s"cegb_penalty_feature_$kind").nonEmpty)
-    Seq(
-      Needs(
-        "monotoneConstraints",
-        settings.list("monotone_constraints").nonEmpty,
-        method,
-        "monotone_penalty" -> "0.0"),
-      Needs(
-        "featureFractionByNode to be 1",
-        settings.double("feature_fraction_bynode").forall(_ == 1),
-        method),
-      Needs(
-        """parallelism="voting_parallel"""",
-        plan.distribution.parallelism.contains(Parallelism.Voting),
-        "top_k" -> "20"),
-      Needs("useMissing", settings.isTrue("use_missing"), "zero_as_missing" -> "false"),
-      Needs("a cegb penalty", hasCosts, "cegb_tradeoff" -> "1.0"),
-      Needs(
-        "use_quantized_grad",
-        settings.isTrue("use_quantized_grad"),
-        "num_grad_quant_bins" -> "4",
-        "quant_train_renew_leaf" -> "false",
-        "stochastic_rounding" -> "true"
-      ),
-      Needs(
-        """deviceType="gpu" or "cuda"""",
-        plan.devices.candidates != List(Device.Cpu),
-        "gpu_platform_id" -> "-1",
-        "gpu_device_id" -> "-1",
-        "gpu_use_dp" -> "false")
-    )
+    for ((name, true) <- building if settings.isForest)
+      refuse(
+        s"$name cannot be used with ${settings.origin("boosting")}: no tree of a random forest builds on scores.")
   }
 }

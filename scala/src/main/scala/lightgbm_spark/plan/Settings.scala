@@ -7,6 +7,9 @@ import lightgbm_spark.params.EstimatorParams
 /** @param origin how the user wrote it, for messages; empty for a Param's default */
 private[lightgbm_spark] final case class Setting(key: String, value: String, origin: String) {
   def isExplicit: Boolean = origin.nonEmpty
+
+  /** The Param or the key under which the user gave it. */
+  def name: String = origin.takeWhile(_ != '=')
 }
 
 /** The LightGBM parameters of a fit by their main keys, from the Params and passThroughArgs. */
@@ -20,6 +23,10 @@ private[lightgbm_spark] final case class Settings(byKey: Map[String, Setting]) {
   /** The setting, if the user gave it another value than this one. */
   def changedFrom(key: String, neutral: String): Option[Setting] =
     byKey.get(key).filter(setting => setting.isExplicit && setting.value != neutral)
+
+  /** A setting with an empty value takes its key away. */
+  def withValues(settings: Seq[Setting]): Settings =
+    Settings((byKey ++ settings.map(own => own.key -> own)).filter(_._2.value.nonEmpty))
 
   def origin(key: String): String = byKey.get(key).filter(_.isExplicit).fold(key)(_.origin)
 
@@ -77,8 +84,11 @@ private[lightgbm_spark] object Settings {
           case Array(name, text) =>
             val lowerCase = name.toLowerCase(Locale.ROOT)
             val parameter = Parameters.named(lowerCase).getOrElse {
-              refuse(s"$origin: LightGBM has no parameter $name. Did you mean " +
-                s"${Parameters.nearestName(lowerCase)}?")
+              val advice = XGBoostNames.Parameters
+                .get(lowerCase)
+                .fold(s"Did you mean ${Parameters.nearestName(lowerCase)}?")(ours =>
+                  s"That is XGBoost's word; here it is $ours.")
+              refuse(s"$origin: LightGBM has no parameter $name. $advice")
             }
             checked(parameter, text, origin)
           case _ => refuse(s"$origin is not of the form key=value.")
@@ -89,6 +99,7 @@ private[lightgbm_spark] object Settings {
     if (parameter.refusal.nonEmpty && parameter.form != "bool") {
       Setting(parameter.key, text.toLowerCase(Locale.ROOT), origin)
     } else {
+      XGBoostNames.refuseValue(parameter.key, text.toLowerCase(Locale.ROOT), origin)
       ValueForm.normalise(parameter.form, text.toLowerCase(Locale.ROOT)) match {
         case Right(value) if parameter.key == "tree_learner" =>
           Setting(parameter.key, value.stripSuffix("_parallel"), origin)

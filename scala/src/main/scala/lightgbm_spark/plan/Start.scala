@@ -1,46 +1,144 @@
 package lightgbm_spark.plan
 
-import lightgbm_spark.data.Categories
 import lightgbm_spark.params.EstimatorParams
-import lightgbm_spark.scoring.{ForeignText, Header, ModelText}
+import lightgbm_spark.scoring.FeatureKind._
+import lightgbm_spark.scoring._
 
 /**
- * The model from which a fit goes on. Its trees are too large to travel with the plan.
+ * The model from which a fit goes on, fitted to the input's order and codes. Only
+ * `scoredIterations` travels with the plan, since the trees are large.
  *
+ * @param kinds of the features that it knows by codes, at their positions in this input
+ * @param rawFeatures those whose own numbers its trees read, which must therefore not be coded
  * @param scoredIterations those of its iterations that `initScoreCol` stands for
  */
 private[lightgbm_spark] final class Start private (
     @transient val trees: Option[String],
-    @transient private val header: Option[Header],
+    @transient val header: Option[Header],
+    @transient val kinds: Map[Int, FeatureKind],
+    @transient val rawFeatures: Set[Int],
     val scoredIterations: Int)
     extends Serializable {
 
-  def categories: Categories = header.fold(Categories.Empty)(_.categories)
-
-  def requireFit(shape: DataShape): Unit = header.foreach { model =>
-    if (model.width != shape.width)
-      refuse(s"modelString has ${model.width} features, but the input has ${shape.width}.")
-    if (model.outputCount != shape.outputs)
-      refuse(
-        s"modelString has ${model.outputCount} trees an iteration, but this fit grows ${shape.outputs}.")
+  def requireFit(width: Option[Int], outputs: Option[Int]): Unit = header.foreach { model =>
+    for (own <- width if own != model.width)
+      refuse(s"modelString has ${model.width} features, but the input has $own.")
+    for (own <- outputs if own != model.outputCount)
+      refuse(s"modelString has ${model.outputCount} trees an iteration, but this fit grows $own.")
   }
 
   /** A later fit need not see every class. */
   def classes: Option[Int] = header.map(_.outputCount).filter(_ > 1)
+
+  /** The categories of a model from elsewhere, if this fit is given only their codes. */
+  def unownedLists: Vector[CategoryList] = header.filter(_.inputs.isEmpty).toVector.flatMap(_.lists)
+
+  def ids: Map[Int, CategoryList] = kinds.collect { case (at, Ids(list)) => at -> list }
+
+  def strings: Map[Int, CategoryList] = kinds.collect { case (at, Strings(list)) => at -> list }
 }
 
 private[plan] object Start {
-  def of(params: EstimatorParams, columns: InputColumns): Start =
-    if (params.getModelString.trim.isEmpty) new Start(None, None, 0)
-    else {
-      val text = ForeignText.checked(params.getModelString)
-      val forest = ModelText.parse(text)
-      if (forest.header.isAveraged)
-        refuse("modelString is a random forest, whose trees are averaged and cannot be added to.")
-      columns.features.requireFit(forest.header)
-      new Start(
-        Some(ForeignText.treesOnly(text)),
-        Some(forest.header),
-        if (columns.initScore.isEmpty) 0 else forest.iterations)
+  val Empty = new Start(None, None, Map.empty, Set.empty, 0)
+
+  /** @param text has been checked */
+  def of(
+      text: String,
+      params: EstimatorParams,
+      columns: InputColumns,
+      inputs: Vector[Input],
+      classes: Vector[String]): Start = {
+    val forest = ModelText.parse(text)
+    if (forest.header.isAveraged)
+      refuse("modelString is a random forest, whose trees are averaged and cannot be added to.")
+    val names =
+      if (inputs.exists(_.name.nonEmpty)) inputs.map(_.name)
+      else params.getSlotNames.toVector.map(Option(_))
+    if (names.nonEmpty && names.size != forest.width)
+      refuse(s"modelString has ${forest.width} features, but the input has ${names.size}.")
+    val place: Int => Int =
+      if (names.isEmpty) identity
+      else FeatureMatch.positions(forest.header, Nil, names, takesAnyWidth = false).flatten
+    def inputOf(feature: Int) = inputs.lift(place(feature)).getOrElse(Input.Slot)
+    val header =
+      if (!columns.features.isInstanceOf[Features.InColumns]) forest.header
+      else forest.header.knowing(Vector.tabulate(forest.width)(at => Some(inputOf(at))))
+    requireClasses(header, classes, columns.label)
+
+    val used = forest.numericFeatures ++ forest.listedCategories.keySet
+    val described = header.inputs.toSeq.flatMap(_.kinds.keys) ++
+      inputs.indices.filter(at => at < forest.width && inputOf(at).isString)
+    val kinds = described.distinct.flatMap { feature =>
+      continued(header.kindOf(feature), inputOf(feature), used(feature)).map(feature -> _)
+    }.toMap
+    val codes = kinds
+      .collect { case (feature, Nominal(now)) =>
+        val Nominal(before) = header.kindOf(feature): @unchecked
+        feature -> before.map { case (value, code) => code -> Seq(now(value)) }
+      }
+      .filter { case (_, own) => own.exists { case (code, now) => now != Seq(code) } }
+    val trees = ForeignText.treesOnly(text)
+    val isInPlace = codes.isEmpty && (0 until forest.width).forall(at => place(at) == at)
+    if (!isInPlace && header.inputs.isEmpty && header.lists.nonEmpty)
+      refuse(
+        "modelString has the categories of pandas, so the vector's slots must be in its order.")
+    new Start(
+      Some(if (isInPlace) trees else TreeEdits.recoded(trees, forest.width, place, codes)),
+      Some(header),
+      kinds.map { case (feature, kind) => place(feature) -> kind },
+      used.filterNot(kinds.contains).map(place),
+      if (columns.initScore.isEmpty) 0 else forest.iterations
+    )
+  }
+
+  /** How the new trees must code a feature so that the old ones still read it. None if not at all. */
+  private def continued(kind: FeatureKind, input: Input, isUsed: Boolean): Option[FeatureKind] = {
+    def mismatch(trained: String) = refuse(
+      s"${input.title} holds ${input.description}${input.values.fold("")(_ => " of an indexer")}, " +
+        s"but modelString was trained on $trained there. Give it the type that it had then.")
+    kind match {
+      case Void => None
+      case Number | Decimal | Category =>
+        if (input.isString && isUsed) mismatch("numbers") else None
+      case Nominal(_) if input.isString => mismatch("the codes of an indexer")
+      case Nominal(codes) =>
+        input.values.map { values =>
+          val absent = codes.keys.toVector.sortBy(codes).diff(values)
+          if (input.isOrdinal && absent.nonEmpty) mismatch(s"the levels ${listed(absent)}")
+          // The codes after the indexer's own keep the values that only the old trees know.
+          Nominal((values ++ absent).zipWithIndex.toMap)
+        }
+      case Ids(list) if !input.isString && input.values.isEmpty && list.areIntegers => Some(kind)
+      case Ids(list) if !input.isString =>
+        mismatch(if (list.areIntegers) "ids" else "categories of pandas, which need strings")
+      case Ids(list) => Some(Strings(list))
+      case Strings(_) if input.values.nonEmpty => mismatch("strings")
+      case Strings(list) if input.isString => Some(Strings(compared(list, input)))
+      case Strings(list) if input.isVoid || input.isWhole && list.areIntegers => Some(kind)
+      case Strings(list) if input.isSlot && list.values.forall(_.isTextual) => Some(kind)
+      case Strings(_) => mismatch("strings")
     }
+  }
+
+  /** The model's way to compare, unless it has none and the column's leaves its values distinct. */
+  private def compared(list: CategoryList, input: Input): CategoryList = {
+    val collation =
+      if (list.collation.isBinary) input.collation
+      else if (input.isPadded) list.collation.ignoringPadding
+      else list.collation
+    for (alike <- list.texts.groupBy(collation.key).values
+      if alike.map(list.collation.key).distinct.size > 1)
+      refuse(
+        s"${input.title} compares as ${collation.name}, but modelString tells " +
+          s"${alike.map("\"" + _ + "\"").mkString(" from ")}. Cast the column to STRING.")
+    list.copy(collation = collation)
+  }
+
+  /** An indexer that is fitted again may number the classes in another order. */
+  private def requireClasses(model: Header, classes: Vector[String], label: String): Unit =
+    for (inputs <- model.inputs if inputs.classes.zip(classes).exists(pair => pair._1 != pair._2))
+      refuse(
+        s"""The metadata of column "$label" has the classes ${listed(
+            classes)}, but modelString """ +
+          s"was trained on ${listed(inputs.classes)}. Index the labels as they were indexed then.")
 }

@@ -43,7 +43,8 @@ private[plan] object ValueRules {
       refuse(s"${rates.map(origin).mkString(" and ")} must be above 0, and add up to 1 at most.")
     val samples = Seq("bagging_fraction", "feature_fraction").flatMap(settings.double).exists(_ < 1)
     if (settings.isForest && !samples && !settings.isGoss)
-      refuse(s"${origin("boosting")} needs baggingFraction or featureFraction below 1.")
+      refuse(
+        s"${origin("boosting")} needs featureFraction below 1, or baggingFraction below 1 with baggingFreq.")
     if (plan.columns.query.isEmpty && plan.metrics.exists(Set("ndcg", "map")))
       refuse(s"${origin("metric")} needs queries, which only LightGBMRanker has.")
   }

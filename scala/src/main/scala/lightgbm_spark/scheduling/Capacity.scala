@@ -22,7 +22,9 @@ private[lightgbm_spark] final class Capacity(conf: SparkConf, sparkVersion: Stri
   val isLocal: Boolean = master == "local" || master.startsWith("local[")
   val hasContainers: Boolean = master.startsWith("yarn") || master.startsWith("k8s")
   val isDynamic: Boolean = !isLocal && conf.getBoolean("spark.dynamicAllocation.enabled", false)
-  val taskCores: Int = int("spark.task.cpus").getOrElse(1)
+
+  /** From Spark 4.3 on, this may be a fraction. */
+  val taskCores: BigDecimal = BigDecimal(conf.get("spark.task.cpus", "1").trim)
 
   // Spark offers no resources in local mode.
   val taskGpus: Option[Double] =
@@ -64,7 +66,8 @@ private[lightgbm_spark] final class Capacity(conf: SparkConf, sparkVersion: Stri
   }
 
   /** How many tasks such an executor runs at once. */
-  def slots(cores: Int, gpus: Int): Int = taskGpus.foldLeft(cores / taskCores) { (most, amount) =>
-    most min (if (amount < 1) gpus * (1 / amount).toInt else gpus / amount.toInt)
+  def slots(cores: Int, gpus: Int): Int = taskGpus.foldLeft((cores / taskCores).toInt) {
+    (most, amount) =>
+      most min (if (amount < 1) gpus * (1 / amount).toInt else gpus / amount.toInt)
   }
 }

@@ -2,6 +2,8 @@ package lightgbm_spark.scheduling
 
 import java.nio.ByteBuffer
 
+import scala.annotation.tailrec
+
 import lightgbm_spark.data.Parcel
 import lightgbm_spark.network.{Address, Link}
 
@@ -36,8 +38,31 @@ private[scheduling] object Message {
   /** A failure that only follows from one elsewhere. */
   final case class Echo(description: String) extends Failure
 
-  def send(link: Link, message: Message): Unit = link.send(ByteBuffer.wrap(Parcel.of(message)))
+  /** Queues the message in pieces and then an empty one, and calls `flush` after each. */
+  def send(link: Link, message: Message, flush: () => Unit = () => ()): Unit = {
+    def put(piece: Array[Byte]): Unit = {
+      link.send(ByteBuffer.wrap(piece))
+      flush()
+    }
+    Parcel.write(message)(put)
+    put(Array.emptyByteArray)
+  }
 
-  def receive(link: Link): Option[Message] =
-    link.receive(ByteBuffer.allocate).map(bytes => Parcel.open[Message](bytes.array))
+  /** Puts together the messages of one link. */
+  final class Reader(link: Link) {
+    private var pieces = Vector.empty[Array[Byte]]
+
+    /** The next message, once all of it has come. */
+    @tailrec
+    def next(): Option[Message] = link.receive(ByteBuffer.allocate).map(_.array) match {
+      case None => None
+      case Some(piece) if piece.nonEmpty =>
+        pieces :+= piece
+        next()
+      case _ =>
+        val whole = pieces.toArray
+        pieces = Vector.empty
+        Some(Parcel.open[Message](whole))
+    }
+  }
 }

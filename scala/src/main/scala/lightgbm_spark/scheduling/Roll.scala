@@ -12,6 +12,7 @@ import lightgbm_spark.scheduling.Message._
 private[scheduling] final class Roll(placement: Placement, silence: Duration, onNote: Any => Unit)
     extends AutoCloseable {
   private final class Member(val rank: Int, val link: Link) {
+    val reader = new Message.Reader(link)
     var hello = Option.empty[Hello]
     var lastHeard: Deadline = Deadline.now
     var hasSpokenLast = false
@@ -91,7 +92,7 @@ private[scheduling] final class Roll(placement: Placement, silence: Duration, on
     val (before, messages) = (member.link.bytesReceived, mutable.Buffer.empty[Message])
     guarding(member) {
       Iterator
-        .continually(Message.receive(member.link))
+        .continually(member.reader.next())
         .takeWhile(_.nonEmpty)
         .foreach(messages ++= _)
       member.link.flush()

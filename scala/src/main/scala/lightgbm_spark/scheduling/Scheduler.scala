@@ -54,7 +54,8 @@ private[lightgbm_spark] final class Scheduler(
       gpus,
       now,
       if (workers > 1) hosts else Nil,
-      needs.filter(_ != TaskNeeds(capacity.taskCores, capacity.taskGpus)),
+      needs.filter(own =>
+        capacity.taskCores != BigDecimal(own.cores) || own.gpus != capacity.taskGpus),
       isBarrier = workers > 1 && !capacity.isDynamic
     )
   }
@@ -148,7 +149,8 @@ private[lightgbm_spark] final class Scheduler(
         else capacity.taskGpus)
     }
     TaskNeeds(
-      (needs.map(_._1) ++ threads.filter(_ => hosts.size == 1)).min max capacity.taskCores,
+      (needs.map(_._1) ++ threads.filter(_ =>
+        hosts.size == 1)).min max capacity.taskCores.toDouble.ceil.toInt,
       needs.flatMap(_._2).reduceOption(_ min _))
   }
 

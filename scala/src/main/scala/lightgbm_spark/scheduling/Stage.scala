@@ -65,15 +65,15 @@ private[lightgbm_spark] final class Stage(
     }
   }
 
-  private final class Watch[B](gate: Gate, waiter: Waiter, roll: Roll, tasks: RDD[Array[Byte]]) {
+  private final class Watch[B](gate: Gate, waiter: Waiter, roll: Roll, tasks: RDD[Parcel.Pieces]) {
     private val ranks = 0 until placement.workers
-    private val parcels = new ConcurrentHashMap[Int, Array[Byte]]
+    private val parcels = new ConcurrentHashMap[Int, Parcel.Pieces]
     private var results = Map.empty[Int, Either[Failure, B]]
     private val job: FutureAction[Unit] = context.submitJob(
       tasks,
-      Stage.only[Array[Byte]],
+      Stage.only[Parcel.Pieces],
       ranks,
-      (rank: Int, result: Array[Byte]) => {
+      (rank: Int, result: Parcel.Pieces) => {
         parcels.put(rank, result); ()
       },
       ())
@@ -160,7 +160,7 @@ private object Stage {
   private def tasks[A, B](
       task: WorkerTask,
       body: (Crew, Iterator[A]) => Either[RuntimeException, B])
-      : Iterator[A] => Iterator[Array[Byte]] =
+      : Iterator[A] => Iterator[Parcel.Pieces] =
     items => Iterator(Parcel.of(task.run(TaskContext.getPartitionId())(body(_, items))))
 
   private def only[A]: Iterator[A] => A = _.next()

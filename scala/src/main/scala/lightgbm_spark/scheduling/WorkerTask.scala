@@ -74,6 +74,8 @@ private[scheduling] final class WorkerTask(
     private val mesh = new Mesh(rank, workers, waiter, settings.timeout)
     private val gpu = TaskContext.get().resources().get("gpu").flatMap(_.addresses.headOption)
     private var link = Option.empty[Link]
+    private lazy val reader = new Message.Reader(link.get)
+    private var isSending = false
     private var roster = Option.empty[Roster]
     private var (nextTick, nextLook) = (Deadline.now, Deadline.now)
     private var unreached = Option.empty[String]
@@ -102,12 +104,13 @@ private[scheduling] final class WorkerTask(
       if (TaskContext.get().isInterrupted()) throw new TaskKilledException("The fit was cancelled.")
       if (nextLook.isOverdue()) withDriver { driver =>
         nextLook = 50.millis.fromNow
-        if (nextTick.isOverdue()) {
+        // A tick must not come between the pieces of another message.
+        if (nextTick.isOverdue() && !isSending) {
           nextTick = (settings.timeout / 10 min 1.second).fromNow
           Message.send(driver, Tick)
         }
         driver.flush()
-        if (roster.nonEmpty) Message.receive(driver)
+        if (roster.nonEmpty) reader.next()
       }
     }
 
@@ -148,16 +151,21 @@ private[scheduling] final class WorkerTask(
     private def meet(driver: Link, port: Int): Roster = {
       withDriver(deliver(_, Hello(Address(site.host, port, rank), site, gpu), waiter))
       withDriver { _ =>
-        val answer = waiter.until(Duration.Inf, Seq(driver.interest(true)))(Message.receive(driver))
+        val answer = waiter.until(Duration.Inf, Seq(driver.interest(true)))(reader.next())
         roster = Some(answer.asInstanceOf[Roster])
       }
       roster.get
     }
 
     private def deliver(driver: Link, message: Message, waiter: Waiter): Unit = {
-      Message.send(driver, message)
-      waiter.until(settings.timeout, Seq(driver.interest(false)))(Some(()).filter(_ =>
+      def flush() = waiter.until(settings.timeout, Seq(driver.interest(false)))(Some(()).filter(_ =>
         driver.flush()))
+      // The rest of a message that broke off would spoil this one.
+      if (!isSending) {
+        isSending = true
+        Message.send(driver, message, () => flush())
+        isSending = false
+      }
     }
 
     private def withDriver(use: Link => Unit): Unit =

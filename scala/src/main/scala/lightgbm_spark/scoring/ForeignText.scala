@@ -1,9 +1,6 @@
 package lightgbm_spark.scoring
 
-import java.nio.charset.StandardCharsets.UTF_8
-
-import lightgbm_spark.data.Categories
-import lightgbm_spark.plan.Objectives
+import lightgbm_spark.plan.{Objectives, refuse}
 import lightgbm_spark.scoring.Section.{EndOfTrees, demand}
 
 /**
@@ -38,45 +35,45 @@ private[lightgbm_spark] object ForeignText {
   /** As LightGBM itself would have written it. One that it did write stays as it is. */
   def checked(text: String): String = {
     demand(text.indexOf(0) < 0, "it has a zero byte")
+    val start = text.take(200).trim
+    if (!text.trim.exists("\r\n".contains(_)) && !"tree".startsWith(start))
+      refuse(
+        s""""$start" is not the text of a LightGBM model. If it is a file's path, call """ +
+          "loadNativeModelFromFile with it, and for modelString that model's getNativeModel.")
+    ModelText.requireRoom(text.length.toLong, "The model's text")
     val tidy = laidOut(text)
-    val lines = tidy.split('\n')
-    val sections = Section.all(lines)
-    val forest = ModelText.parse(sections, Categories.of(tidy))
+    val forest = ModelText.parse(tidy, checkTree)
     // Until LightGBM has met a tree, it reads on past the end.
+    val end = s"\n$EndOfTrees\n"
     demand(
-      lines.count(_ == EndOfTrees) == 1 && (sections.size > 1 || !tidy.contains("\nTree=")),
+      tidy.indexOf(end) == tidy.lastIndexOf(end) &&
+        (forest.treeCount > 0 || !tidy.contains("\nTree=")),
       s"it goes on after the line `$EndOfTrees`")
-    checkHeader(sections.head, forest.header)
-    sections.tail.foreach(checkTree)
+    checkHeader(new Sections(tidy).header, forest.header)
     demand(forest.isFinite, "a leaf_value is not finite")
     tidy
   }
 
   /** With no byte-order mark, with plain line ends, and with the sizes that its trees now have. */
-  def laidOut(text: String): String = {
-    val lines = text.stripPrefix("\uFEFF").trim.split("\r*\n|\r").map(_.trim)
-    val sections = Section.all(lines)
-    val sizes = sections.tail.map(_.lines.map(_.getBytes(UTF_8).length + 1).sum + 2)
-    val header = sections.head.lines.filterNot(_.matches("objective=?")).map { line =>
-      if (line.takeWhile(_ != '=') == "tree_sizes") sizes.mkString("tree_sizes=", " ", "") else line
-    }
-    val trees = sections.tail.flatMap(_.lines.toSeq :+ "" :+ "")
-    val rest = lines.drop(lines.indexOf(EndOfTrees))
-    String.join("\n", ((header :+ "") ++ trees ++ rest :+ ""): _*)
-  }
+  def laidOut(text: String): String =
+    Sections.rewritten(
+      text,
+      header => new Section(header.lines.filterNot(_.matches("objective=?"))))((tree, _) => tree)
 
-  /** Without the importances and the parameters. */
-  def treesOnly(text: String): String =
-    text.take(text.indexOf(s"\n$EndOfTrees\n") + 1) + s"$EndOfTrees\n"
+  /** Without the importances, the parameters and the record of its inputs. */
+  def treesOnly(text: String): String = {
+    val end = s"\n$EndOfTrees\n"
+    text.take(text.indexOf(end) + end.length).replace(s"\n${ModelInputs.IdsMarker}\n", "\n")
+  }
 
   /** The trees of a checked text, under a header that says nothing: a merge takes only them. */
   def forMerge(text: String): String = {
     val header = "num_class=1 label_index=0 max_feature_idx=0 feature_names=x feature_infos=none"
-    val trees = Section.all(text.split('\n')).tail.map { tree =>
+    val trees = new Sections(text).trees.map { tree =>
       val known = tree.lines.filter(line => OfTrees(line.takeWhile(_ != '=')))
-      known.mkString("Tree=0\n", "\n", "\n\n")
+      known.mkString("Tree=0\n", "\n", "\n")
     }
-    trees.mkString(header.replace(' ', '\n') + "\n\n", "", s"$EndOfTrees\n")
+    String.join("\n", (header.split(' ').toVector :+ "") ++ trees :+ s"$EndOfTrees\n": _*)
   }
 
   private def checkHeader(section: Section, header: Header): Unit = {

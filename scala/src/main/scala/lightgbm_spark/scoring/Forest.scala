@@ -1,38 +1,10 @@
 package lightgbm_spark.scoring
 
-import lightgbm_spark.data.{Categories, loop}
+import scala.collection.immutable.SortedSet
+
+import lightgbm_spark.data.{Rewritten, loop}
 import lightgbm_spark.plan.refuse
 import org.apache.spark.ml.linalg.{Vector, Vectors}
-
-/**
- * What a model's text says beside its trees.
- *
- * @param objective the words of its objective line, such as `binary sigmoid:1`
- * @param featureInfos for each feature its range, such as `[0:3]`; its categories; or `none`
- */
-private[lightgbm_spark] final case class Header(
-    width: Int,
-    outputCount: Int,
-    objective: Seq[String],
-    sigmoid: Double,
-    isAveraged: Boolean,
-    featureNames: Seq[String],
-    featureInfos: IndexedSeq[String],
-    categories: Categories) {
-
-  /** Whether it is known to have been trained as a number. */
-  def isNumeric(feature: Int): Boolean = featureInfos.lift(feature).exists(_.startsWith("["))
-
-  def isCategorical(feature: Int): Boolean =
-    featureInfos.lift(feature).exists(_ != "none") && !isNumeric(feature)
-
-  /** Whether all of its values in training may have been codes below `count`. */
-  def mayBeCodes(feature: Int, count: Int): Boolean = !isNumeric(feature) ||
-    featureInfos(feature)
-      .split("[\\[:\\]]")
-      .drop(1)
-      .forall(end => end.matches("\\d{1,9}") && end.toInt < count)
-}
 
 /**
  * A model that the JVM can score by itself, so that scoring needs no native library and no lock.
@@ -116,6 +88,27 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
     for (tree <- trees; (gain, node) <- growthOf(tree).gains.zipWithIndex if gain > 0)
       sums(tree.features(node)) += (if (byGain) gain.toFloat.toDouble else 1)
     sums
+  }
+
+  /** The features that some split compares with a threshold. */
+  def numericFeatures: Set[Int] =
+    trees.iterator
+      .flatMap(tree => tree.features.indices.filterNot(tree.isCategorical).map(tree.features))
+      .toSet
+
+  /** For each feature, the codes that some split lists. To the trees, all others are alike. */
+  def listedCategories: Map[Int, SortedSet[Int]] =
+    trees.foldLeft(Map.empty[Int, SortedSet[Int]].withDefaultValue(SortedSet.empty[Int])) {
+      (found, tree) =>
+        tree.features.indices.filter(tree.isCategorical).foldLeft(found) { (all, node) =>
+          all.updated(tree.features(node), all(tree.features(node)) ++ tree.categoriesOf(node))
+        }
+    }
+
+  /** A row as a user holds it, with the codes of its large ids in their place. */
+  def coded(row: Vector): Vector = header.inputs.map(_.ids).filter(_.nonEmpty).fold(row) { ids =>
+    val own = checked(row)
+    Rewritten(own, ids.map { case (at, list) => at -> list.codeOf(Rewritten.whole(own(at))) })
   }
 
   /** The row, cut or filled with zeros to the model's width. */

@@ -1,22 +1,33 @@
 package lightgbm_spark.scoring
 
-import lightgbm_spark.data.Categories
-import lightgbm_spark.plan.{DataShape, Objectives}
+import lightgbm_spark.plan.{DataShape, Objectives, refuse}
 import lightgbm_spark.scoring.Section.demand
 
 /** Reads LightGBM's model text, and refuses one on which a walk could fail or never end. */
 private[lightgbm_spark] object ModelText {
 
-  /** What this JVM can take. Reading a text makes several copies of it. */
-  def mostBytes: Long = Runtime.getRuntime.maxMemory / 5 min Int.MaxValue - 9L
+  /** Refuses what this JVM cannot take. Reading a text makes several copies of it. */
+  def requireRoom(bytes: Long, what: String): Unit = {
+    val most = Runtime.getRuntime.maxMemory / 5 min Int.MaxValue - 9L
+    if (bytes > most)
+      refuse(
+        s"$what has $bytes bytes, but this driver takes $most: a fifth of " +
+          "spark.driver.memory, and 2 GB at most.")
+  }
 
-  def parse(text: String): Forest = parse(Section.all(text.split("\r?\n")), Categories.of(text))
+  def parse(text: String): Forest = parse(text, _ => ())
 
-  private[scoring] def parse(sections: Seq[Section], categories: Categories): Forest = {
-    val header = sections.head
+  /** @param check is shown each tree's lines */
+  private[scoring] def parse(text: String, check: Section => Unit): Forest = {
+    val sections = new Sections(text)
+    val header = sections.header
     val width = header.int("max_feature_idx") + 1
     val outputs = header.int("num_tree_per_iteration")
-    val trees = sections.tail.map(tree(_, width)).toArray
+    val trees = sections.trees.map { section =>
+      val parsed = tree(section, width)
+      check(section)
+      parsed
+    }.toArray
     demand(
       outputs > 0 && outputs <= (trees.length max DataShape.MostClasses) &&
         trees.length % outputs == 0,
@@ -26,6 +37,9 @@ private[lightgbm_spark] object ModelText {
     // A model of a custom objective has no such line, and predicts its raw scores.
     val objective = Some(header.words("objective")).filter(_.nonEmpty).getOrElse(Vector("custom"))
     val slope = new Section(objective.map(_.replace(':', '=')).toArray)
+    val lists = ModelInputs.listsIn(text)
+    val inputs = ModelInputs.recordedIn(text, lists, width)
+    demand(inputs.nonEmpty || !header.has(ModelInputs.IdsMarker), "it is cut off before its ids")
     new Forest(
       Header(
         width,
@@ -35,13 +49,17 @@ private[lightgbm_spark] object ModelText {
         header.has("average_output"),
         names,
         header.words("feature_infos"),
-        categories
+        lists,
+        inputs
       ),
       trees
     )
   }
 
-  private def tree(section: Section, width: Int): Tree = {
+  private[scoring] def tree(section: Section, width: Int): Tree = {
+    demand(
+      section.has("num_cat") || !section.has("has_categorical"),
+      "it is of LightGBM 2.0.4 or earlier, whose trees LightGBM itself no longer reads")
     val leaves = section.int("num_leaves")
     val nodes = leaves - 1
     val bitsetCount = section.int("num_cat")

@@ -10,6 +10,16 @@ private[scoring] final class Section(val lines: Array[String]) {
   def has(key: String): Boolean = lineOf.contains(key)
   def text(key: String): String =
     lineOf.getOrElse(key, fail(s"$title has no $key")).drop(key.length + 1)
+
+  /** With other values in those of these lines that it has. */
+  def updated(values: (String, Seq[Any])*): Section = {
+    val changed = values.toMap
+    new Section(lines.map { line =>
+      val key = line.takeWhile(_ != '=')
+      changed.get(key).fold(line)(_.mkString(s"$key=", " ", ""))
+    })
+  }
+
   def int(key: String): Int = ints(key, 1).head
 
   /** Empty if there is no such line. */
@@ -41,16 +51,6 @@ private[scoring] object Section {
 
   private val OfNumbers = "0123456789.-+eE"
   private val NotFinite = Set("inf", "-inf", "nan", "-nan")
-
-  /** The header, and then the trees. */
-  def all(lines: Array[String]): IndexedSeq[Section] = {
-    val end = lines.indexOf(EndOfTrees)
-    demand(end > 0, s"it is cut off before the line `$EndOfTrees`")
-    val starts = 0 +: (0 until end).filter(lines(_).startsWith("Tree=")) :+ end
-    starts.zip(starts.tail).map { case (from, until) =>
-      new Section(lines.slice(from, until).filter(_.nonEmpty))
-    }
-  }
 
   def demand(condition: Boolean, otherwise: => String): Unit = if (!condition) fail(otherwise)
 

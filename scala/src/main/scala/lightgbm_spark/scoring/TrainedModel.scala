@@ -23,7 +23,7 @@ private[lightgbm_spark] final class TrainedModel(
     val report: Option[TrainingReport],
     val keptIterations: Option[Int])
     extends Serializable {
-  private val bytes = modelText.getBytes(UTF_8)
+  val bytes: Array[Byte] = modelText.getBytes(UTF_8)
   private val id = UUID.randomUUID()
   @transient private var shipped: (SparkContext, ShippedForest) = _
 

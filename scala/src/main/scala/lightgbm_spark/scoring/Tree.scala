@@ -19,9 +19,24 @@ private[scoring] final class Tree(
     val growth: Option[Tree.Growth]) {
   import Tree._
 
+  def isCategorical(node: Int): Boolean = (decisions(node) & Categorical) != 0
+
+  /** The codes that a categorical split sends left. */
+  def categoriesOf(node: Int): Array[Int] = {
+    val bitset = thresholds(node).toInt
+    (bitsetStarts(bitset) until bitsetStarts(bitset + 1)).iterator
+      .filter(bitsets(_) != 0)
+      .flatMap { word =>
+        (0 until 32)
+          .filter(bit => (bitsets(word) >>> bit & 1) != 0)
+          .map(32 * (word - bitsetStarts(bitset)) + _)
+      }
+      .toArray
+  }
+
   /** Whether every value but NaN goes left if it is not above the threshold. */
   def isByThreshold(node: Int): Boolean =
-    (decisions(node) & Categorical) == 0 && (decisions(node) & MissingType) != ZeroIsMissing
+    !isCategorical(node) && (decisions(node) & MissingType) != ZeroIsMissing
 
   def goesLeft(node: Int, value: Double): Boolean = {
     val decision = decisions(node)

@@ -36,18 +36,45 @@ private[lightgbm_spark] object BinFinder {
         val session = job.open(
           executor.sharedBy(tasks min slots),
           Seq("categorical_feature" -> categorical.mkString(",")))
-        val checked = sample.map { rows =>
+        val checked = withinMemory(sample, job.binSample.size, tasks min slots).map { rows =>
           requireCodes(rows.cells, categorical, own.start, job); rows
         }
         // Only the layout is wanted, but LightGBM allocates as many rows as it is told, and orders
         // its bundles by that count. The sample's keeps the first small and the second stable.
         // For our learner there are no bundles, and sparse rows would be allocated in full.
         val room = if (job.learner == Learner.Cuda) 1 else job.binSample.size
-        try closing(emptyDataset(checked, room, job, session, own.start))(_.reference)
+        try
+          closing(emptyDataset(checked, room, job, session, own.start))(
+            _.reference(requireHeap(executor, tasks)))
         finally session.selection.library.releaseUnused()
       })
     for ((column, code) <- bins.largestCategory if code >= MostCodes) refuseCode(job, column, code)
     bins
+  }
+
+  /** The first rows of the sample show how much of it is not zero, and so what it will take. */
+  private def withinMemory(
+      sample: Iterator[SampledRows],
+      size: Int,
+      tasks: Int): Iterator[SampledRows] = {
+    var (rows, cells) = (0L, 0L)
+    sample.map { part =>
+      if (rows <= size / 32) {
+        rows += part.cells.rows
+        cells += part.cells.nonZeros
+        if (rows > size / 32) NativeMemory.checkSample(cells * size / rows, tasks)
+      }
+      part
+    }
+  }
+
+  /** The bins take the same way to the driver as a model does. */
+  private def requireHeap(executor: Executor, tasks: Int)(ownBytes: Int): Unit = {
+    val (bytes, limit) = (ownBytes.toLong * tasks, executor.modelLimit)
+    if (bytes > 2 * limit.bytes)
+      refuse(
+        s"The bins of all features take ${bytes >> 20} MiB, but there is room for " +
+          s"${2 * limit.bytes >> 20}. ${limit.cure(bytes / 2, "lower maxBin")}")
   }
 
   /** What LightGBM's cast makes of a larger one depends on the processor. */

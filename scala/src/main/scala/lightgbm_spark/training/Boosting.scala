@@ -23,7 +23,7 @@ private[training] final class Boosting(
     rows: Rows,
     bins: Bins,
     gpus: GpuUse,
-    start: Option[String],
+    start: Option[PackedText],
     folder: Option[CheckpointFolder],
     show: Step => Unit)(groundwork: Groundwork, cluster: Cluster, scheduler: Scheduler) {
   private val context = groundwork.dataset.sparkSession.sparkContext
@@ -32,8 +32,11 @@ private[training] final class Boosting(
 
   def run(saved: Option[Checkpoint]): Boosted = {
     latest = saved
-    try attempts(losses = Vector.empty, inVain = 0)
-    finally folder.foreach(_.awaitWrites())
+    val boosted =
+      try attempts(losses = Vector.empty, inVain = 0)
+      finally folder.foreach(_.awaitWrites())
+    folder.foreach(_.requireWritten())
+    boosted
   }
 
   @tailrec
@@ -60,6 +63,7 @@ private[training] final class Boosting(
     groundwork.withDelivery(rows, job, assignment)(attempt(_, placement)) match {
       case Right(results) => Boosted(results, layout, losses.map(_.cause), before)
       case Left(loss) =>
+        if (context.isStopped) throw new SparkException(loss.cause)
         loss.sparkFailure
           .filter(RowsChanged.caused)
           .foreach(throw _)
@@ -97,7 +101,9 @@ private[training] final class Boosting(
     case checkpoint: Checkpoint =>
       latest = Some(checkpoint)
       folder.foreach(_.write(bins, checkpoint))
-    case step: Step => show(step)
+    case step: Step =>
+      folder.foreach(_.requireWritten())
+      show(step)
     case warning => Boosting.log.warn(warning.toString)
   }
 }

@@ -1,5 +1,7 @@
 package lightgbm_spark.training
 
+import lightgbm_spark.data.PackedText
+
 /**
  * One round. Early stopping and the history are both derived from these.
  *
@@ -18,7 +20,7 @@ private[lightgbm_spark] object Checkpoint {
   sealed trait Trees extends Serializable
 
   /** Of LightGBM's own learners, which start from its scores. */
-  final class ModelText(val text: String) extends Trees
+  final class ModelText(val trees: PackedText) extends Trees
 
   /** Of our CUDA learner, which repeats its rounds. */
   final class Journal(val numbers: Array[Double]) extends Trees

@@ -16,7 +16,8 @@ import org.apache.spark.{SparkContext, TaskContext}
 private[lightgbm_spark] final case class Cluster(
     version: String,
     libraryPath: Option[String],
-    cores: Option[Int]) {
+    cores: Option[Int],
+    modelLimit: ModelLimit) {
 
   /**
    * Runs `body` once on each of these executors that has a slot to spare, and on at least one.
@@ -72,6 +73,7 @@ private[lightgbm_spark] object Cluster {
     Cluster(
       BuildInfo.main.version,
       path,
-      cores.orElse(context.getConf.getOption("spark.executor.cores").map(_.trim.toInt)))
+      cores.orElse(context.getConf.getOption("spark.executor.cores").map(_.trim.toInt)),
+      ModelLimit.of(context.getConf))
   }
 }

@@ -47,6 +47,12 @@ private[training] final class DatasetFiller(
 
   def setInitScores(): Unit = initScores.foreach(dataset.setInitScores)
 
+  /** Only what the booster is given afterwards starts from this score. */
+  def setInitScores(score: Double): Unit = dataset.setInitScores(Array.fill(rows * outputs)(score))
+
+  def initScore(k: Int, row: Int): Double =
+    if (initScores.isEmpty) 0 else initScores.get(k * rows + row)
+
   def finish(): Unit = {
     assert(rowsAdded == rows, s"The worker received $rowsAdded of its $rows rows.")
     dataset.setLabels(labels)

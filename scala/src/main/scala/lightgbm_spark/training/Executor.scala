@@ -29,6 +29,8 @@ private[lightgbm_spark] final class Executor(cluster: Cluster, val seat: Seat) {
     cluster.cores.fold(available)(_ min available)
   }
 
+  def modelLimit: ModelLimit = cluster.modelLimit
+
   def threads(settings: Settings): Int =
     settings.int("num_threads").filter(_ > 0).getOrElse(cores / seat.coreShares max 1)
 

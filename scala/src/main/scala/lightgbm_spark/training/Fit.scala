@@ -1,12 +1,14 @@
 package lightgbm_spark.training
 
 import scala.annotation.tailrec
+import scala.collection.immutable.ListMap
+import scala.util.control.NonFatal
 
 import lightgbm_spark.{LightGBMBooster, LightGBMDelegate, MetricHistory, TrainingReport}
-import lightgbm_spark.data.{Batch, RowBlocks, Rows, RowsChanged, SparkInternals}
+import lightgbm_spark.data._
 import lightgbm_spark.params.EstimatorParams
 import lightgbm_spark.persistence.CheckpointFolder
-import lightgbm_spark.plan.{TrainingPlan, refuse}
+import lightgbm_spark.plan.{Columns, DataShape, TrainingPlan, refuse}
 import lightgbm_spark.scheduling.{Capacity, GpuUse, Scheduler}
 import lightgbm_spark.scoring.TrainedModel
 import org.apache.spark.SparkException
@@ -32,11 +34,13 @@ private[lightgbm_spark] final class Fit private (
   )
   private val chooser = new DeviceChooser(plan, Cluster.of(spark), scheduler, context)
   private val stopwatch = new Stopwatch
+  private val table = new Columns(dataset.schema)
+  private val startTrees = plan.start.trees.map(new PackedText(_))
 
   private def run(): TrainedModel = {
     val choice = stopwatch.time("plan")(prepare())
     Iterator
-      .fill(Fit.Attempts)(attempt(choice))
+      .fill(Fit.Attempts)(attempt(plan, choice))
       .collectFirst { case Some(model) => model }
       .getOrElse {
         refuse(
@@ -46,18 +50,43 @@ private[lightgbm_spark] final class Fit private (
   }
 
   /** None if lost blocks came back as other rows, which the counts and the bins do not fit. */
-  private def attempt(choice: DeviceChoice): Option[TrainedModel] = {
+  private def attempt(plan: TrainingPlan, choice: DeviceChoice): Option[TrainedModel] = {
     val start = System.nanoTime
-    groundwork.withRows(plan) { rows =>
-      stopwatch.add("read", (System.nanoTime - start) / 1e9)
-      try Some(train(rows, choice))
-      catch {
-        case failure: SparkException if RowsChanged.caused(failure) =>
-          groundwork.forget(rows)
-          None
-      }
+    val outcome = groundwork.withRows(plan) { rows =>
+      val result =
+        try {
+          val shape = rows.shapeFor(plan)
+          val ids = new IdFeatures(plan, table, rows, hasCheckpoint(plan, rows, shape, choice))
+          ids.planWithStrings.toLeft {
+            val coded = ids.coded(shape)
+            stopwatch.add("read", (System.nanoTime - start) / 1e9)
+            val finisher = new ModelFinisher(plan, table, rows.vocabulary, coded)
+            Some(train(plan, coded.getOrElse(rows), shape, finisher, choice))
+          }
+        } catch {
+          case NonFatal(failure) if RowsChanged.caused(failure) => Right(None)
+        }
+      if (!result.exists(_.nonEmpty)) groundwork.forget(rows)
+      result
     }
+    outcome.fold(attempt(_, choice), identity)
   }
+
+  private def hasCheckpoint(
+      plan: TrainingPlan,
+      rows: Rows,
+      whole: DataShape,
+      choice: DeviceChoice) = {
+    val (first, shape) = Batch.all(rows, whole, plan).head
+    checkpointsOf(first, jobOf(plan, shape, choice, batch = 0), startTrees).exists(!_.isEmpty)
+  }
+
+  private def jobOf(plan: TrainingPlan, shape: DataShape, choice: DeviceChoice, batch: Int) =
+    Job(plan, shape, choice.learner, delegate.map(Delegation(_, batch, dataset.schema)))
+
+  private def checkpointsOf(rows: Rows, job: Job, start: Option[PackedText]) =
+    distribution.checkpoints.path.map(
+      new CheckpointFolder(_, job.fingerprint(rows.checksum, start), spark))
 
   /** Refuses all that can be refused before a row is read. */
   private def prepare(): DeviceChoice = {
@@ -68,31 +97,34 @@ private[lightgbm_spark] final class Fit private (
     choice
   }
 
-  private def train(rows: RowBlocks, first: DeviceChoice): TrainedModel = {
+  private def train(
+      plan: TrainingPlan,
+      rows: Rows,
+      whole: DataShape,
+      finisher: ModelFinisher,
+      first: DeviceChoice): TrainedModel = {
     def modelOf(parts: Seq[Part]) = {
       val summary = report(parts)
       new TrainedModel(
-        rows.categories.appendedTo(parts.last.text),
+        finisher.finished(parts.last.trees.text),
         plan.slots.names,
         Some(summary),
         summary.bestIteration)
     }
     def booster(parts: Seq[Part]) = LightGBMBooster.of(modelOf(parts))
-    val batches = Batch.all(rows, rows.shapeFor(plan), plan)
+    val batches = Batch.all(rows, whole, plan)
     modelOf(
       batches.zipWithIndex.foldLeft(Vector.empty[Part]) { case (done, ((own, shape), index)) =>
         delegate.foreach(
           _.beforeTrainBatch(index, Fit.log, dataset, done.lastOption.map(_ => booster(done))))
         val choice = done.lastOption.fold(first)(_.choice)
-        val job =
-          Job(plan, shape, choice.learner, delegate.map(Delegation(_, index, dataset.schema)))
+        val job = jobOf(plan, shape, choice, index)
         val parts =
-          done :+ boost(own, job, choice, done.lastOption.map(_.text).orElse(plan.start.trees)) {
-            step =>
-              progress.foreach(
-                _.reach(
-                  step.copy(rounds = index * plan.rounds + step.rounds),
-                  plan.batches * plan.rounds))
+          done :+ boost(own, job, choice, done.lastOption.map(_.trees).orElse(startTrees)) { step =>
+            progress.foreach(
+              _.reach(
+                step.copy(rounds = index * plan.rounds + step.rounds),
+                plan.batches * plan.rounds))
           }
         progress.foreach(_.flush())
         delegate.foreach(_.afterTrainBatch(index, Fit.log, dataset, booster(parts)))
@@ -101,11 +133,10 @@ private[lightgbm_spark] final class Fit private (
   }
 
   @tailrec
-  private def boost(rows: Rows, job: Job, choice: DeviceChoice, start: Option[String])(
+  private def boost(rows: Rows, job: Job, choice: DeviceChoice, start: Option[PackedText])(
       show: Step => Unit): Part = {
     val cluster = Cluster.of(spark)
-    val folder = distribution.checkpoints.path.map(
-      new CheckpointFolder(_, job.fingerprint(rows.checksum, start), spark))
+    val folder = checkpointsOf(rows, job, start)
     val saved = folder.flatMap(_.newest())
     val bins = stopwatch.time("findBins") {
       def slots = scheduler.executors.map(own => scheduler.capacity.slots(own.cores, own.gpus.size))
@@ -149,7 +180,8 @@ private[lightgbm_spark] final class Fit private (
       history,
       parts.last.rounds.bestIteration,
       parts.flatMap(_.boosted.losses),
-      parts.map(_.boosted.resumedRounds).sum
+      parts.map(_.boosted.resumedRounds).sum,
+      ListMap(plan.inactive: _*)
     )
   }
 }
@@ -160,16 +192,20 @@ private[lightgbm_spark] object Fit {
 
   /** A batch that is done. Its model has the trees of those before it. */
   private final case class Part(choice: DeviceChoice, boosted: Boosted) {
-    def text: String = boosted.workers.head.modelText.get
+    def trees: PackedText = boosted.workers.head.modelText.get
     def rounds: Rounds = boosted.workers.head.rounds
   }
 
   def run(params: EstimatorParams, groundwork: Groundwork, progress: Progress): TrainedModel = {
-    val plan = TrainingPlan.of(params, groundwork.dataset.schema)
-    new Fit(
-      plan,
-      params.getDelegate,
-      groundwork,
-      Some(progress).filter(_ => params.getShowProgress)).run()
+    val context = groundwork.dataset.sparkSession.sparkContext
+    try {
+      val plan = TrainingPlan.of(params, groundwork.dataset.schema)
+      val shown = if (params.getShowProgress) Some(progress) else None
+      new Fit(plan, params.getDelegate, groundwork, shown).run()
+    } catch {
+      // Whatever failed then is only an echo, and mostly a NullPointerException.
+      case NonFatal(_) if context.isStopped =>
+        throw new SparkException("The fit ended because its SparkSession was stopped.")
+    }
   }
 }

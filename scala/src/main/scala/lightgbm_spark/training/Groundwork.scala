@@ -1,6 +1,9 @@
 package lightgbm_spark.training
 
+import java.nio.ByteBuffer
+
 import scala.collection.mutable
+import scala.util.control.NonFatal
 
 import lightgbm_spark.data.{Bins, RowBlocks, Rows}
 import lightgbm_spark.loader.{Resources, closing}
@@ -22,7 +25,7 @@ private[lightgbm_spark] final class Groundwork(val dataset: Dataset[_]) extends 
   private val owned = new Resources
 
   private[training] def withRows[A](plan: TrainingPlan)(use: RowBlocks => A): A =
-    sharing(allRows, (plan.columns, plan.labels, plan.start.categories))(
+    sharing(allRows, (plan.columns, plan.labels, plan.start.strings))(
       RowBlocks.read(dataset, plan))(use)
 
   private[training] def bins(rows: Rows, job: Job)(find: => Bins): Bins =
@@ -31,7 +34,13 @@ private[lightgbm_spark] final class Groundwork(val dataset: Dataset[_]) extends 
   private[training] def withDelivery[A](rows: Rows, job: Job, assignment: Assignment)(
       use: Delivery => A): A = {
     import assignment.{checkpoint, division, layout, start}
-    val key = (rows, assignment.bins, layout.parallelism, division.workers, start, checkpoint)
+    val key = (
+      rows,
+      assignment.bins,
+      layout.parallelism,
+      division.workers,
+      start.map(own => ByteBuffer.wrap(own.bytes)),
+      checkpoint)
     sharing(deliveries, key)(new Delivery(job, rows, assignment))(use)
   }
 
@@ -46,7 +55,9 @@ private[lightgbm_spark] final class Groundwork(val dataset: Dataset[_]) extends 
 
   override def close(): Unit = {
     Seq(allRows, deliveries, allBins).foreach(_.remove(_ => true))
-    owned.synchronized(owned.close())
+    // A context that has been stopped holds nothing any more, and fails any call.
+    try owned.synchronized(owned.close())
+    catch { case NonFatal(_) if dataset.sparkSession.sparkContext.isStopped => () }
   }
 
   private def sharing[R <: AutoCloseable, A](shelf: Shelf[R], key: Any)(make: => R)(

@@ -1,11 +1,11 @@
 package lightgbm_spark.training
 
-import lightgbm_spark.data.RowSample
+import lightgbm_spark.data.{PackedText, RowSample}
 import lightgbm_spark.loader.{Device, LightGBM, Selection}
 import lightgbm_spark.plan.{DataShape, Parallelism, TrainingPlan, refuse, refuseDevice}
 import lightgbm_spark.scheduling.Site
 import org.apache.commons.codec.digest.DigestUtils
-import org.apache.commons.lang3.SerializationUtils
+import org.apache.commons.lang3.{SerializationUtils, StringUtils}
 import org.slf4j.LoggerFactory
 
 /** A plan, once its data and its device are known. */
@@ -48,7 +48,7 @@ private[lightgbm_spark] final case class Job(
    * What another fit must share in order to resume this one. Later releases must give the same
    * text, or they will not find its checkpoints; so it leaves out the defaults, which may grow.
    */
-  def fingerprint(checksum: Long, start: Option[String]): String = {
+  def fingerprint(checksum: Long, start: Option[PackedText]): String = {
     val settings = plan.settings.byKey.values.toSeq
       .filter(setting => setting.isExplicit && !Job.NoBearing(setting.key))
       .map(setting => s"${setting.key}=${setting.value}")
@@ -66,8 +66,8 @@ private[lightgbm_spark] final case class Job(
     import plan.slots.{categorical, names}
     val code = (plan.gradients ++ delegation.map(_.delegate)).map(own =>
       DigestUtils.sha256Hex(SerializationUtils.serialize(own)))
-    (facts ++ scores ++ categorical ++ settings.sorted ++ names ++ code ++ start.map(
-      _.split("\nend of trees").head)).mkString("\n")
+    (facts ++ scores ++ categorical ++ settings.sorted ++ names ++ code ++ start.map(own =>
+      StringUtils.substringBefore(own.text, "\nend of trees"))).mkString("\n")
   }
 
   /** Finds this executor's library and hardware, and readies them for the calling thread. */
@@ -86,7 +86,7 @@ private[lightgbm_spark] final case class Job(
     val log = LoggerFactory.getLogger("lightgbm_spark.LightGBM")
     val library = copyOf(found.library)
     library.logTo(line => if (line.contains("[Warning]")) log.warn(line) else log.info(line))
-    val overrides = learner.layout ++ Seq(
+    val overrides = learner.layout ++ learner.corrections(plan) ++ Seq(
       "device_type" -> device.name,
       "tree_learner" -> "serial",
       "gpu_platform_id" -> found.hardware.platformId.toString,

@@ -68,6 +68,16 @@ private[lightgbm_spark] abstract class Learner(val device: Device) extends Seria
   /** Parameters that it needs in order to do all of its work on the device, and without loss. */
   def layout: Seq[(String, String)] = Nil
 
+  /** Parameters without which it would get this fit wrong. */
+  def corrections(plan: TrainingPlan): Seq[(String, String)] = Nil
+
+  /**
+   * Histograms by columns take the first row's Hessian for all rows in `mape`, whatever the
+   * weights.
+   */
+  protected def needsRowWise(plan: TrainingPlan): Boolean =
+    plan.objective == "mape" && plan.columns.weight.nonEmpty
+
   /** @param neutral each parameter with the value at which it asks for nothing */
   protected def changed(settings: Settings, neutral: (String, String)*): Option[String] =
     neutral
@@ -90,14 +100,19 @@ private[lightgbm_spark] object Learner {
     case Device.Cuda => if (library.builtFor.nonEmpty) Cuda else UpstreamCudaLearner
   }
 
-  case object Cpu extends Learner(Device.Cpu)
+  case object Cpu extends Learner(Device.Cpu) {
+    override def corrections(plan: TrainingPlan): Seq[(String, String)] =
+      if (needsRowWise(plan)) Seq("force_row_wise" -> "true", "force_col_wise" -> "false") else Nil
+  }
 
   case object OpenCl extends Learner(Device.OpenCl) {
     override def onlyValues: Seq[(String, String)] =
       Seq("use_quantized_grad", "deterministic", "force_row_wise").map(_ -> "false")
 
     override def againstSettings(plan: TrainingPlan): Option[String] =
-      changed(plan.settings, onlyValues: _*).map("ignores " + _)
+      changed(plan.settings, onlyValues: _*)
+        .map("ignores " + _)
+        .orElse(if (needsRowWise(plan)) Some("gets mape wrong with weightCol") else None)
 
     override def againstData(
         plan: TrainingPlan,

@@ -12,7 +12,7 @@ import lightgbm_spark.scheduling.Site
 import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.{SparkConf, SparkEnv}
 
-/** What a worker takes beside the JVM's heap. A container that lacks it is killed with no word. */
+/** What a task takes beside the JVM's heap. A container that lacks it is killed with no word. */
 private[training] object NativeMemory {
   private val Mib = 1L << 20
   private val OverheadKey = "spark.executor.memoryOverhead"
@@ -22,18 +22,25 @@ private[training] object NativeMemory {
 
   /** Refuses what cannot fit, and warns of what fits only while the heap is not full. */
   def check(job: Job, bins: Bins, division: Division, rank: Int, workers: Int): Option[String] = {
-    val own = estimate(job, bins, division, rank)
-    val needed = workers * own
+    val isLocal = SparkEnv.get.executorId == "driver"
+    val less = if (isLocal) "use fewer rows, leaves or bins" else "raise numTasks"
+    check("Boosting", estimate(job, bins, division, rank), workers, less)
+  }
+
+  /** For a task whose part of the sample has so many cells that are not zero. */
+  def checkSample(cells: Long, tasks: Int): Unit =
+    check("Finding the bins", 12 * cells, tasks, "lower binSampleCount")
+
+  /** @param tasks how many on this executor need as much as this one, itself included */
+  private def check(work: String, own: Long, tasks: Int, less: String): Option[String] = {
+    val needed = tasks * own
     val conf = SparkEnv.get.conf
     val limit = (containerBytes(conf).toList :+ machineBytes).min
-    val finding = s"Boosting needs about ${needed / Mib} MiB of native memory on ${Site.here}"
+    val finding = s"$work needs about ${needed / Mib} MiB of native memory on ${Site.here}"
     val cure =
-      if (SparkEnv.get.executorId == "driver")
-        "Use fewer rows, leaves or bins, or a larger machine."
-      else
-        s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, " +
-          "or raise numTasks."
-    // What is resident may include the memory of this executor's other workers.
+      if (SparkEnv.get.executorId == "driver") s"Take a larger machine, or $less."
+      else s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, or $less."
+    // What is resident may include the memory of this executor's other tasks.
     if (needed > limit || own > limit - residentBytes) {
       refuse(
         s"$finding, which has ${(limit - residentBytes max 0) / Mib} of its " +

@@ -5,8 +5,15 @@ import scala.concurrent.duration._
 import lightgbm_spark.MetricHistory
 import lightgbm_spark.plan.{Metrics, refuse}
 
-/** @param bestIteration how many iterations early stopping keeps */
-private[training] final case class Rounds(history: Seq[MetricHistory], bestIteration: Option[Int])
+/**
+ * @param bestIteration how many iterations early stopping keeps
+ * @param stalledRound in which DART dropped trees and then found no split. LightGBM does not put
+ *   them back, so no round can follow.
+ */
+private[training] final case class Rounds(
+    history: Seq[MetricHistory],
+    bestIteration: Option[Int],
+    stalledRound: Option[Int])
 
 /** The boosting loop. Every worker has the same metrics, and so stops in the same round. */
 private[training] object Rounds {
@@ -38,18 +45,22 @@ private[training] object Rounds {
     var bestIteration = Option.empty[Int]
     var rounds = Vector.empty[Round]
     var nextStep = Deadline.now
-    while (rounds.size < plan.rounds && bestIteration.isEmpty) {
+    var stalledRound = Option.empty[Int]
+    def goesOn = rounds.size < plan.rounds && bestIteration.isEmpty && stalledRound.isEmpty
+    while (goesOn) {
       val number = rounds.size
       val ofThisRound = callbacks.filter(_ => number >= earlier.size)
       ofThisRound.foreach(_.before(number, booster))
       callbacks.foreach(own => booster.changeRate(own.learningRate(number, _)))
       val iterations = booster.iterations
       val round = if (number < earlier.size) { booster.repeat(); earlier(number) }
-      else next(booster, job, number)
+      else next(booster, job)
       rounds :+= round
       bestIteration = stopping.flatMap(
         _.update(number, rounds.size == plan.rounds, round.iterations, round.validation))
-      val goesOn = rounds.size < plan.rounds && bestIteration.isEmpty
+      if (settings.isDart && round.iterations == iterations && booster.droppedTrees.exist)
+        stalledRound = Some(rounds.size)
+      booster.growth.check(if (goesOn) plan.rounds - rounds.size else 0)
       ofThisRound.foreach(
         _.after(
           number,
@@ -74,18 +85,11 @@ private[training] object Rounds {
       if values.head.nonEmpty
       (metric, index) <- names.zipWithIndex
     } yield new MetricHistory(dataSet, metric, values.map(_(index)).toVector)
-    Rounds(history, bestIteration)
+    Rounds(history, bestIteration, stalledRound)
   }
 
-  private def next(booster: TeamBooster, job: Job, number: Int): Round = {
-    // DART drops a tree by negating it, and LightGBM leaves it so when the round finds no split.
-    if (!booster
-        .boost() && job.plan.settings.isDart && booster.modelText(0).contains("\nshrinkage=-")) {
-      refuse(
-        s"In round ${number + 1} DART dropped trees and then found no split, after which " +
-          "LightGBM cannot put them back. Lower minGainToSplit or minDataInLeaf, or raise " +
-          "featureFraction.")
-    }
+  private def next(booster: TeamBooster, job: Job): Round = {
+    booster.boost()
     Round(
       booster.iterations,
       if (job.measuresTraining) booster.trainingMetrics() else Nil,

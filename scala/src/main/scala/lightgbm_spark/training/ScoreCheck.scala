@@ -15,6 +15,7 @@ private[lightgbm_spark] object ScoreCheck {
   /** Describes the first mismatch, if there is one, among `rows` rows from `first` on. */
   def run(
       booster: NativeBooster,
+      modelText: String,
       sample: Seq[SampledRows],
       job: Job,
       first: Long,
@@ -22,7 +23,7 @@ private[lightgbm_spark] object ScoreCheck {
     // Reading DART's training scores begins its next round, which drops trees.
     if (job.plan.settings.isDart) booster.reset("skip_drop=1")
     mismatch(
-      ModelText.parse(booster.modelText(0)).part(job.plan.start.scoredIterations, count = 0),
+      ModelText.parse(modelText).part(job.plan.start.scoredIterations, count = 0),
       sample,
       row => row >= first && row < first + rows,
       held => booster.trainingOutputs(held.map(row => (row - first).toInt))

@@ -3,9 +3,13 @@ package lightgbm_spark.training
 import lightgbm_spark.loader.{Collectives, NativeBooster}
 import lightgbm_spark.metrics.{Targets, TeamMetrics}
 import lightgbm_spark.scheduling.Crew
+import lightgbm_spark.scoring.TreeEdits
 
 /** A booster's data set. `index` is LightGBM's, and None if this worker has no such rows. */
-private[training] final case class Measured(index: Option[Int], targets: Targets)
+private[training] final case class Measured(
+    index: Option[Int],
+    targets: Targets,
+    scores: Option[ShiftedScores])
 
 /** A worker's booster, whose rounds and metrics are those of the whole team. */
 private[training] final class TeamBooster(
@@ -13,21 +17,23 @@ private[training] final class TeamBooster(
     collectives: Collectives,
     crew: Crew,
     job: Job,
-    growth: ModelGrowth,
+    val growth: ModelGrowth,
     splitsRows: Boolean,
     training: Measured,
     validation: Measured) {
   private val custom =
     job.plan.gradients.map(new CustomObjective(_, booster, training.targets, job))
+  private val earlierTrees = booster.iterations * job.shape.outputs
   private var rate = job.plan.settings.double("learning_rate").get
   def workers: Int = crew.team.size
   def metricNames: Seq[String] = booster.metricNames
   def iterations: Int = booster.iterations
   def modelText(iterations: Int): String = booster.modelText(iterations)
 
+  def droppedTrees: TreeEdits.DroppedTrees = new TreeEdits.DroppedTrees(modelText(0), earlierTrees)
+
   def boost(): Boolean = {
     crew.pulse()
-    growth.check()
     collectives.checked(custom.fold(booster.boost())(_.boost()))
   }
 
@@ -53,7 +59,7 @@ private[training] final class TeamBooster(
       booster.outputs(_, data.targets.rows))
     val measure = if (splitsRows) {
       val metrics = new TeamMetrics(crew.team, metricNames, data.targets, job.plan.objective)
-      () => metrics.of(own, () => outputs).toVector
+      () => metrics.of(own, () => outputs, data.scores.map(own => () => own.read())).toVector
     } else {
       // Each has all rows, but with other threads it may round otherwise.
       () => crew.team.gather(own).head.toVector

@@ -1,7 +1,7 @@
 package lightgbm_spark.training
 
 import lightgbm_spark.WorkerReport
-import lightgbm_spark.data.{Block, Division, SampledRows}
+import lightgbm_spark.data.{Block, Division, PackedText, SampledRows}
 import lightgbm_spark.loader._
 import lightgbm_spark.metrics.{InitialScore, Targets}
 import lightgbm_spark.plan.{Parallelism, Settings, refuse}
@@ -10,7 +10,7 @@ import lightgbm_spark.scoring.ForeignText
 
 /** @param modelText only from the first worker */
 private[training] final case class WorkerResult(
-    modelText: Option[String],
+    modelText: Option[PackedText],
     rounds: Rounds,
     report: WorkerReport,
     warnings: Seq[String],
@@ -61,17 +61,19 @@ private[training] final class Worker(
         checkpoint(_, native, journal),
         step => if (team.rank == 0) crew.tellDriver(step))
     }
-    val text = if (team.rank == 0) Some(modelText(native, rounds)) else None
-    if (text.exists(Worker.LeafThatIsNoNumber.findFirstIn(_).nonEmpty))
-      refuse(
-        "The trees have values that are not finite. Lower learningRate, or scale the labels or the weights.")
-    if (job.device == Device.Cuda) stopwatch.time("verify")(verify(native, sample))
+    if (job.device == Device.Cuda)
+      stopwatch.time("verify")(verify(native, scoredText(booster, rounds), sample))
+    val stall = rounds.stalledRound.map { number =>
+      s"The fit ended in round $number, in which DART dropped trees and then found no split. " +
+        "LightGBM cannot go on from that. The model has all trees as they were before that round."
+    }
     WorkerResult(
-      text,
+      if (team.rank == 0) Some(modelText(booster, rounds)) else None,
       rounds,
       report,
-      Executor.warningsOf(session.selection) ++ crew.warnings,
-      stopwatch.seconds.toList)
+      Executor.warningsOf(session.selection) ++ crew.warnings ++ stall,
+      stopwatch.seconds.toList
+    )
   }
 
   private def withOwnGains(shared: LightGBM): LightGBM =
@@ -106,16 +108,35 @@ private[training] final class Worker(
     if (team.rank == 0 && job.learner.againstCheckpoints(job.plan).isEmpty) {
       val trees = journal match {
         case Some(kept) => new Checkpoint.Journal(kept.numbers)
-        case None => new Checkpoint.ModelText(native.modelText(0))
+        case None => new Checkpoint.ModelText(new PackedText(native.modelText(0)))
       }
       crew.tellDriver(Checkpoint(rounds, trees))
     }
 
   /** With the `top_k` by which the votes were counted, not the one that LightGBM was told. */
-  private def modelText(native: NativeBooster, rounds: Rounds): String =
-    ballot.foldLeft(native.modelText(rounds.bestIteration.getOrElse(0))) { (text, all) =>
-      text.replace(s"\n[top_k: ${all.size}]", s"\n[top_k: ${settings.int("top_k").get}]")
-    }
+  private def modelText(booster: TeamBooster, rounds: Rounds): PackedText = {
+    val text =
+      if (rounds.stalledRound.nonEmpty) booster.droppedTrees.putBack
+      else booster.modelText(rounds.bestIteration.getOrElse(0))
+    booster.growth.requireRoom(text)
+    requireFinite(text)
+    new PackedText(ballot.foldLeft(text) { (own, all) =>
+      own.replace(s"\n[top_k: ${all.size}]", s"\n[top_k: ${settings.int("top_k").get}]")
+    })
+  }
+
+  /** The trees whose scores the booster has added up. */
+  private def scoredText(booster: TeamBooster, rounds: Rounds): String = {
+    val text =
+      if (rounds.stalledRound.nonEmpty) booster.droppedTrees.leftOut else booster.modelText(0)
+    requireFinite(text)
+    text
+  }
+
+  private def requireFinite(text: String): Unit =
+    if (Worker.LeafThatIsNoNumber.findFirstIn(text).nonEmpty)
+      refuse(
+        "The trees have values that are not finite. Lower learningRate, or scale the labels or the weights.")
 
   private def isResumedForest = settings.isForest && earlierModel.nonEmpty
 
@@ -129,32 +150,40 @@ private[training] final class Worker(
       collectives: Collectives,
       training: DatasetFiller,
       validation: Option[DatasetFiller]): TeamBooster = {
-    earlierModel.map(ForeignText.forMerge).foreach(native.continueFrom)
-    validation.foreach(held => native.addValidation(held.dataset))
-    // The training scores of a resumed forest lack the earlier trees, and a read of DART's drops
-    // trees. Those that LightGBM keeps for a validation set have neither fault.
-    val needsSecondScores = (job.measuresTraining || job.measuresOnlyAtEnd) &&
-      (isResumedForest || (settings.isDart && division.splitsRows))
-    if (needsSecondScores) {
-      if (isResumedForest) training.setInitScores()
-      native.addValidation(training.dataset)
-    }
+    earlierModel.foreach(own => native.continueFrom(ForeignText.forMerge(own.text)))
+    val validationIndex = validation.map(held => native.addValidation(held.dataset))
+    // The training scores of a resumed forest lack the earlier trees, and DART's lack those that it
+    // has dropped. Those that LightGBM keeps for a validation set have neither fault.
+    val measuresTraining = job.measuresTraining || job.measuresOnlyAtEnd
+    val trainingIndex =
+      if (!measuresTraining || !(isResumedForest || settings.isDart)) 0
+      else {
+        if (isResumedForest) training.setInitScores()
+        native.addValidation(training.dataset)
+      }
+    def shifted(rows: Option[DatasetFiller]) = rows
+      .filter(_ => division.splitsRows && ShiftedScores.areNeeded(job.plan))
+      .map(new ShiftedScores(native, _, job.plan))
+    val earlierBytes = earlierModel.fold(0L)(_.bytes.length.toLong)
     new TeamBooster(
       native,
       collectives,
       crew,
       job,
-      new ModelGrowth(job, bins, native),
+      new ModelGrowth(job, bins, native, executor.modelLimit, earlierBytes),
       division.splitsRows,
-      Measured(Some(if (needsSecondScores) validation.size + 1 else 0), training.targets),
-      Measured(validation.map(_ => 1), validation.fold(Targets.Empty)(_.targets))
+      Measured(
+        Some(trainingIndex),
+        training.targets,
+        shifted(Some(training).filter(_ => measuresTraining))),
+      Measured(validationIndex, validation.fold(Targets.Empty)(_.targets), shifted(validation))
     )
   }
 
-  private def verify(booster: NativeBooster, sample: Seq[SampledRows]): Unit = {
+  private def verify(booster: NativeBooster, text: String, sample: Seq[SampledRows]): Unit = {
     val first = division.asInstanceOf[Division.InOrder].firstRow(team.rank)
     ScoreCheck
-      .run(booster, sample, job, first, division.rows(team.rank, isValidation = false))
+      .run(booster, text, sample, job, first, division.rows(team.rank, isValidation = false))
       .foreach { mismatch =>
         refuse(
           s"The ${job.learner.name} on ${Site.here} trained on wrong scores: $mismatch. " +

@@ -74,7 +74,8 @@ class SlicesSuite extends AnyFunSuite {
           val bits = block.cells.row(row).toArray.map(value => doubleToLongBits(value + 0.0))
           (block.isValidation, block.start + row) -> (block.labels(row) -> bits.toList)
         }
-        (blocks, (rows.checksum, rows.storedCells, rows.categories), cells.toMap)
+        val strings = rows.vocabulary.map(_.spellings(_ => (0 until 1000).toSet))
+        (blocks, (rows.checksum, rows.storedCells, strings), cells.toMap)
       }
     val (blocks, summary, cells) = read(frame, byColumn = true)
     val (_, expectedSummary, expected) = read(frame.localCheckpoint(), byColumn = false)

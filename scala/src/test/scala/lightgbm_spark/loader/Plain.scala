@@ -51,7 +51,7 @@ object Plain {
         val lines = new String(Files.readAllBytes(file), UTF_8).split('\n').takeRight(rows).toList
         Files.delete(file)
         val bins = lines.map(_.split(", ").toList.map(_.replace("NA", "0").toInt))
-        (dataset.reference, bins.transpose)
+        (dataset.reference(), bins.transpose)
       }
     }
 }

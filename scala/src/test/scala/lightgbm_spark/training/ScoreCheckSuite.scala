@@ -39,7 +39,7 @@ class ScoreCheckSuite extends AnyFunSuite {
         dataset.finish()
         closing(new NativeBooster(dataset, session.params)) { booster =>
           (1 to 10).foreach(_ => booster.boost())
-          ScoreCheck.run(booster, sampleOf(walked, initScore), job, 0, rows)
+          ScoreCheck.run(booster, booster.modelText(10), sampleOf(walked, initScore), job, 0, rows)
         }
     }
   }

@@ -1,0 +1,164 @@
+package lightgbm_spark.scoring
+
+import scala.util.Try
+
+import lightgbm_spark.data.Rewritten
+import lightgbm_spark.plan.{Input, listed, refuse}
+import lightgbm_spark.scoring.FeatureKind._
+import org.apache.spark.ml.linalg.Vector
+
+/**
+ * Turns a row of an input into the row that the trees read: in their order, and with their codes.
+ *
+ * @param targets for each input its feature or -1; or empty, if each is at its own position
+ * @param conversions of the features whose numbers are not right as they are
+ * @param textInputs the inputs that must be given as strings, in place of numbers
+ * @param owners the feature of each of the header's lists of categories
+ */
+private[lightgbm_spark] final class RowReader private (
+    targets: Array[Int],
+    conversions: Seq[(Int, RowReader.Conversion)],
+    val textInputs: Seq[Int],
+    owners: Map[Int, Int],
+    takesAnyWidth: Boolean)
+    extends Serializable {
+  import RowReader._
+
+  /** The lists are large, so a task takes them from its own copy of the model. */
+  def apply(forest: Forest, numbers: Vector, texts: Array[String]): Vector = {
+    val placed =
+      if (targets.nonEmpty && numbers != null) {
+        if (numbers.size != targets.length)
+          refuse(s"The metadata names ${targets.length} features, but a row has ${numbers.size}.")
+        Rewritten.moved(numbers, targets, forest.width)
+      } else if (takesAnyWidth) forest.resized(numbers)
+      else numbers
+    def list(feature: Int) = forest.header.kindOf(feature) match {
+      case coded: Coded => coded.list
+      case _ => forest.header.lists(owners(feature))
+    }
+    // The forest refuses a row that is null or of another width.
+    if (conversions.isEmpty || placed == null || placed.size != forest.width) placed
+    else
+      Rewritten(
+        placed,
+        conversions.map { case (feature, conversion) =>
+          feature -> (conversion match {
+            case Missing => Double.NaN
+            case ByTable(codes) => codes.getOrElse(Rewritten.whole(placed(feature)), Double.NaN)
+            case NumberInList => list(feature).codeOf(placed(feature))
+            case IdInList => list(feature).codeOf(Rewritten.whole(placed(feature)))
+            case TextInList(at, isPadded) => list(feature).codeOf(texts(at), isPadded)
+            case TextByTable(at, codes) => codes.getOrElse(texts(at), Double.NaN)
+            case TextAsCode(at, column) => number(texts(at), column)
+            case TextAsId(at, column) =>
+              list(feature).codeOf(Rewritten.whole(number(texts(at), column)))
+          })
+        }
+      )
+  }
+}
+
+private[lightgbm_spark] object RowReader {
+  private sealed trait Conversion extends Serializable
+  private case object Missing extends Conversion
+  private case object NumberInList extends Conversion
+  private case object IdInList extends Conversion
+  private final case class ByTable(codes: Map[Double, Double]) extends Conversion
+
+  /** These read the string at this place among `textInputs`. */
+  private sealed trait OfText extends Conversion
+  private final case class TextInList(at: Int, isPadded: Boolean) extends OfText
+  private final case class TextByTable(at: Int, codes: Map[String, Double]) extends OfText
+  private final case class TextAsCode(at: Int, column: String) extends OfText
+  private final case class TextAsId(at: Int, column: String) extends OfText
+
+  /**
+   * Refuses an input that the model could misread.
+   *
+   * @param inputs empty for vectors whose metadata says nothing of their slots
+   * @param areColumns false for the slots of a vector, where a string feature is its code
+   */
+  def of(
+      model: Header,
+      slotNames: Seq[String],
+      inputs: scala.Vector[Input],
+      areColumns: Boolean,
+      takesAnyWidth: Boolean): RowReader = {
+    val positions =
+      if (inputs.isEmpty) scala.Vector.empty
+      else FeatureMatch.positions(model, slotNames, inputs.map(_.name), takesAnyWidth)
+    val header = if (areColumns) model.knowing(positions.map(_.map(inputs))) else model
+    val kinds = header.inputs.fold(Map.empty[Int, FeatureKind])(_.kinds)
+    val strings = positions.indices.filter(positions(_).exists(inputs(_).isString))
+    var textInputs = scala.Vector.empty[Int]
+    val conversions = for {
+      feature <- (kinds.keySet ++ strings).toList.sorted
+      position <- if (inputs.isEmpty) Some(feature) else positions(feature)
+      input = inputs.lift(position).getOrElse(Input.Slot)
+      found <- conversion(header.kindOf(feature), input, textInputs.size, model.inputs.nonEmpty)
+    } yield {
+      if (found.isInstanceOf[OfText]) textInputs :+= position
+      feature -> found
+    }
+    val isInPlace =
+      inputs.size == positions.size && positions.indices.forall(at => positions(at).contains(at))
+    val targets = Array.fill(if (isInPlace) 0 else inputs.size)(-1)
+    for ((position, feature) <- positions.zipWithIndex; at <- position if !isInPlace)
+      targets(at) = feature
+    val owners = kinds.collect { case (feature, _: Coded) => feature }.toList.sorted
+    new RowReader(targets, conversions, textInputs, owners.zipWithIndex.toMap, takesAnyWidth)
+  }
+
+  /** None if the input's number is what the trees read. */
+  private def conversion(
+      kind: FeatureKind,
+      input: Input,
+      text: Int,
+      isRecorded: Boolean): Option[Conversion] = {
+    val column = input.name.mkString
+    def mismatch(trained: String) = refuse(
+      s"""${input.title} holds ${input.description}, but the model was trained on $trained there.""")
+    def byValues(codeOf: String => Double) = input.values.map { values =>
+      val codes = values.indices.map(at => at.toDouble -> codeOf(values(at)))
+      ByTable(codes.filterNot(_._2.isNaN).toMap)
+    }
+    kind match {
+      case Void => Some(Missing)
+      case _ if input.isVoid => None
+      case Number | Decimal => if (input.isString) mismatch("numbers") else None
+      case Category => if (input.isString) Some(TextAsCode(text, column)) else None
+      case Nominal(codes) =>
+        val table = codes.map { case (value, code) => value -> code.toDouble }
+        // The values of a Bucketizer are ranges, and one that was fitted again has other ones.
+        for (values <- input.values if input.isOrdinal && !codes.keySet.subsetOf(values.toSet))
+          refuse(
+            s"${input.title} has the levels ${listed(values)}, but the model was trained on " +
+              s"${listed(codes.keys.toSeq.sortBy(codes))} there.")
+        if (input.isString) Some(TextByTable(text, table))
+        else byValues(table.getOrElse(_, Double.NaN))
+      case Ids(_) if input.isString => Some(TextAsId(text, column))
+      case Ids(list) if isRecorded =>
+        byValues(value => list.codeOf(Try(value.toDouble).getOrElse(Double.NaN)))
+          .orElse(Some(IdInList))
+      case Ids(_) => Some(NumberInList)
+      case Strings(_) if input.isString => Some(TextInList(text, input.isPadded))
+      case Strings(list) if input.values.nonEmpty => byValues(list.codeOf(_, isPadded = false))
+      case Strings(list) if input.isSlot && list.values.forall(_.isTextual) => None
+      case Strings(list) if input.isWhole && list.areIntegers =>
+        Some(TextInList(text, isPadded = false))
+      case Strings(list) if !input.isSlot && !input.isBoolean && list.areExactIntegers =>
+        Some(NumberInList)
+      case Strings(list) if input.isBoolean && list.texts.forall(Set("true", "false")) =>
+        Some(TextInList(text, isPadded = false))
+      case Strings(list) =>
+        mismatch(if (list.values.forall(_.isTextual)) "strings" else "whole numbers beyond 2^53")
+    }
+  }
+
+  private def number(text: String, column: String): Double =
+    if (text == null) Double.NaN
+    else
+      Try(BigDecimal(text.trim).toDouble).getOrElse(
+        refuse(s"""Column "$column" holds "$text", but the model was trained on numbers there."""))
+}

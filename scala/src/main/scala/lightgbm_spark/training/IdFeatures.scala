@@ -1,0 +1,46 @@
+package lightgbm_spark.training
+
+import lightgbm_spark.data.{CodedIds, Rows}
+import lightgbm_spark.plan.{Columns, DataShape, TrainingPlan}
+import lightgbm_spark.scoring.CategoryList
+
+/**
+ * The categorical features of a fit whose numbers are too large to be their own codes.
+ *
+ * @param hasUncodedCheckpoint whether the fit resumes one of version 0.5.1, whose trees and bins
+ *   have the ids themselves
+ */
+private[training] final class IdFeatures(
+    plan: TrainingPlan,
+    table: Columns,
+    rows: Rows,
+    hasUncodedCheckpoint: => Boolean) {
+  import plan.columns.features
+  import plan.start
+
+  private val inputs = features.inputs(table)
+
+  /** Those that no warm start has coded yet, each with its value that is farthest from 0. */
+  private val large: Map[Int, Double] = {
+    val candidates = plan.slots.categorical.diff(features.strings).filterNot { at =>
+      start.kinds.contains(at) || start.rawFeatures(at) || start.unownedLists.nonEmpty ||
+      inputs.lift(at).exists(input => input.isBoolean || input.values.nonEmpty)
+    }
+    val found = CodedIds.magnitudes(rows, candidates).filter(_._2 >= CodedIds.Least)
+    if (found.isEmpty || hasUncodedCheckpoint) Map.empty else found
+  }
+
+  /** If a double cannot tell some ids apart: the plan that reads their columns as strings. */
+  def planWithStrings: Option[TrainingPlan] = {
+    val inexact = large.keys.filter { at =>
+      large(at) >= CategoryList.LargestExact && inputs.lift(at).exists(_.isWhole)
+    }
+    if (inexact.isEmpty) None
+    else Some(plan.copy(columns = plan.columns.copy(features = features.withStrings(inexact))))
+  }
+
+  def coded(shape: DataShape): Option[CodedIds] = {
+    val known = large.map { case (at, _) => at -> CategoryList(Vector.empty) } ++ start.ids
+    if (known.isEmpty) None else Some(CodedIds.of(rows, shape, known))
+  }
+}

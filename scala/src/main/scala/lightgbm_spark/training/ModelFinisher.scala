@@ -1,0 +1,119 @@
+package lightgbm_spark.training
+
+import lightgbm_spark.data.{CodedIds, RowsChanged, Vocabulary}
+import lightgbm_spark.plan.{Columns, Input, TrainingPlan}
+import lightgbm_spark.scoring.FeatureKind._
+import lightgbm_spark.scoring._
+
+/**
+ * Makes a model of the trees that the workers have grown, by adding what they were trained on.
+ *
+ * To a tree, a value that none of its splits lists is the same as an unseen one. So the model keeps
+ * only the listed values, under new codes from 0. Its size then follows its trees, and it holds no
+ * other string of the data.
+ */
+private[training] final class ModelFinisher(
+    plan: TrainingPlan,
+    table: Columns,
+    vocabulary: Option[Vocabulary],
+    ids: Option[CodedIds]) {
+  import plan.start
+
+  private val inputs = plan.columns.features.inputs(table)
+  private val strings = plan.columns.features.strings.toSet
+
+  def finished(trees: String): String =
+    if (start.unownedLists.nonEmpty) trees + ModelInputs.pandasLine(start.unownedLists)
+    else {
+      lazy val forest = ModelText.parse(trees)
+      lazy val used = forest.listedCategories
+      lazy val numeric = forest.numericFeatures
+      val pruned = prunedLists(used(_))
+      val categorical = plan.slots.categorical.map { at =>
+        at -> pruned.get(at).map(_._1).getOrElse {
+          // A split by a threshold would tell apart the values that no split lists.
+          nominalCodes(at).filterNot(_ => numeric(at)) match {
+            case Some(codes) => Nominal(codes.filter { case (_, code) => used(at)(code) })
+            case None =>
+              start.kinds.get(at).collect { case own: Strings => own }.getOrElse(Category)
+          }
+        }
+      }
+      val plain = inputs.indices.collect {
+        case at if inputs(at).isDecimal => at -> Decimal
+        case at if inputs(at).isVoid && !start.rawFeatures(at) => at -> Void
+      }
+      val record = ModelInputs(names, (plain ++ categorical).toMap, classes)
+      val codes = pruned.map { case (at, (_, own)) => at -> own }
+      val recoded =
+        if (codes.isEmpty) trees
+        else TreeEdits.recoded(trees, forest.width, identity, codes, marksIds = ids.nonEmpty)
+      recoded + record.lines
+    }
+
+  private def names: Vector[Option[String]] =
+    Some(inputs.map(_.name)).filter(_.exists(_.nonEmpty)).getOrElse(Vector.empty)
+
+  private def classes: Vector[String] = {
+    val own = Input.ofColumn(plan.columns.label, table(plan.columns.label)).values
+    val earlier = start.header.flatMap(_.inputs).map(_.classes)
+    if (plan.isMulticlass || plan.objective == "binary")
+      (own.toSeq ++ earlier :+ Vector.empty).maxBy(_.size)
+    else Vector.empty
+  }
+
+  private def nominalCodes(feature: Int): Option[Map[String, Int]] =
+    start.kinds.get(feature).collect { case Nominal(codes) => codes }.orElse {
+      // A value that stands twice could not be told from its twin.
+      inputs
+        .lift(feature)
+        .flatMap(_.values)
+        .filter(own => own.distinct == own)
+        .map(_.zipWithIndex.toMap)
+    }
+
+  /** For each coded feature: the values that the trees list, and the new codes of each old one. */
+  private def prunedLists(used: Int => Set[Int]): Map[Int, (Coded, Map[Int, Seq[Int]])] = {
+    val found = vocabulary.fold(Map.empty[Int, Seq[(String, Int)]])(_.spellings(used))
+    val ofStrings = strings.toSeq.map { at =>
+      val earlier = start.strings.getOrElse(at, CategoryList(Vector.empty, inputs(at).collation))
+      val (texts, codes) =
+        pruned(earlier.texts.zipWithIndex ++ found(at), used(at), earlier.collation)
+      val areNumbers = !inputs(at).isString && !earlier.values.exists(_.isTextual)
+      val list =
+        if (areNumbers) CategoryList.ofIntegers(texts)
+        else CategoryList.ofStrings(texts, earlier.collation)
+      at -> (Strings(list) -> codes)
+    }
+    val ofIds = ids.toSeq.flatMap(_.ids).map { case (at, values) =>
+      val listed =
+        used(at).toSeq.map(code => new java.math.BigDecimal(values(code)).toPlainString -> code)
+      val (texts, codes) = pruned(listed, used(at), Collation.Binary)
+      at -> (Ids(CategoryList.ofIntegers(texts)) -> codes)
+    }
+    (ofStrings ++ ofIds).toMap
+  }
+
+  /**
+   * Each spelling of a category gets a code of its own, and every split lists them all. So plain
+   * LightGBM, which compares strings by their bytes, reads them as Spark does.
+   */
+  private def pruned(
+      spellings: Seq[(String, Int)],
+      used: Set[Int],
+      collation: Collation): (Vector[String], Map[Int, Seq[Int]]) = {
+    val keyOfCode = spellings.collect {
+      case (text, code) if used(code) => code -> collation.key(text)
+    }.toMap
+    if (keyOfCode.size < used.size) throw new RowsChanged("Some strings were gone")
+    val byKey = spellings.map(_._1).groupBy(collation.key)
+    val texts = used.toVector.sorted
+      .flatMap(code => byKey(keyOfCode(code)))
+      .flatMap { text =>
+        if (collation.ignoresPadding) Seq(Collation.unpadded(text), text) else Seq(text)
+      }
+      .distinct
+    val codesOfKey = texts.indices.groupBy(at => collation.key(texts(at)))
+    (texts, keyOfCode.map { case (code, key) => code -> codesOfKey(key) })
+  }
+}
