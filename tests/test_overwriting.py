@@ -1,6 +1,7 @@
 """A save replaces an earlier save, and nothing else."""
 
 import pytest
+from pyspark.ml import PipelineModel
 
 from hard.ways import assert_refused
 from lightgbm_spark import LightGBMRegressionModel
@@ -20,11 +21,13 @@ def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "part-00000-data.csv", "data/rows.parquet"])
+@pytest.mark.parametrize(
+    "name", ["notes.txt", "part-00000-data.csv", "part-0.txt.bak", "data/rows.parquet"]
+)
 def test_a_native_save_refuses_a_folder_with_other_files(models, tmp_path, name):
     models[0].saveNativeModel(str(tmp_path))
     (tmp_path / name).parent.mkdir(exist_ok=True)
-    (tmp_path / name).write_text("mine")
+    (tmp_path / name).write_text(models[0].getNativeModel() if "bak" in name else "mine")
     before = contents(tmp_path)
     assert_refused(lambda: models[1].saveNativeModel(str(tmp_path)), name.split("/")[0])
     assert contents(tmp_path) == before
@@ -65,3 +68,13 @@ def test_no_save_replaces_a_file(models, tmp_path):
     assert_refused(lambda: models[0].saveNativeModel(str(file)), "is a file")
     assert_refused(lambda: models[0].write().overwrite().save(str(file)), "is a file")
     assert file.read_text() == "mine"
+
+
+def test_a_save_over_a_pipeline_takes_only_what_a_pipeline_writes(models, tmp_path):
+    folder = tmp_path / "model"
+    PipelineModel([models[0]]).save(str(folder))
+    (folder / "data").mkdir()
+    (folder / "data" / "part-00000").write_text("mine")
+    models[1].write().overwrite().save(str(folder))
+    assert sorted(path.name for path in folder.iterdir()) == ["data", "metadata", "model"]
+    assert (folder / "data" / "part-00000").read_text() == "mine"

@@ -1,6 +1,8 @@
 """A model as a Booster of plain LightGBM."""
 
 import json
+import re
+from pathlib import Path
 from typing import Any
 
 import lightgbm
@@ -9,46 +11,69 @@ import pandas
 import scipy.sparse
 
 _RECORD = "\nlightgbm_spark_inputs:"
+_LISTS = "\npandas_categorical:"
 
 
-def booster_of(text: str, start: int, count: int) -> lightgbm.Booster:
-    """Of `count` iterations from `start` on. The class is plain LightGBM's where that will do."""
+def booster_of(text: str, start: int, count: int, columns: list[str]) -> lightgbm.Booster:
+    """Of `count` iterations from `start` on, for a frame with these columns.
+
+    The class is plain LightGBM's where that will do.
+    """
     booster = lightgbm.Booster(model_str=text)
     # With None, LightGBM would code a frame's categories by whichever values that frame has.
     booster.pandas_categorical = booster.pandas_categorical or []
-    _, is_recorded, rest = text.rpartition(_RECORD)
-    recorded = json.loads(rest.partition("\n")[0])["kinds"] if is_recorded else {}
-    kinds = {int(feature): kind for feature, kind in recorded.items()}
-    coded = sorted(at for at, own in kinds.items() if own["kind"] in ("string", "id"))
-    for feature, values in zip(coded, booster.pandas_categorical, strict=bool(coded)):
-        kinds[feature]["values"] = values
-    special = {feature: kind for feature, kind in kinds.items() if not _is_plain(kind)}
-    if special:
-        booster = ConvertingBooster(booster.model_to_string(count, start), special)
-    elif start > 0 or count > 0:
+    if start > 0 or count > 0:
         booster = lightgbm.Booster(model_str=booster.model_to_string(count, start))
+    _, is_recorded, rest = text.rpartition(_RECORD)
+    record = json.loads(rest.partition("\n")[0]) if is_recorded else None
+    names = (record and record["names"]) or booster.feature_name()
+    if _special_kinds(record, booster) or _order(columns, names) != list(range(len(columns))):
+        return ConvertingBooster(booster, record)
     return booster
 
 
 class ConvertingBooster(lightgbm.Booster):
-    """Reads large ids, decimals and collated strings as Spark does, before it predicts."""
+    """Reads large ids, decimals, collated strings and reordered columns as the model does."""
 
-    def __init__(self, text: str, kinds: dict[int, dict[str, Any]]) -> None:
-        super().__init__(model_str=text)
-        self._kinds = kinds
+    def __init__(self, plain: lightgbm.Booster, record: Any) -> None:
+        super().__init__(model_str=plain.model_to_string())
+        self._record = record
+        self._kinds = _special_kinds(record, self)
+
+    def __deepcopy__(self, *args: Any, **kwargs: Any) -> "ConvertingBooster":
+        return ConvertingBooster(self, self._record)
 
     def predict(self, data: Any, *args: Any, **kwargs: Any) -> Any:
-        convert = self._frame if isinstance(data, pandas.DataFrame) else self._matrix
-        return super().predict(convert(data), *args, **kwargs)
+        return super().predict(self._converted(data), *args, **kwargs)
+
+    def refit(self, data: Any, *args: Any, **kwargs: Any) -> "ConvertingBooster":
+        refitted = super().__deepcopy__({}).refit(self._converted(data), *args, **kwargs)
+        refitted.pandas_categorical = self.pandas_categorical
+        return ConvertingBooster(refitted, self._record)
+
+    def model_to_string(self, *args: Any, **kwargs: Any) -> str:
+        trees, key, lists = super().model_to_string(*args, **kwargs).rpartition(_LISTS)
+        record = f"{_RECORD}{json.dumps(self._record)}\n" if self._record else ""
+        return trees + record + key + lists
+
+    def save_model(self, filename: str | Path, *args: Any, **kwargs: Any) -> "ConvertingBooster":
+        Path(filename).write_bytes(self.model_to_string(*args, **kwargs).encode())
+        return self
+
+    def _converted(self, rows: Any) -> Any:
+        return self._frame(rows) if isinstance(rows, pandas.DataFrame) else self._matrix(rows)
 
     def _frame(self, rows: pandas.DataFrame) -> pandas.DataFrame:
-        rows = rows.copy(deep=False)
+        names = (self._record and self._record["names"]) or self.feature_name()
+        rows = rows.iloc[:, _order(list(rows), names)].copy(deep=False)
         for feature, kind in self._kinds.items():
             if feature < rows.shape[1]:
                 rows.isetitem(feature, _column(rows.iloc[:, feature], kind))
         return rows
 
     def _matrix(self, rows: Any) -> Any:
+        if any(kind["kind"] == "string" and not _is_text(kind) for kind in self._kinds.values()):
+            raise ValueError("The model has ids beyond 2^53, so give it a pandas frame.")
         ids = {at: kind["values"] for at, kind in self._kinds.items() if kind["kind"] == "id"}
         if not ids:
             return rows
@@ -61,10 +86,32 @@ class ConvertingBooster(lightgbm.Booster):
         return rows.tocsr() if is_sparse else rows
 
 
+def _order(columns: list[Any], names: list[Any]) -> list[int]:
+    """The position of each feature, by name if the columns have just these names."""
+    given, known = (
+        [re.split(r"\.(?!\d)", str(own).lower())[-1] for own in each] for each in (columns, names)
+    )
+    if len(set(given)) == len(given) and sorted(given) == sorted(known):
+        return [given.index(name) for name in known]
+    return list(range(len(columns)))
+
+
+def _special_kinds(record: Any, booster: lightgbm.Booster) -> dict[int, dict[str, Any]]:
+    """The features that plain LightGBM would misread or refuse, each with its values."""
+    kinds = {int(at): dict(kind) for at, kind in record["kinds"].items()} if record else {}
+    coded = sorted(at for at, own in kinds.items() if own["kind"] in ("string", "id"))
+    for feature, values in zip(coded, booster.pandas_categorical or [], strict=bool(coded)):
+        kinds[feature]["values"] = values
+    return {feature: kind for feature, kind in kinds.items() if not _is_plain(kind)}
+
+
+def _is_text(kind: dict[str, Any]) -> bool:
+    return all(isinstance(value, str) for value in kind["values"])
+
+
 def _is_plain(kind: dict[str, Any]) -> bool:
     if kind["kind"] == "string":
-        is_text = all(isinstance(value, str) for value in kind["values"])
-        return is_text and kind["collation"] == "UTF8_BINARY"
+        return _is_text(kind) and kind["collation"] == "UTF8_BINARY"
     return kind["kind"] in ("category", "nominal")
 
 

@@ -88,7 +88,8 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
         from lightgbm_spark._booster import booster_of
 
         self._answer("forest")  # It refuses an empty range.
-        return booster_of(self.getNativeModel(), self.getStartIteration(), self.getNumIterations())
+        start, count = self.getStartIteration(), self.getNumIterations()
+        return booster_of(self.getNativeModel(), start, count, self.getFeaturesCols())
 
     def getLightGBMBooster(self) -> Any:
         """Scala's `LightGBMBooster`, as SynapseML gives it. `toBooster` gives a Python object."""

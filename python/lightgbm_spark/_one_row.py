@@ -4,7 +4,7 @@ import json
 import math
 import numbers
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -24,10 +24,12 @@ def described(row: Any, columns: list[str], column: str) -> dict[str, Any]:
     """
     if isinstance(row, Vector):
         return _vector(row)
+    if isinstance(row, str) or not isinstance(row, Iterable):
+        raise refusal(f"A row must be a vector, a list, a Row or a dict, not {row!r}.")
     if (fields := _fields(row)) is None:
         cells = [_cell(value) for value in row]
         if columns or not all(isinstance(cell, numbers.Real) for cell in cells):
-            return {"cells": cells}
+            return {"names": columns if len(columns) == len(cells) else [], "cells": cells}
         return {"values": cells}
     if not columns and (whole := _find(fields, column)) is not _ABSENT:
         return described(whole, [], column)
@@ -48,9 +50,10 @@ def _vector(row: Any) -> dict[str, Any]:
 def _fields(row: Any) -> dict[str, Any] | None:
     if isinstance(row, Row):
         return row.asDict() if hasattr(row, "__fields__") else None
-    # A row of pandas has keys too, but no Mapping's type.
-    if isinstance(row, Mapping) or (hasattr(row, "keys") and isinstance(row.keys()[0], str)):
-        return dict(row)
+    # A row of pandas has keys too, which may be only its positions.
+    keys = row.keys() if hasattr(row, "keys") else []
+    if isinstance(row, Mapping) or any(isinstance(key, str) for key in keys):
+        return {str(name): value for name, value in row.items()}
     return None
 
 

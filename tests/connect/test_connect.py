@@ -213,8 +213,8 @@ def test_refusals_are_our_errors_without_a_trace(rows):
     assert "DeviceUnavailableException" in caught.value.java_exception.getStackTrace()
     assert repr(pickle.loads(pickle.dumps(caught.value))) == repr(caught.value)
     assert "\tat " not in caught.value.getMessage() == str(caught.value)
-    with pytest.raises(InvalidInputError, match='Column "g" holds') as caught:
-        stage.setLabelCol("g").fit(rows)
+    with pytest.raises(InvalidInputError, match='Column "y" holds') as caught:
+        stage.setLabelCol("y").fit(rows.withColumn("y", rows["g"]))
     assert not isinstance(caught.value, DeviceUnavailableError)
 
 

@@ -36,8 +36,10 @@ def test_a_max_cat_threshold_above_any_count_of_categories_is_no_limit(spark, fi
 
 
 def uncoded(data):
-    """Params that go on from a plain model, whose trees read the last feature's own numbers."""
+    """Params that go on from a plain model, whose trees have ids that are too large to recode."""
+    data.x[:, 2] += 2**20
     old = plain("regression", data, [2], max_cat_to_onehot=8)
+    data.x[:, 2] -= 2**20
     names = {"slotNames": ["a", "b", "shop"], "categoricalSlotNames": ["shop"]}
     return {"modelString": old.model_to_string(), "maxCatToOnehot": 8, **names}
 

@@ -1,5 +1,6 @@
 """Which values a model keeps, and how it compares them, in Spark and outside."""
 
+import copy
 import pickle
 from decimal import Decimal
 
@@ -12,7 +13,7 @@ from numpy.testing import assert_allclose
 from pyspark.ml.linalg import Vectors
 from pyspark.sql.functions import col, expr, upper
 
-from hard.ways import plain, small, stage_of
+from hard.ways import assert_refused, plain, small, stage_of
 from inputs import shops
 from lightgbm_spark import LightGBMRegressionModel, LightGBMRegressor
 from support import column, outputs, sparse
@@ -139,7 +140,26 @@ def test_large_ids_in_a_vector_are_coded_too(spark, library_path, cuda_library, 
     assert_allclose(outputs(model, frame), expected, atol=1e-5)
     assert model.predict(vector(data.x[1])) == pytest.approx(expected[1], abs=1e-5)
     for rows in (data.x, scipy.sparse.csr_matrix(data.x)):
-        assert_allclose(model.toBooster().predict(rows), expected, atol=1e-5)
+        assert_allclose(copy.copy(model.toBooster()).predict(rows), expected, atol=1e-5)
+
+
+def test_a_booster_of_ids_can_be_refitted_and_brought_back(spark, tmp_path):
+    data = small("regression")
+    data.x[:, 2] *= 2_100_000_000
+    frame = data.frame(spark)
+    model = stage_of("regression", categoricalSlotIndexes=[2], maxCatToOnehot=8).fit(frame)
+    assert model.getFeatureImportances()[2]
+    model.toBooster().refit(data.x, data.y, decay_rate=1).save_model(tmp_path / "model.txt")
+    returned = LightGBMRegressionModel.loadNativeModelFromFile(tmp_path / "model.txt")
+    assert_allclose(outputs(returned, frame), outputs(model, frame))
+
+
+def test_ids_beyond_a_double_are_refused_in_a_vector(spark):
+    frame = shops.rows(spark).withColumn("shop", col("shop") + 2**62)
+    model = shops.stage(["shop"]).fit(frame)
+    assert_refused(lambda: model.predict(Vectors.dense(2**62)), "2^53")
+    with pytest.raises(ValueError, match=r"2\^53"):
+        model.toBooster().predict([[2**62]])
 
 
 @pytest.mark.parametrize("names", [["size", "age"], ["city", "size", "age"]])

@@ -18,7 +18,7 @@ TYPES = {
     "shop": WHOLE,
     "age": [*WHOLE, "tinyint"],
     "price": ["float", "decimal(6,2)", "string"],
-    "open": ["int", "double"],
+    "open": ["int", "double", "string"],
 }
 CITIES = ["Oslo", "Rome", "Kyiv", "Lima"]
 

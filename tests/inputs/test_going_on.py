@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from pyspark.ml.feature import StringIndexerModel
-from pyspark.sql.functions import col
+from pyspark.sql.functions import col, expr
 
 from hard.ways import assert_predicts_as, assert_refused, plain, small, stage_of
 from inputs import shops
@@ -82,3 +82,28 @@ def test_other_classes_are_refused(spark):
 def test_a_path_as_the_model_string_names_the_call_to_use(unreadable):
     stage = LightGBMRegressor(modelString="/models/last.txt")
     assert_refused(lambda: stage.fit(unreadable), "loadNativeModelFromFile", "getNativeModel")
+
+
+def test_large_ids_that_first_appear_in_a_warm_start_are_coded(spark):
+    frame = shops.rows(spark)
+    stage = shops.stage(["size", "age"], numIterations=2)
+    stage.setModelString(stage.fit(frame).getNativeModel())
+    small_ids, large_ids = (
+        frame.withColumn("size", expr(f"IF(age < 3, size, size + {step})"))
+        for step in (100, 10**12)
+    )
+    model = stage.fit(large_ids)
+    assert len(model.getNativeModel()) < 20_000
+    assert_allclose(outputs(model, large_ids), outputs(stage.fit(small_ids), small_ids), atol=1e-6)
+
+
+def test_slot_names_are_matched_and_outlive_a_fit_without_names(spark):
+    frame = shops.rows(spark).selectExpr("*", "array(age, price) AS features")
+    old = LightGBMRegressor(slotNames=["a", "b"], numIterations=3).fit(frame)
+    start = {"modelString": old.getNativeModel(), "numIterations": 1}
+    swapped = LightGBMRegressor(**start, featuresCols=["price", "age"], slotNames=["b", "a"])
+    nameless = LightGBMRegressor(**start).fit(frame)
+    nameless.clear(nameless.featuresCol)
+    named = frame.selectExpr("*", "age AS a", "price AS b")
+    for model in (swapped.fit(frame), nameless.setFeaturesCols(["b", "a"])):
+        assert_allclose(outputs(model.setNumIterations(3), named), outputs(old, frame))

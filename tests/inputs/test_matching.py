@@ -5,13 +5,19 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pyspark.ml import Pipeline
-from pyspark.ml.feature import StringIndexer, StringIndexerModel, VectorAssembler
+from pyspark.ml.feature import (
+    Bucketizer,
+    OneHotEncoder,
+    StringIndexer,
+    StringIndexerModel,
+    VectorAssembler,
+)
 from pyspark.sql.functions import col, lit, struct
 
 from hard.ways import assert_refused
 from inputs import shops
 from lightgbm_spark import LightGBMRegressionModel, LightGBMRegressor
-from support import CHECKOUT, outputs, trees
+from support import CHECKOUT, column, outputs, trees
 
 
 @pytest.fixture(scope="module")
@@ -151,3 +157,70 @@ def test_predict_takes_a_list_a_row_or_a_dict(frame, model, expected, of_vectors
         first.features.toArray().tolist(),
     ):
         assert of_vectors.predict(form) == right
+
+
+def test_one_row_and_the_booster_follow_reordered_columns(frame, model, expected):
+    names = shops.FEATURES[::-1]
+    reordered, rows = model.copy().setFeaturesCols(names), frame.select(names)
+    assert reordered.predict(list(rows.first())) == expected[0]
+    x = rows.toPandas().astype({"city": "category", "kind": "category"})
+    assert_allclose(reordered.toBooster().predict(x), expected)
+    for row in (None, {0: 1}, []):
+        assert_refused(lambda row=row: model.predict(row))
+
+
+@pytest.mark.parametrize(
+    ("trained", "scored", "order"),
+    [
+        (["p0.1", "p0.5"], ["q2.5", "q3.1"], ["age", "price"]),
+        (["home.zip", "work.zip"], ["row.work.zip", "row.home.zip"], ["price", "age"]),
+    ],
+)
+def test_only_the_dots_of_a_path_are_passed_over(frame, trained, scored, order):
+    rows = frame.select("age", "price", "label").toDF(*trained, "label")
+    model = shops.stage(trained).fit(rows)
+    other = model.copy().setFeaturesCols(scored)
+    assert_array_equal(outputs(other, frame.select(order).toDF(*scored)), outputs(model, rows))
+
+
+def test_the_bucket_that_a_bucketizer_keeps_for_nans_is_a_category(spark):
+    rows = spark.range(0, 400, 1, 2).selectExpr(
+        "IF(id % 4 = 0, double('nan'), id % 4) AS x", "IF(id % 4 = 0, 100, id % 4) AS label"
+    )
+    buckets = Bucketizer(splits=[0, 1.5, 2.5, 9], inputCol="x", outputCol="b", handleInvalid="keep")
+    rows, stage = buckets.transform(rows), shops.stage(["b"], learningRate=1, numIterations=1)
+    model = stage.fit(rows)
+    for own in (model, stage.setModelString(model.getNativeModel()).fit(rows)):
+        assert_allclose(outputs(own, rows), column(rows, "label"), atol=1e-4)
+
+
+def test_a_one_hot_slot_of_another_value_is_refused_and_a_renamed_one_is_not(frame):
+    def encoded(cities, name="hot"):
+        rows = StringIndexerModel.from_labels(cities, "city", "place").transform(frame)
+        rows = OneHotEncoder(inputCol="place", outputCol=name).fit(rows).transform(rows)
+        return VectorAssembler(inputCols=[name, "age"], outputCol="features").transform(rows)
+
+    cities = ["Oslo", "Rome", "Kyiv", "Lima"]
+    model = LightGBMRegressor(**shops.SMALL).fit(encoded(cities))
+    assert_array_equal(outputs(model, encoded(cities, "new")), outputs(model, encoded(cities)))
+    other = encoded(["Oslo", "Rome", "Lima", "Kyiv"])
+    assert_refused(lambda: model.transform(other), "hot_Lima", "hot_Kyiv")
+
+
+def test_a_slot_that_is_named_for_a_string_feature_holds_its_values(frame):
+    model = shops.stage(["kind", "age"]).fit(frame)
+    numbers = frame.withColumn("kind", col("kind").cast("int"))
+    vectors = VectorAssembler(inputCols=["kind", "age"], outputCol="features").transform(numbers)
+    assert_array_equal(outputs(model.copy().setFeaturesCols([]), vectors), outputs(model, frame))
+
+
+def test_numbers_behind_an_indexer_go_by_their_values_or_are_refused(frame):
+    def indexed(kind):
+        rows = frame.withColumnRenamed("size", "raw").withColumn("raw", col("raw").cast(kind))
+        indexer = StringIndexer(inputCol="raw", outputCol="size", stringOrderType="alphabetDesc")
+        return indexer.fit(rows).transform(rows)
+
+    stage = shops.stage(["size", "age"])
+    model = stage.fit(indexed("int"))
+    assert_array_equal(outputs(model, indexed("double")), outputs(model, indexed("int")))
+    assert_refused(lambda: stage.fit(frame).transform(indexed("int")), "size", "indexer")

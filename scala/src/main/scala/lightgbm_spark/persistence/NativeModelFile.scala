@@ -37,7 +37,7 @@ private[lightgbm_spark] object NativeModelFile {
     val shown =
       folder.entries.filterNot(own => Folder.isHidden(own) || own.getPath.getName == "lost+found")
     val (parts, others) = shown.partition { entry =>
-      entry.getPath.getName.startsWith("part-") && entry.isFile &&
+      entry.getPath.getName.matches("part-[-0-9a-f]+(\\.txt)?") && entry.isFile &&
       (entry.getLen == 0 || isModel(folder, entry))
     }
     if (others.nonEmpty)

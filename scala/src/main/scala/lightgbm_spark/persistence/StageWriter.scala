@@ -54,14 +54,16 @@ private[lightgbm_spark] final class StageWriter(stage: Params, trained: Option[T
 
   /** The files of any saved stage that is there, or those of one of ours that broke off. */
   private def earlierSave(folder: Folder): Seq[String] = {
-    val savedClass = Try(folder.metadata.required("class").asText).toOption
+    val savedClass = Try(folder.metadata).toOption
+      .filter(metadata => Seq("class", "uid", "sparkVersion").forall(metadata.has))
+      .map(_.get("class").asText)
     val metadata = folder.child("metadata").entries.map(_.getPath.getName).filter { name =>
       name == "_SUCCESS" || name.startsWith("part-") &&
       (savedClass.nonEmpty || folder.child("metadata").entries.forall(_.getLen == 0))
     }
     val isForeign = savedClass.exists(!_.startsWith("lightgbm_spark."))
     val content =
-      if (isForeign) StageWriter.FoldersOfSpark
+      if (isForeign) StageWriter.foldersOf(savedClass.get)
       else if (savedClass.nonEmpty || folder.has(SavedFormat.ModelFactsFile))
         Seq(SavedFormat.ModelTextFile, SavedFormat.ModelFactsFile)
       else Nil
@@ -109,13 +111,9 @@ private object StageWriter {
   private val NativeOption = "_native"
 
   /** Where the writers of MLlib and of SynapseML put all of a stage but its metadata. */
-  private val FoldersOfSpark = Seq(
-    "data",
-    "treesMetadata",
-    "stages",
-    "estimator",
-    "evaluator",
-    "bestModel",
-    "subModels",
-    "complexParams")
+  private def foldersOf(savedClass: String): Seq[String] =
+    if (savedClass.contains(".ml.tuning.")) Seq("estimator", "evaluator", "bestModel", "subModels")
+    else if (savedClass.matches(".*\\.Pipeline(Model)?")) Seq("stages")
+    else if (savedClass.matches("org\\.apache\\.spark\\..*Model")) Seq("data", "treesMetadata")
+    else Seq("complexParams")
 }

@@ -1,8 +1,10 @@
 package lightgbm_spark.plan
 
+import scala.util.Try
+
 import lightgbm_spark.data.SparkInternals
 import lightgbm_spark.scoring.Collation
-import org.apache.spark.ml.attribute.{Attribute, NominalAttribute}
+import org.apache.spark.ml.attribute.{Attribute, BinaryAttribute, NominalAttribute}
 import org.apache.spark.sql.types._
 
 /**
@@ -16,7 +18,8 @@ private[lightgbm_spark] final case class Input(
     name: Option[String],
     dataType: Option[DataType],
     nominal: Option[NominalAttribute] = None,
-    isPadded: Boolean = false) {
+    isPadded: Boolean = false,
+    isOneHot: Boolean = false) {
   def isSlot: Boolean = dataType.isEmpty
   def isVoid: Boolean = dataType.contains(NullType)
   def isBoolean: Boolean = dataType.contains(BooleanType)
@@ -32,6 +35,12 @@ private[lightgbm_spark] final case class Input(
   def values: Option[Vector[String]] = nominal.flatMap(_.values).map(_.toVector)
   def isOrdinal: Boolean = nominal.exists(_.isOrdinal.contains(true))
 
+  /** Whether its codes stand for other numbers, so that either could be meant as a category. */
+  def indexesNumbers: Boolean = values.exists { all =>
+    val numbers = all.filter(_ != "__unknown").map(value => Try(value.toDouble).toOption)
+    numbers.forall(_.nonEmpty) && numbers.flatten != numbers.indices.map(_.toDouble)
+  }
+
   /** How its strings compare. The spaces that CHAR appends are no part of a value. */
   def collation: Collation = {
     val own = dataType.flatMap(SparkInternals.collationName).fold(Collation.Binary)(Collation(_))
@@ -42,7 +51,10 @@ private[lightgbm_spark] final case class Input(
     name.fold("A slot of the vector")(own => s"""${if (isSlot) "Slot" else "Column"} "$own"""")
 
   def description: String =
-    if (isString) "strings" else if (isBoolean) "booleans" else "numbers"
+    if (values.nonEmpty) "the codes of an indexer"
+    else if (isString) "strings"
+    else if (isBoolean) "booleans"
+    else "numbers"
 }
 
 private[lightgbm_spark] object Input {
@@ -50,7 +62,11 @@ private[lightgbm_spark] object Input {
   /** A slot of which nothing is known. */
   val Slot: Input = Input(None, None)
 
-  def ofSlot(attribute: Attribute): Input = Input(attribute.name, None, nominalOf(attribute))
+  def ofSlot(attribute: Attribute): Input = Input(
+    attribute.name,
+    None,
+    nominalOf(attribute),
+    isOneHot = attribute.isInstanceOf[BinaryAttribute])
 
   def ofColumn(name: String, field: StructField): Input = {
     val nominal = field.dataType match {

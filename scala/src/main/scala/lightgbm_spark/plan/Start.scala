@@ -9,14 +9,15 @@ import lightgbm_spark.scoring._
  * `scoredIterations` travels with the plan, since the trees are large.
  *
  * @param kinds of the features that it knows by codes, at their positions in this input
- * @param rawFeatures those whose own numbers its trees read, which must therefore not be coded
+ * @param rawFeatures those whose own numbers its trees read, each with the largest category that
+ *   they list, or with None if they compare it to thresholds
  * @param scoredIterations those of its iterations that `initScoreCol` stands for
  */
 private[lightgbm_spark] final class Start private (
     @transient val trees: Option[String],
     @transient val header: Option[Header],
     @transient val kinds: Map[Int, FeatureKind],
-    @transient val rawFeatures: Set[Int],
+    @transient val rawFeatures: Map[Int, Option[Int]],
     val scoredIterations: Int)
     extends Serializable {
 
@@ -39,7 +40,7 @@ private[lightgbm_spark] final class Start private (
 }
 
 private[plan] object Start {
-  val Empty = new Start(None, None, Map.empty, Set.empty, 0)
+  val Empty = new Start(None, None, Map.empty, Map.empty, 0)
 
   /** @param text has been checked */
   def of(
@@ -51,30 +52,30 @@ private[plan] object Start {
     val forest = ModelText.parse(text)
     if (forest.header.isAveraged)
       refuse("modelString is a random forest, whose trees are averaged and cannot be added to.")
-    val names =
-      if (inputs.exists(_.name.nonEmpty)) inputs.map(_.name)
-      else params.getSlotNames.toVector.map(Option(_))
-    if (names.nonEmpty && names.size != forest.width)
-      refuse(s"modelString has ${forest.width} features, but the input has ${names.size}.")
-    val place: Int => Int =
-      if (names.isEmpty) identity
-      else FeatureMatch.positions(forest.header, Nil, names, takesAnyWidth = false).flatten
-    def inputOf(feature: Int) = inputs.lift(place(feature)).getOrElse(Input.Slot)
+    val place = places(forest.header, inputs, params.getSlotNames.toVector)
+    def inputOf(feature: Int) =
+      forest.header.asMeant(feature, inputs.lift(place(feature)).getOrElse(Input.Slot))
     val header =
       if (!columns.features.isInstanceOf[Features.InColumns]) forest.header
       else forest.header.knowing(Vector.tabulate(forest.width)(at => Some(inputOf(at))))
     requireClasses(header, classes, columns.label)
 
-    val used = forest.numericFeatures ++ forest.listedCategories.keySet
+    val used = forest.listedCategories.map { case (at, own) => at -> Some(own.fold(0)(_ max _)) } ++
+      forest.numericFeatures.map(_ -> None)
     val described = header.inputs.toSeq.flatMap(_.kinds.keys) ++
       inputs.indices.filter(at => at < forest.width && inputOf(at).isString)
     val kinds = described.distinct.flatMap { feature =>
-      continued(header.kindOf(feature), inputOf(feature), used(feature)).map(feature -> _)
+      continued(
+        header.kindOf(feature),
+        inputOf(feature),
+        used.contains(feature),
+        forest.header.inputs.nonEmpty).map(feature -> _)
     }.toMap
     val codes = kinds
       .collect { case (feature, Nominal(now)) =>
-        val Nominal(before) = header.kindOf(feature): @unchecked
-        feature -> before.map { case (value, code) => code -> Seq(now(value)) }
+        val before @ Nominal(old) = header.kindOf(feature): @unchecked
+        val found = before.codesAmong(inputOf(feature).values.get)
+        feature -> old.map { case (value, code) => code -> Seq(found.getOrElse(value, now(value))) }
       }
       .filter { case (_, own) => own.exists { case (code, now) => now != Seq(code) } }
     val trees = ForeignText.treesOnly(text)
@@ -86,27 +87,49 @@ private[plan] object Start {
       Some(if (isInPlace) trees else TreeEdits.recoded(trees, forest.width, place, codes)),
       Some(header),
       kinds.map { case (feature, kind) => place(feature) -> kind },
-      used.filterNot(kinds.contains).map(place),
+      (used -- kinds.keys).map { case (feature, largest) => place(feature) -> largest },
       if (columns.initScore.isEmpty) 0 else forest.iterations
     )
   }
 
+  /** The position of each of the model's features in this input. */
+  private def places(
+      model: Header,
+      inputs: Vector[Input],
+      slotNames: Vector[String]): Int => Int = {
+    val named =
+      if (slotNames.isEmpty || FeatureMatch.knowsAny(model, inputs.map(_.name))) inputs
+      else slotNames.map(name => Input(Some(name), None))
+    if (named.isEmpty) identity
+    else if (named.size != model.width)
+      refuse(s"modelString has ${model.width} features, but the input has ${named.size}.")
+    else FeatureMatch.positions(model, Nil, named, takesAnyWidth = false).flatten
+  }
+
   /** How the new trees must code a feature so that the old ones still read it. None if not at all. */
-  private def continued(kind: FeatureKind, input: Input, isUsed: Boolean): Option[FeatureKind] = {
+  private def continued(
+      kind: FeatureKind,
+      input: Input,
+      isUsed: Boolean,
+      isRecorded: Boolean): Option[FeatureKind] = {
     def mismatch(trained: String) = refuse(
-      s"${input.title} holds ${input.description}${input.values.fold("")(_ => " of an indexer")}, " +
-        s"but modelString was trained on $trained there. Give it the type that it had then.")
+      s"${input.title} holds ${input.description}, but modelString was trained on $trained " +
+        "there. Give it the type that it had then.")
     kind match {
       case Void => None
+      case Category if isRecorded && isUsed && input.indexesNumbers =>
+        mismatch("the numbers themselves")
       case Number | Decimal | Category =>
         if (input.isString && isUsed) mismatch("numbers") else None
       case Nominal(_) if input.isString => mismatch("the codes of an indexer")
-      case Nominal(codes) =>
+      case trained @ Nominal(codes) =>
         input.values.map { values =>
-          val absent = codes.keys.toVector.sortBy(codes).diff(values)
+          val found = trained.codesAmong(values)
+          val absent = codes.keys.toVector.sortBy(codes).filterNot(found.contains)
           if (input.isOrdinal && absent.nonEmpty) mismatch(s"the levels ${listed(absent)}")
-          // The codes after the indexer's own keep the values that only the old trees know.
-          Nominal((values ++ absent).zipWithIndex.toMap)
+          // Codes that the input does not have keep the values that only the old trees know.
+          val free = found.values.fold(values.size)(_ max _) + 1
+          Nominal(values.zipWithIndex.toMap ++ absent.zip(free until free + absent.size))
         }
       case Ids(list) if !input.isString && input.values.isEmpty && list.areIntegers => Some(kind)
       case Ids(list) if !input.isString =>
@@ -138,7 +161,7 @@ private[plan] object Start {
   private def requireClasses(model: Header, classes: Vector[String], label: String): Unit =
     for (inputs <- model.inputs if inputs.classes.zip(classes).exists(pair => pair._1 != pair._2))
       refuse(
-        s"""The metadata of column "$label" has the classes ${listed(
-            classes)}, but modelString """ +
-          s"was trained on ${listed(inputs.classes)}. Index the labels as they were indexed then.")
+        s"""The metadata of column "$label" has the classes """ +
+          s"${listed(classes)}, but modelString was trained on ${listed(inputs.classes)}. " +
+          "Index the labels as they were indexed then.")
 }

@@ -2,7 +2,7 @@ package lightgbm_spark.scoring
 
 import java.util.Locale
 
-import lightgbm_spark.plan.{Slots, listed, refuse}
+import lightgbm_spark.plan.{Input, Slots, listed, refuse}
 
 /** Finds each of a model's features among the columns or slots of an input. */
 private[lightgbm_spark] object FeatureMatch {
@@ -12,7 +12,9 @@ private[lightgbm_spark] object FeatureMatch {
     identity,
     lowerCase,
     name => lowerCase(Slots.forModelText(name)),
-    name => lowerCase(name.drop(name.lastIndexOf('.') + 1)).replace("`", ""))
+    lastParts(_, 3),
+    lastParts(_, 2),
+    lastParts(_, 1))
 
   /**
    * For each feature of the model, the position of its input. A name that the model knows goes to
@@ -24,14 +26,10 @@ private[lightgbm_spark] object FeatureMatch {
   def positions(
       model: Header,
       slotNames: Seq[String],
-      input: Vector[Option[String]],
+      inputs: Vector[Input],
       takesAnyWidth: Boolean): Vector[Option[Int]] = {
-    val ways = (model.inputs.map(_.names).toSeq ++
-      Seq(slotNames, model.featureNames).map(_.map(Option(_)).toVector)).filter(_.nonEmpty)
-    val (names, found) = ways.iterator
-      .map(own => own -> byName(own, input))
-      .find(_._2.nonEmpty)
-      .getOrElse(ways.headOption.getOrElse(Vector.empty) -> Map.empty[Int, Int])
+    val input = inputs.map(_.name)
+    val (names, found) = named(model, slotNames, input)
     def shown(all: Vector[Option[String]], at: Int) = all.lift(at).flatten.getOrElse(s"feature $at")
     def mismatch(finding: String) = refuse(
       s"$finding The model was trained on ${model.width} features " +
@@ -49,9 +47,30 @@ private[lightgbm_spark] object FeatureMatch {
       mismatch(
         s""""${shown(input, at)}" is not a feature of the model, and cannot be taken by its """ +
           s"""position, which is that of "${shown(names, at)}".""")
+    // An encoder that was fitted again keeps its column's name, and may have other values after it.
+    def column(all: Vector[Option[String]], at: Int) =
+      all.lift(at).flatten.map(name => name.take(name.indexOf('_') + 1))
+    for (at <- unknown if inputs(at).isOneHot && lacking.contains(at))
+      if (column(input, at) == column(names, at) && (found.nonEmpty || column(input, at).exists(
+          _.nonEmpty)))
+        mismatch(
+          s"""The one-hot slot "${shown(input, at)}" is in the place of "${shown(names, at)}".""")
     Vector.tabulate(model.width) { feature =>
       found.get(feature).orElse(Some(feature).filter(at => at < input.size && !known(at)))
     }
+  }
+
+  def knowsAny(model: Header, input: Vector[Option[String]]): Boolean =
+    named(model, Nil, input)._2.nonEmpty
+
+  /** The first of the model's sets of names that the input has any of, and where it has them. */
+  private def named(model: Header, slotNames: Seq[String], input: Vector[Option[String]]) = {
+    val ways = (model.inputs.map(_.names).toSeq ++
+      Seq(slotNames, model.featureNames).map(_.map(Option(_)).toVector)).filter(_.nonEmpty)
+    ways.iterator
+      .map(own => own -> byName(own, input))
+      .find(_._2.nonEmpty)
+      .getOrElse(ways.headOption.getOrElse(Vector.empty) -> Map.empty[Int, Int])
   }
 
   /** A name that stands twice on either side tells nothing. */
@@ -67,6 +86,10 @@ private[lightgbm_spark] object FeatureMatch {
         offered.get(name).map(feature -> _)
       }
     }
+
+  /** Of the path to a struct's field. A dot before a digit, as in `p0.5`, is none of a path. */
+  private def lastParts(name: String, count: Int) =
+    lowerCase(name).replace("`", "").split("\\.(?![0-9])").takeRight(count).mkString(".")
 
   private def lowerCase(name: String) = name.toLowerCase(Locale.ROOT)
 }

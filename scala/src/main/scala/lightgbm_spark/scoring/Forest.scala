@@ -106,9 +106,14 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
     }
 
   /** A row as a user holds it, with the codes of its large ids in their place. */
-  def coded(row: Vector): Vector = header.inputs.map(_.ids).filter(_.nonEmpty).fold(row) { ids =>
-    val own = checked(row)
-    Rewritten(own, ids.map { case (at, list) => at -> list.codeOf(Rewritten.whole(own(at))) })
+  def coded(row: Vector): Vector = {
+    for (at <- header.inputs.flatMap(_.inexactIds))
+      refuse(
+        s"Feature $at has ids beyond 2^53, which a vector cannot hold. Give the model columns.")
+    header.inputs.map(_.ids).filter(_.nonEmpty).fold(row) { ids =>
+      val own = checked(row)
+      Rewritten(own, ids.map { case (at, list) => at -> list.codeOf(Rewritten.whole(own(at))) })
+    }
   }
 
   /** The row, cut or filled with zeros to the model's width. */

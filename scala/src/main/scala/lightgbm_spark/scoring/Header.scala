@@ -3,6 +3,7 @@ package lightgbm_spark.scoring
 import scala.util.Try
 
 import lightgbm_spark.plan.{Input, refuse}
+import org.apache.spark.sql.types.DoubleType
 
 /**
  * What a model's text says beside its trees.
@@ -25,15 +26,22 @@ private[lightgbm_spark] final case class Header(
   def kindOf(feature: Int): FeatureKind =
     inputs.flatMap(_.kinds.get(feature)).getOrElse(FeatureKind.Number)
 
+  /** A slot that has the name of a string feature holds that column's values, and not our codes. */
+  def asMeant(feature: Int, input: Input): Input = {
+    val name = inputs.flatMap(_.names.lift(feature)).flatten
+    val isOfColumn = input.isSlot && kindOf(feature).isInstanceOf[FeatureKind.Strings] &&
+      name.exists(own => input.name.exists(own.equalsIgnoreCase))
+    if (isOfColumn) input.copy(dataType = Some(DoubleType)) else input
+  }
+
   /** This header if it has a record of its inputs, and else one with a record that fits these. */
   def knowing(columns: Vector[Option[Input]]): Header =
     if (inputs.nonEmpty) this
     else {
       val strings = columns.indices.toVector.filter(columns(_).exists(_.isString))
       def nameOf(feature: Int) = columns(feature).flatMap(_.name).mkString
-      for (feature <- strings.find(isNumeric))
-        refuse(s"""Column "${nameOf(
-            feature)}" holds strings, but the model was trained on numbers there.""")
+      for (name <- strings.find(isNumeric).map(nameOf))
+        refuse(s"""Column "$name" holds strings, but the model was trained on numbers there.""")
       val owners = ownersOfLists(strings, columns).getOrElse {
         val found = if (strings.isEmpty) "none" else strings.map(nameOf).mkString(", ")
         refuse(

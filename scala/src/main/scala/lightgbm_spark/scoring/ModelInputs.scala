@@ -4,33 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode
 import lightgbm_spark.persistence.Json
 import lightgbm_spark.scoring.Section.{demand, fail}
 
-/** How the trees read a feature. */
-private[lightgbm_spark] sealed abstract class FeatureKind(val name: String)
-
-private[lightgbm_spark] object FeatureKind {
-  case object Number extends FeatureKind("number")
-
-  /** A number too, but one that pandas holds as an object. */
-  case object Decimal extends FeatureKind("decimal")
-
-  /** The column had no type and only nulls, so no tree reads it. */
-  case object Void extends FeatureKind("void")
-
-  /** Booleans or small whole numbers, which are their own codes. */
-  case object Category extends FeatureKind("category")
-
-  /** The codes of an indexer such as StringIndexer, by the values that they stand for. */
-  final case class Nominal(codes: Map[String, Int]) extends FeatureKind("nominal")
-
-  sealed abstract class Coded(name: String) extends FeatureKind(name) { def list: CategoryList }
-
-  /** Strings, or whole numbers that are read as strings because a double cannot hold them. */
-  final case class Strings(list: CategoryList) extends Coded("string")
-
-  /** Whole numbers that are too large to be their own codes. */
-  final case class Ids(list: CategoryList) extends Coded("id")
-}
-
 /**
  * What a model was trained on. It is a line of the model's text, so that it also travels through
  * `modelString` and native files. docs/saved-format.md describes it.
@@ -48,6 +21,10 @@ private[lightgbm_spark] final case class ModelInputs(
   private def inOrder = kinds.toVector.sortBy(_._1)
 
   lazy val ids: Vector[(Int, CategoryList)] = inOrder.collect { case (at, Ids(list)) => at -> list }
+
+  /** The first feature whose ids a double cannot tell apart. */
+  lazy val inexactIds: Option[Int] =
+    inOrder.collectFirst { case (at, Strings(list)) if !list.values.forall(_.isTextual) => at }
 
   /** The last two lines of the model's text. */
   def lines: String = {

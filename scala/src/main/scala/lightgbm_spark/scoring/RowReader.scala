@@ -87,7 +87,7 @@ private[lightgbm_spark] object RowReader {
       takesAnyWidth: Boolean): RowReader = {
     val positions =
       if (inputs.isEmpty) scala.Vector.empty
-      else FeatureMatch.positions(model, slotNames, inputs.map(_.name), takesAnyWidth)
+      else FeatureMatch.positions(model, slotNames, inputs, takesAnyWidth)
     val header = if (areColumns) model.knowing(positions.map(_.map(inputs))) else model
     val kinds = header.inputs.fold(Map.empty[Int, FeatureKind])(_.kinds)
     val strings = positions.indices.filter(positions(_).exists(inputs(_).isString))
@@ -95,7 +95,7 @@ private[lightgbm_spark] object RowReader {
     val conversions = for {
       feature <- (kinds.keySet ++ strings).toList.sorted
       position <- if (inputs.isEmpty) Some(feature) else positions(feature)
-      input = inputs.lift(position).getOrElse(Input.Slot)
+      input = header.asMeant(feature, inputs.lift(position).getOrElse(Input.Slot))
       found <- conversion(header.kindOf(feature), input, textInputs.size, model.inputs.nonEmpty)
     } yield {
       if (found.isInstanceOf[OfText]) textInputs :+= position
@@ -127,16 +127,20 @@ private[lightgbm_spark] object RowReader {
       case Void => Some(Missing)
       case _ if input.isVoid => None
       case Number | Decimal => if (input.isString) mismatch("numbers") else None
+      case Category if isRecorded && input.indexesNumbers => mismatch("the numbers themselves")
       case Category => if (input.isString) Some(TextAsCode(text, column)) else None
-      case Nominal(codes) =>
-        val table = codes.map { case (value, code) => value -> code.toDouble }
-        // The values of a Bucketizer are ranges, and one that was fitted again has other ones.
-        for (values <- input.values if input.isOrdinal && !codes.keySet.subsetOf(values.toSet))
-          refuse(
-            s"${input.title} has the levels ${listed(values)}, but the model was trained on " +
-              s"${listed(codes.keys.toSeq.sortBy(codes))} there.")
-        if (input.isString) Some(TextByTable(text, table))
-        else byValues(table.getOrElse(_, Double.NaN))
+      case Nominal(codes) if input.isString =>
+        Some(TextByTable(text, codes.map { case (value, code) => value -> code.toDouble }))
+      case trained @ Nominal(codes) =>
+        input.values.map { values =>
+          val found = trained.codesAmong(values)
+          // The values of a Bucketizer are ranges, and one that was fitted again has other ones.
+          if (input.isOrdinal && found.size < codes.size)
+            refuse(
+              s"${input.title} has the levels ${listed(values)}, but the model was trained on " +
+                s"${listed(codes.keys.toSeq.sortBy(codes))} there.")
+          ByTable(found.map { case (value, code) => code.toDouble -> codes(value).toDouble })
+        }
       case Ids(_) if input.isString => Some(TextAsId(text, column))
       case Ids(list) if isRecorded =>
         byValues(value => list.codeOf(Try(value.toDouble).getOrElse(Double.NaN)))
@@ -158,6 +162,8 @@ private[lightgbm_spark] object RowReader {
 
   private def number(text: String, column: String): Double =
     if (text == null) Double.NaN
+    else if (text.equalsIgnoreCase("true")) 1
+    else if (text.equalsIgnoreCase("false")) 0
     else
       Try(BigDecimal(text.trim).toDouble).getOrElse(
         refuse(s"""Column "$column" holds "$text", but the model was trained on numbers there."""))

@@ -23,10 +23,14 @@ private[training] final class IdFeatures(
   /** Those that no warm start has coded yet, each with its value that is farthest from 0. */
   private val large: Map[Int, Double] = {
     val candidates = plan.slots.categorical.diff(features.strings).filterNot { at =>
-      start.kinds.contains(at) || start.rawFeatures(at) || start.unownedLists.nonEmpty ||
+      start.kinds.contains(at) || start.unownedLists.nonEmpty ||
+      start.rawFeatures.get(at).exists(_.forall(_ >= CodedIds.Least)) ||
       inputs.lift(at).exists(input => input.isBoolean || input.values.nonEmpty)
     }
-    val found = CodedIds.magnitudes(rows, candidates).filter(_._2 >= CodedIds.Least)
+    val found = CodedIds.magnitudes(rows, candidates).filter { case (at, largest) =>
+      largest >= CodedIds.Least && (largest < CategoryList.LargestExact || !start.rawFeatures
+        .contains(at))
+    }
     if (found.isEmpty || hasUncodedCheckpoint) Map.empty else found
   }
 
@@ -40,7 +44,11 @@ private[training] final class IdFeatures(
   }
 
   def coded(shape: DataShape): Option[CodedIds] = {
-    val known = large.map { case (at, _) => at -> CategoryList(Vector.empty) } ++ start.ids
+    // The small numbers that a warm start's trees list stay their own codes.
+    val known = start.ids ++ large.keys.map { at =>
+      val largest = start.rawFeatures.get(at).flatten.getOrElse(-1)
+      at -> CategoryList.ofIntegers((0 to largest).map(_.toString))
+    }
     if (known.isEmpty) None else Some(CodedIds.of(rows, shape, known))
   }
 }

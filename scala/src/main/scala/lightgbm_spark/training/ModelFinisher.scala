@@ -29,19 +29,18 @@ private[training] final class ModelFinisher(
       lazy val used = forest.listedCategories
       lazy val numeric = forest.numericFeatures
       val pruned = prunedLists(used(_))
-      val categorical = plan.slots.categorical.map { at =>
-        at -> pruned.get(at).map(_._1).getOrElse {
+      val categorical = plan.slots.categorical.flatMap { at =>
+        val values = inputs.lift(at).flatMap(_.values)
+        val kind = pruned.get(at).map(_._1).orElse(inherited(at)).orElse {
           // A split by a threshold would tell apart the values that no split lists.
-          nominalCodes(at).filterNot(_ => numeric(at)) match {
-            case Some(codes) => Nominal(codes.filter { case (_, code) => used(at)(code) })
-            case None =>
-              start.kinds.get(at).collect { case own: Strings => own }.getOrElse(Category)
-          }
+          if (values.nonEmpty) values.filterNot(_ => numeric(at)).flatMap(nominal(at, _, used(at)))
+          else Some(Category).filterNot(_ => inputs.lift(at).exists(_.isDecimal))
         }
+        kind.map(at -> _)
       }
       val plain = inputs.indices.collect {
         case at if inputs(at).isDecimal => at -> Decimal
-        case at if inputs(at).isVoid && !start.rawFeatures(at) => at -> Void
+        case at if inputs(at).isVoid && !start.rawFeatures.contains(at) => at -> Void
       }
       val record = ModelInputs(names, (plain ++ categorical).toMap, classes)
       val codes = pruned.map { case (at, (_, own)) => at -> own }
@@ -51,8 +50,22 @@ private[training] final class ModelFinisher(
       recoded + record.lines
     }
 
+  /** The strings of a warm start, where this fit is given their codes in a vector. */
+  private def inherited(feature: Int): Option[Strings] =
+    start.kinds.get(feature).collect { case own: Strings if !strings(feature) => own }
+
   private def names: Vector[Option[String]] =
-    Some(inputs.map(_.name)).filter(_.exists(_.nonEmpty)).getOrElse(Vector.empty)
+    if (inputs.exists(_.name.nonEmpty))
+      inputs.indices.toVector.map(at => inputs(at).name.filter(_ => inherited(at).isEmpty))
+    else if (plan.slots.names.nonEmpty) Vector.empty
+    else
+      start.header.toVector.flatMap { earlier =>
+        val recorded = earlier.inputs.map(_.names).filter(_.nonEmpty)
+        recorded.getOrElse(
+          earlier.featureNames
+            .map(Option(_))
+            .filter(_ => earlier.featureNames.size == earlier.width))
+      }
 
   private def classes: Vector[String] = {
     val own = Input.ofColumn(plan.columns.label, table(plan.columns.label)).values
@@ -62,14 +75,15 @@ private[training] final class ModelFinisher(
     else Vector.empty
   }
 
-  private def nominalCodes(feature: Int): Option[Map[String, Int]] =
-    start.kinds.get(feature).collect { case Nominal(codes) => codes }.orElse {
-      // A value that stands twice could not be told from its twin.
-      inputs
-        .lift(feature)
-        .flatMap(_.values)
-        .filter(own => own.distinct == own)
-        .map(_.zipWithIndex.toMap)
+  /** None if a value stands twice, and so could not be told from its twin. */
+  private def nominal(feature: Int, values: Vector[String], used: Set[Int]): Option[Nominal] =
+    Some(values).filter(own => own.distinct == own).map { _ =>
+      val earlier = start.kinds.get(feature).collect { case Nominal(codes) => codes }
+      val valueOf = earlier.getOrElse(values.zipWithIndex.toMap).map(_.swap)
+      Nominal(
+        used
+          .map(code => valueOf.getOrElse(code, Nominal.unlisted(code - values.size)) -> code)
+          .toMap)
     }
 
   /** For each coded feature: the values that the trees list, and the new codes of each old one. */
