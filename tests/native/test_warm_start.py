@@ -133,12 +133,15 @@ def test_a_model_that_does_not_fit_is_refused(spark):
     for params, message in [
         ({"modelString": text[:400]}, "cut off"),
         ({"modelString": text, "featuresCols": ["weight"]}, "7 features, but the input has 1"),
-        ({"modelString": classes.model_to_string()}, "4 trees an iteration, but this fit grows 1"),
+        ({"modelString": classes.model_to_string()}, "objective multiclass, .* of regression"),
         ({"modelString": text, "boostingType": "rf", "featureFraction": 0.5}, "random forest"),
         ({"numBatches": 201}, "there are 200 training rows"),
     ]:
         with pytest.raises(InvalidInputError, match=message):
             LightGBMRegressor(**params).fit(frame)
+    stage = LightGBMClassifier(modelString=classes.model_to_string(), passThroughArgs="num_class=3")
+    with pytest.raises(InvalidInputError, match="4 trees an iteration, but this fit grows 3"):
+        stage.fit(frame)
 
 
 def test_a_class_that_the_first_batch_lacks_is_refused(spark):
