@@ -55,9 +55,9 @@ lazy val spark = project
     common,
     name := "lightgbm-spark",
     description := "LightGBM for Apache Spark that trains on the device you ask for",
-    // The JIT would call the body of data.loop through an interface, for every cell.
+    // The JIT would call the body of util.loop through an interface, for every cell.
     scalacOptions ++= {
-      val loops = "lightgbm_spark.data.package$"
+      val loops = "lightgbm_spark.util.package$"
       if (is212.value) Seq("-opt:l:inline", s"-opt-inline-from:$loops")
       else Seq(s"-opt:inline:$loops")
     },

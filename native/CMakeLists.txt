@@ -1,5 +1,5 @@
 # lib_lightgbm with our CUDA Tree Learner: an unmodified LightGBM source tree, built without
-# USE_CUDA, with seams/ in place of its two factories. `lightgbm-spark build-native` drives this.
+# USE_CUDA, with c_api/ in place of its two factories. `lightgbm-spark build-native` drives this.
 cmake_minimum_required(VERSION 3.28)
 project(lightgbm_spark_native LANGUAGES C CXX CUDA)
 
@@ -34,7 +34,7 @@ get_target_property(upstream_sources lightgbm_objs SOURCES)
 list(REMOVE_ITEM upstream_sources src/boosting/boosting.cpp src/treelearner/tree_learner.cpp)
 set_target_properties(lightgbm_objs PROPERTIES SOURCES "${upstream_sources}")
 foreach(call DatasetSetField DatasetSetFieldFromArrow DatasetSetFieldFromArrowStream)
-  target_compile_definitions(lightgbm_capi_objs PRIVATE "LGBM_${call}=Host${call}")  # seams/fields.cpp
+  target_compile_definitions(lightgbm_capi_objs PRIVATE "LGBM_${call}=Host${call}")  # c_api/dataset_fields.cpp
 endforeach()
 get_directory_property(upstream_includes DIRECTORY "${LIGHTGBM_SOURCE_DIR}" INCLUDE_DIRECTORIES)
 get_directory_property(upstream_definitions DIRECTORY "${LIGHTGBM_SOURCE_DIR}" COMPILE_DEFINITIONS)
@@ -49,25 +49,25 @@ if(LIGHTGBM_SPARK_SANITIZE)
 endif()
 
 add_library(learner OBJECT
+  boosting/auc.cpp
   boosting/bin_store.cpp
+  boosting/distributed_objective.cpp
   boosting/gradients.cpp
   boosting/labels.cpp
   boosting/metrics.cpp
   boosting/quantiles.cpp
-  boosting/roc_area.cpp
   boosting/row_sampler.cpp
   boosting/scores.cpp
   boosting/settings.cpp
-  boosting/team_objective.cpp
-  boosting/trainer.cpp
+  boosting/tree_learner.cpp
   boosting/trees.cpp
+  c_api/boosting_factory.cpp
+  c_api/dataset_fields.cpp
+  c_api/tree_learner_factory.cpp
+  c_api/worker.cpp
+  collective/communicator.cpp
+  collective/histogram_exchange.cpp
   core/layout.cpp
-  seams/boosting.cpp
-  seams/exports.cpp
-  seams/fields.cpp
-  seams/tree_learner.cpp
-  team/histogram_exchange.cpp
-  team/team.cpp
   tree/feature_sampler.cpp
   tree/grower.cpp
   tree/sampled_columns.cpp
@@ -75,7 +75,7 @@ add_library(learner OBJECT
 target_include_directories(learner SYSTEM PRIVATE ${upstream_includes} "${LIGHTGBM_SOURCE_DIR}/src")
 target_compile_definitions(learner PRIVATE ${upstream_definitions})
 target_link_libraries(learner PUBLIC OpenMP::OpenMP_CXX)
-set_source_files_properties(seams/exports.cpp PROPERTIES
+set_source_files_properties(c_api/worker.cpp PROPERTIES
   COMPILE_DEFINITIONS "LIGHTGBM_SPARK_VERSION=\"${LIGHTGBM_SPARK_VERSION}\"")
 set(linked learner lightgbm_objs lightgbm_capi_objs nanoarrow_static)
 

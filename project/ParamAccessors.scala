@@ -5,7 +5,7 @@ import sbt._
  * to write. The declarations in `TreeParams.scala` give the trait `TreeParamsAccessors`.
  */
 object ParamAccessors {
-  private val Declaration = """val (\w+) =\s+(?:native|own)\s*\.(\w+)\(""".r
+  private val Declaration = """val (\w+) =\s+declare\([^)]*\)\s*\.(?:optional)?(\w+)\(""".r
   private val Types = Map(
     "int" -> "Int",
     "double" -> "Double",
@@ -21,7 +21,7 @@ object ParamAccessors {
   def generate(declarations: File, out: File): Seq[File] =
     (declarations * "*Params.scala").get.flatMap { source =>
       val accessors = Declaration.findAllMatchIn(IO.read(source)).toList.map { found =>
-        val (name, valueType) = (found.group(1), Types(found.group(2)))
+        val (name, valueType) = (found.group(1), Types(found.group(2).toLowerCase))
         s"""  final def get${name.capitalize}: $valueType = getOrDefault($name)
            |  final def set${name.capitalize}(value: $valueType): this.type = set($name, value)
            |""".stripMargin

@@ -9,6 +9,7 @@ import lightgbm
 import pytest
 
 from lightgbm_spark import _installation, _native_build
+from native_workers import route_boosters
 from support import CHECKOUT, NATIVE_HOME
 
 
@@ -40,7 +41,7 @@ def use_library(monkeypatch):
         gc.collect()  # A handle is freed by the library that made it.
         library = ctypes.CDLL(str(path))
         library.LGBM_GetLastError.restype = ctypes.c_char_p
-        library.LGBM_SparkSetWaveWidth(256)
+        route_boosters(library)
         monkeypatch.setattr(lightgbm.basic, "_LIB", library)
         return library
 

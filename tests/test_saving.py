@@ -21,7 +21,6 @@ from lightgbm_spark import (
 )
 from support import CATEGORICAL, CHECKOUT, column, outputs, table
 
-FORMAT_1 = CHECKOUT / "tests" / "saved" / "format-1"
 FORMAT_2 = CHECKOUT / "tests" / "saved" / "format-2"
 
 
@@ -61,22 +60,6 @@ def test_a_round_trip_changes_nothing(spark, tmp_path, task, estimator, params):
     assert loaded.getTrainingReport() == model.getTrainingReport()
     assert loaded.getNativeModel() == model.getNativeModel()
     assert_array_equal(outputs(loaded, frame), outputs(model, frame))
-
-
-@pytest.mark.parametrize("name", ["ClassificationModel", "RegressionModel", "RankerModel"])
-def test_models_of_format_1_still_open(spark, name):
-    model = getattr(lightgbm_spark, f"LightGBM{name}").load(str(FORMAT_1 / name))
-    data = table("binary", 50, seed=7)
-    plain = lightgbm.Booster(model_file=FORMAT_1 / name / "model" / "lightgbm.txt")
-    assert_allclose(outputs(model, data.frame(spark)), plain.predict(data.x), rtol=0, atol=1e-12)
-    report = model.getTrainingReport()
-    assert (report.device, report.workers[0].rows, len(report.history[0].values)) == ("cpu", 450, 2)
-
-
-def test_an_estimator_of_format_1_still_opens(spark):
-    stage = LightGBMClassifier.load(str(FORMAT_1 / "Classifier"))
-    assert (stage.getNumLeaves(), stage.getCategoricalSlotIndexes()) == (4, CATEGORICAL)
-    assert not stage.isSet(stage.learningRate)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +129,7 @@ def test_the_wrong_loader_names_the_right_one(spark):
 
 @pytest.fixture
 def saved(tmp_path):
-    return shutil.copytree(FORMAT_1 / "RegressionModel", tmp_path / "model")
+    return shutil.copytree(FORMAT_2 / "RegressionModel", tmp_path / "model")
 
 
 def test_another_class_is_refused(spark, saved):

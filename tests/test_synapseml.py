@@ -32,7 +32,7 @@ def instance(name):
     kind = getattr(lightgbm_spark, name)
     if not name.endswith("Model"):
         return kind()
-    text = CHECKOUT / "tests" / "saved" / "format-1" / name.removeprefix("LightGBM") / "model"
+    text = CHECKOUT / "tests" / "saved" / "format-2" / name.removeprefix("LightGBM") / "model"
     return kind.loadNativeModelFromFile(text / "lightgbm.txt")
 
 

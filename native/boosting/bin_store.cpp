@@ -15,7 +15,7 @@ constexpr char kPurpose[] = "the bins of the rows";
 constexpr int kStagedCells = 1 << 23;
 constexpr int kPieceRows = 1 << 14;
 
-Layout LayoutOf(const LightGBM::Dataset& dataset, const Team& team) {
+Layout LayoutOf(const LightGBM::Dataset& dataset, const Communicator& communicator) {
   std::vector<Feature> features(dataset.num_features());
   for (int inner = 0; inner < dataset.num_features(); ++inner) {
     const LightGBM::BinMapper& bins = *dataset.FeatureBinMapper(inner);
@@ -29,13 +29,9 @@ Layout LayoutOf(const LightGBM::Dataset& dataset, const Team& team) {
                                                                            : Missing::kNone;
     feature.categorical = bins.bin_type() == LightGBM::BinType::CategoricalBin;
     feature.first_bin_is_commonest = bins.GetMostFreqBin() == 0;
-    feature.is_held = team.Holds(feature.index);
+    feature.is_held = communicator.Holds(feature.index);
   }
   return Layout(std::move(features));
-}
-
-DevicePtr OpenDevice(int gpu) {
-  return std::make_shared<Device>(Device{OpenKernels(std::max(gpu, 0)), TeamOfThread()});
 }
 
 // The usual storage, a dense column of four or eight bits a row, which needs no call for each cell.
@@ -80,24 +76,23 @@ void ReadPiece(const LightGBM::Dataset& dataset, const Feature& feature, int fir
 
 }  // namespace
 
-DeviceRows::DeviceRows(const DevicePtr& device, const Layout& layout, int count)
-    : rows(count), bytes(device, kPurpose, rows * layout.row_bytes) {
+DeviceRows::DeviceRows(const ContextPtr& context, const Layout& layout, int count)
+    : rows(count), bytes(context, kPurpose, rows * layout.row_bytes) {
   // The histogram kernel reads the padding of a group too.
-  if (bytes.data()) device->kernels->Zero(bytes.data(), bytes.capacity());
-  BinBytesOfThread() += bytes.capacity();
+  if (bytes.data()) context->kernels->Zero(bytes.data(), bytes.capacity());
 }
 
-BinStore::BinStore(const LightGBM::Dataset& dataset, int gpu)
-    : device_(OpenDevice(gpu)),
-      layout_(std::make_shared<Layout>(LayoutOf(dataset, device_->team))),
-      features_(device_, kPurpose, layout_->features),
-      features_of_columns_(device_, kPurpose),
-      columns_of_features_(device_, kPurpose),
-      staged_numbers_(device_, kPurpose),
-      staged_bytes_(device_, kPurpose) {
+BinStore::BinStore(const LightGBM::Dataset& dataset, int gpu, const Communicator& communicator)
+    : context_(std::make_shared<Context>(OpenKernels(std::max(gpu, 0)), communicator)),
+      layout_(std::make_shared<Layout>(LayoutOf(dataset, context_->communicator))),
+      features_(context_, kPurpose, layout_->features),
+      features_of_columns_(context_, kPurpose),
+      columns_of_features_(context_, kPurpose),
+      staged_numbers_(context_, kPurpose),
+      staged_bytes_(context_, kPurpose) {
   std::vector<int> column_of_feature(layout_->held);
   for (int index = 0; index < dataset.num_total_features(); ++index) {
-    if (!device_->team.Holds(index)) continue;
+    if (!context_->communicator.Holds(index)) continue;
     const int inner = dataset.InnerFeatureIndex(index);
     const int at = inner < 0 ? -1 : layout_->feature_of_inner[inner];
     if (at >= 0) column_of_feature[at] = static_cast<int>(feature_of_column_.size());
@@ -119,21 +114,27 @@ void BinStore::Push(const LightGBM::Dataset& dataset, int first_row, int rows, S
   staged_numbers_.Write(cells, bins.bins, cells);
   staged_numbers_.Write(2 * cells, bins.row_starts, rows + 1);
   const int* staged = staged_numbers_.data();
-  device_->kernels->ForEach(int64_t{rows} * range.held, PlaceZeros{range});
-  device_->kernels->ForEach(rows, PlaceSparseRows{range, staged + 2 * cells, staged, staged + cells,
-                                                  features_of_columns_.data()});
+  context_->kernels->ForEach(int64_t{rows} * range.held, PlaceZeros{range});
+  context_->kernels->ForEach(rows, PlaceSparseRows{range, staged + 2 * cells, staged,
+                                                   staged + cells, features_of_columns_.data()});
 }
 
 std::shared_ptr<const DeviceRows> BinStore::RowsOf(const LightGBM::Dataset& dataset) {
   if (const auto found = pushed_.find(&dataset); found != pushed_.end()) return found->second;
-  const auto copy = std::make_shared<DeviceRows>(device_, *layout_, dataset.num_data());
+  const auto copy = Allocate(dataset);
   if (layout_->held > 0) CopyInto(*copy, dataset);
   return copy;
 }
 
+std::shared_ptr<DeviceRows> BinStore::Allocate(const LightGBM::Dataset& dataset) {
+  auto rows = std::make_shared<DeviceRows>(context_, *layout_, dataset.num_data());
+  bytes_ += rows->bytes.capacity();
+  return rows;
+}
+
 DeviceRows& BinStore::Pushed(const LightGBM::Dataset& dataset) {
   auto& rows = pushed_[&dataset];
-  if (!rows) rows = std::make_shared<DeviceRows>(device_, *layout_, dataset.num_data());
+  if (!rows) rows = Allocate(dataset);
   return *rows;
 }
 
@@ -149,7 +150,7 @@ void BinStore::Place(const DeviceRows& all, int first_row, int rows, DenseBins b
   staged_bytes_.Write(0, bins.bytes, size);
   staged_numbers_.Grow(columns + 1);
   staged_numbers_.Write(0, bins.starts, columns + 1);
-  device_->kernels->ForEach(
+  context_->kernels->ForEach(
       int64_t{rows} * layout_->held,
       PlaceColumns{RangeOf(all, first_row, rows), staged_bytes_.data(), staged_numbers_.data(),
                    columns_of_features_.data(), rows});
@@ -179,16 +180,6 @@ void BinStore::CopyInto(const DeviceRows& all, const LightGBM::Dataset& dataset)
     }
     Place(all, static_cast<int>(first), rows, {bytes.data(), starts.data()});
   }
-}
-
-std::shared_ptr<BinStore>& BinStoreOfThread() {
-  thread_local std::shared_ptr<BinStore> store;
-  return store;
-}
-
-int64_t& BinBytesOfThread() {
-  thread_local int64_t bytes = 0;
-  return bytes;
 }
 
 }  // namespace lightgbm_spark

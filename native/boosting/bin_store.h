@@ -6,14 +6,14 @@
 #include <map>
 #include <memory>
 
+#include "collective/context.h"
 #include "core/layout.h"
-#include "kernels/buffer.h"
 
 namespace lightgbm_spark {
 
 // Every held cell of a Dataset as its own bin, however LightGBM would store or bundle it.
 struct DeviceRows {
-  DeviceRows(const DevicePtr& device, const Layout& layout, int count);
+  DeviceRows(const ContextPtr& context, const Layout& layout, int count);
 
   BinView view() const { return {bytes.data(), rows}; }
 
@@ -33,11 +33,13 @@ struct SparseBins {
 
 class BinStore {
  public:
-  // With the features of this Dataset, for the team of this thread.
-  BinStore(const LightGBM::Dataset& dataset, int gpu);
+  // Opens the GPU for Datasets that have the features of this one.
+  BinStore(const LightGBM::Dataset& dataset, int gpu, const Communicator& communicator);
 
-  const DevicePtr& device() const { return device_; }
+  const ContextPtr& context() const { return context_; }
   const std::shared_ptr<const Layout>& layout() const { return layout_; }
+  // The memory that the bins of all Datasets take on the device.
+  int64_t bytes() const { return bytes_; }
 
   // These take the place of the cells in the Dataset, which then needs to hold none.
   void Push(const LightGBM::Dataset& dataset, int first_row, int rows, DenseBins bins);
@@ -47,24 +49,20 @@ class BinStore {
   std::shared_ptr<const DeviceRows> RowsOf(const LightGBM::Dataset& dataset);
 
  private:
+  std::shared_ptr<DeviceRows> Allocate(const LightGBM::Dataset& dataset);
   DeviceRows& Pushed(const LightGBM::Dataset& dataset);
   BinRange RangeOf(const DeviceRows& all, int first_row, int rows) const;
   void Place(const DeviceRows& all, int first_row, int rows, DenseBins bins);
   void CopyInto(const DeviceRows& all, const LightGBM::Dataset& dataset);
 
-  DevicePtr device_;
+  ContextPtr context_;
   std::shared_ptr<const Layout> layout_;
   std::vector<int> feature_of_column_;
   Buffer<Feature> features_;
   Buffer<int> features_of_columns_, columns_of_features_, staged_numbers_;
   Buffer<uint8_t> staged_bytes_;
   std::map<const LightGBM::Dataset*, std::shared_ptr<DeviceRows>> pushed_;
+  int64_t bytes_ = 0;
 };
-
-// The store of the boosters that this thread creates from now on, or null if each has its own.
-std::shared_ptr<BinStore>& BinStoreOfThread();
-
-// The bins that this thread has put on a device.
-int64_t& BinBytesOfThread();
 
 }  // namespace lightgbm_spark

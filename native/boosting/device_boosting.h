@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "boosting/rf.hpp"
-#include "boosting/trainer.h"
+#include "boosting/tree_learner.h"
 
 namespace lightgbm_spark {
 
@@ -40,6 +40,8 @@ class DeviceBoosting final : public Base {
   static constexpr bool kIsForest = std::is_same_v<Base, LightGBM::RF>;
 
  public:
+  explicit DeviceBoosting(Communicator communicator) : communicator_(std::move(communicator)) {}
+
   void Init(const LightGBM::Config* config, const LightGBM::Dataset* dataset,
             const LightGBM::ObjectiveFunction* objective, const Metrics& metrics) override {
     metric_config_ = *config;
@@ -49,12 +51,12 @@ class DeviceBoosting final : public Base {
     } else {
       InitWithEmptyArrays(config, dataset, metrics);
     }
-    this->train_score_updater_ = trainer().MoveToDevice(*dataset, this->train_score_updater_.get());
-    trainer().Attach(&scores());
+    this->train_score_updater_ = learner().MoveToDevice(*dataset, this->train_score_updater_.get());
+    learner().Attach(&scores());
     if (objective) ConfigureGradients();
     this->data_sample_strategy_ = std::make_unique<BagHook>(this->num_data_, [this] {
       const auto* objective = this->objective_function_;
-      trainer().StartRound(this->num_init_iteration_ + rounds_,
+      learner().StartRound(this->num_init_iteration_ + rounds_,
                            objective && objective->NumPositiveData() > 0, host_gradients_);
     });
   }
@@ -62,21 +64,21 @@ class DeviceBoosting final : public Base {
   void AddValidDataset(const LightGBM::Dataset* dataset, const Metrics& metrics) override {
     Base::AddValidDataset(dataset, metrics);
     auto& added = this->valid_score_updater_.back();
-    added = trainer().MoveToDevice(*dataset, added.get());
+    added = learner().MoveToDevice(*dataset, added.get());
   }
 
   bool TrainOneIter(const float* gradients, const float* hessians) override {
     if (is_broken_) Refuse("training on with a booster after it has failed");
-    if (this->objective_function_ && trainer().label_version() != label_version_) {
+    if (this->objective_function_ && learner().label_version() != label_version_) {
       objective_->Init(this->train_data_->metadata(), this->num_data_);
       ConfigureGradients();
     }
     const bool is_custom = gradients && hessians;
     host_gradients_ = is_custom ? gradients : this->gradients_.data();
     if (is_custom) {
-      trainer().gradients().Upload(gradients, hessians);
+      learner().gradients().Upload(gradients, hessians);
     } else if (kIsForest) {
-      trainer().gradients().Upload(this->gradients_.data(), this->hessians_.data());
+      learner().gradients().Upload(this->gradients_.data(), this->hessians_.data());
     }
     scores().is_in_round = true;
     bool is_finished;
@@ -150,8 +152,8 @@ class DeviceBoosting final : public Base {
     int64_t count;
     this->GetTrainingScore(&count);
     // The gradients of rank_xendcg draw from generators, which must keep in step.
-    if (trainer().IsReplaying() && this->config_->objective != "rank_xendcg") return;
-    Gradients& gradients = trainer().gradients();
+    if (learner().IsReplaying() && this->config_->objective != "rank_xendcg") return;
+    Gradients& gradients = learner().gradients();
     if (gradients.HasKernels()) return gradients.Compute(scores().on_device());
     scores().Fetch();
     this->ResetGradientBuffers();
@@ -165,18 +167,18 @@ class DeviceBoosting final : public Base {
                                 ". Set device_type=cpu.");
   }
 
-  const TeamObjective* MakeObjective(const LightGBM::Config& config,
-                                     const LightGBM::Dataset& dataset) {
-    objective_ = std::make_unique<TeamObjective>(
-        TeamOfThread(), config, [this] { return trainer().LabelQuantile(*objective_); });
+  const DistributedObjective* MakeObjective(const LightGBM::Config& config,
+                                            const LightGBM::Dataset& dataset) {
+    objective_ = std::make_unique<DistributedObjective>(
+        communicator_, config, [this] { return learner().LabelQuantile(*objective_); });
     objective_->Init(dataset.metadata(), dataset.num_data());
     return objective_.get();
   }
 
   // The objective keeps the parameters that made it, whatever has been reset since.
   void ConfigureGradients() {
-    trainer().gradients().Configure(objective_->config(), objective_->takes_root());
-    label_version_ = trainer().label_version();
+    learner().gradients().Configure(objective_->config(), objective_->takes_root());
+    label_version_ = learner().label_version();
   }
 
   // LightGBM would clear 16 bytes on the host for each row and class, which takes longer than a
@@ -199,11 +201,11 @@ class DeviceBoosting final : public Base {
 
   // LightGBM gives such a tree the rows of this worker.
   void CountAllRowsInConstantTrees() {
-    if (trainer().all_rows() == this->num_data_) return;
+    if (learner().all_rows() == this->num_data_) return;
     for (int back = 1; back <= this->num_tree_per_iteration_; ++back) {
       LightGBM::Tree& tree = *this->models_.end()[-back];
       if (tree.num_leaves() == 1 && tree.data_count(~0) == this->num_data_)
-        tree.AsConstantTree(tree.LeafOutput(0), trainer().all_rows());
+        tree.AsConstantTree(tree.LeafOutput(0), learner().all_rows());
     }
   }
 
@@ -217,14 +219,15 @@ class DeviceBoosting final : public Base {
     }
   }
 
-  Trainer& trainer() { return static_cast<Trainer&>(*this->tree_learner_); }
+  DeviceTreeLearner& learner() { return static_cast<DeviceTreeLearner&>(*this->tree_learner_); }
   DeviceScores& scores() { return static_cast<DeviceScores&>(*this->train_score_updater_); }
 
+  const Communicator communicator_;
   int rounds_ = 0, label_version_ = 0;
   LightGBM::Config metric_config_;
   bool is_broken_ = false;
   const float* host_gradients_ = nullptr;
-  std::unique_ptr<TeamObjective> objective_;
+  std::unique_ptr<DistributedObjective> objective_;
 };
 
 }  // namespace lightgbm_spark

@@ -34,12 +34,12 @@ std::optional<RegressionGradients> RegressionOf(const LightGBM::Config& config) 
 
 // What lambdarank keeps beside the queries.
 struct RankingBuffers {
-  RankingBuffers(const DevicePtr& device, const DeviceLabels& labels,
+  RankingBuffers(const ContextPtr& context, const DeviceLabels& labels,
                  const std::vector<double>& gains, int truncation)
-      : inverse_best_dcg(device, kPurpose, labels.InverseBestDcg(gains, truncation)),
-        label_gains(device, kPurpose, gains),
-        pulls(device, kPurpose, labels.rows()),
-        factors(device, kPurpose, labels.metadata().num_queries()) {}
+      : inverse_best_dcg(context, kPurpose, labels.InverseBestDcg(gains, truncation)),
+        label_gains(context, kPurpose, gains),
+        pulls(context, kPurpose, labels.rows()),
+        factors(context, kPurpose, labels.metadata().num_queries()) {}
 
   static constexpr const char* kPurpose = "the queries";
   Buffer<double> inverse_best_dcg, label_gains, pulls, factors;
@@ -47,11 +47,11 @@ struct RankingBuffers {
 
 }  // namespace
 
-Gradients::Gradients(DevicePtr device, DeviceLabels* labels, int classes)
-    : device_(std::move(device)),
+Gradients::Gradients(ContextPtr context, DeviceLabels* labels, int classes)
+    : context_(std::move(context)),
       labels_(labels),
       classes_(classes),
-      gradients_(device_, "the gradients", static_cast<size_t>(labels->rows()) * classes) {}
+      gradients_(context_, "the gradients", static_cast<size_t>(labels->rows()) * classes) {}
 
 void Gradients::Configure(const LightGBM::Config& config, bool takes_root) {
   compute_ = nullptr;
@@ -74,7 +74,7 @@ void Gradients::Configure(const LightGBM::Config& config, bool takes_root) {
 void Gradients::Compute(const double* scores) {
   Targets targets{labels_->view(), scores, gradients_.data()};
   targets.takes_root = takes_root_;
-  compute_(*device_->kernels, targets);
+  compute_(*context_->kernels, targets);
 }
 
 void Gradients::Upload(const float* g, const float* h) {
@@ -98,8 +98,8 @@ void Gradients::ConfigureLogistic(const LightGBM::Config& config) {
       const auto own = std::count_if(labels, labels + labels_->rows(), [&](float label) {
         return op.IsPositive(label, op.positive_class);
       });
-      const double positives = device_->team.SpanOf(static_cast<int>(own)).all;
-      const double negatives = device_->team.SpanOf(labels_->rows()).all - positives;
+      const double positives = context_->communicator.SpanOf(static_cast<int>(own)).all;
+      const double negatives = context_->communicator.SpanOf(labels_->rows()).all - positives;
       if (positives > 0 && negatives > 0) {
         op.positive_weight *= std::max(positives, negatives) / positives;
         op.negative_weight *= std::max(positives, negatives) / negatives;
@@ -122,7 +122,7 @@ void Gradients::ConfigureLambdarank(const LightGBM::Config& config) {
   const int truncation = config.lambdarank_truncation_level;
   std::vector<double> gains = config.label_gain;
   LightGBM::DCGCalculator::DefaultLabelGain(&gains);
-  const auto held = std::make_shared<RankingBuffers>(device_, *labels_, gains, truncation);
+  const auto held = std::make_shared<RankingBuffers>(context_, *labels_, gains, truncation);
   compute_ = [this, held, truncation, slope = config.sigmoid, normalises = config.lambdarank_norm](
                  Kernels& kernels, const Targets& t) {
     const Ranking ranking{t,

@@ -11,7 +11,7 @@ namespace lightgbm_spark {
 
 class Gradients {
  public:
-  Gradients(DevicePtr device, DeviceLabels* labels, int classes);
+  Gradients(ContextPtr context, DeviceLabels* labels, int classes);
 
   GradientView view() const { return {gradients_.data(), labels_->rows(), classes_}; }
   const float* labels() const { return labels_->view().labels; }
@@ -28,7 +28,7 @@ class Gradients {
   void ConfigureLogistic(const LightGBM::Config& config);
   void ConfigureLambdarank(const LightGBM::Config& config);
 
-  DevicePtr device_;
+  ContextPtr context_;
   DeviceLabels* labels_;
   int classes_;
   bool takes_root_ = false;

@@ -5,7 +5,6 @@
 // Checkpoints hold journals, so later releases must read this layout.
 #pragma once
 
-#include <memory>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -45,11 +44,5 @@ class Journal {
   std::vector<double> numbers_;
   size_t next_ = 0;
 };
-
-// The journal of the next booster that this thread creates. Null keeps none.
-inline std::shared_ptr<Journal>& JournalOfThread() {
-  thread_local std::shared_ptr<Journal> journal;
-  return journal;
-}
 
 }  // namespace lightgbm_spark

@@ -8,20 +8,21 @@
 namespace lightgbm_spark {
 namespace {
 
-// LightGBM does not tell a booster when a field of its Dataset is set, so seams/fields.cpp does.
+// LightGBM does not tell a booster when a field of its Dataset is set, so c_api/dataset_fields.cpp
+// does.
 std::mutex copies_lock;
 std::set<DeviceLabels*> copies;
 
 }  // namespace
 
-DeviceLabels::DeviceLabels(const DevicePtr& device, const LightGBM::Dataset& dataset)
+DeviceLabels::DeviceLabels(const ContextPtr& context, const LightGBM::Dataset& dataset)
     : dataset_(dataset),
-      labels_(device, "the labels"),
-      weights_(device, "the weights"),
-      query_of_row_(device, "the queries"),
-      query_starts_(device, "the queries"),
-      row_of_rank_(device, "the queries"),
-      discounts_(device, "the queries") {
+      labels_(context, "the labels"),
+      weights_(context, "the weights"),
+      query_of_row_(context, "the queries"),
+      query_starts_(context, "the queries"),
+      row_of_rank_(context, "the queries"),
+      discounts_(context, "the queries") {
   const std::lock_guard lock(copies_lock);
   copies.insert(this);
 }

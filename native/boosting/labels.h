@@ -7,13 +7,13 @@
 #include <atomic>
 #include <vector>
 
-#include "kernels/buffer.h"
+#include "collective/context.h"
 
 namespace lightgbm_spark {
 
 class DeviceLabels {
  public:
-  DeviceLabels(const DevicePtr& device, const LightGBM::Dataset& dataset);
+  DeviceLabels(const ContextPtr& context, const LightGBM::Dataset& dataset);
   DeviceLabels(const DeviceLabels&) = delete;
   ~DeviceLabels();
 

@@ -13,17 +13,17 @@ constexpr int kLongestQuery = 10000;
 
 }  // namespace
 
-DeviceMetrics::DeviceMetrics(const DevicePtr& device, DeviceLabels* labels,
+DeviceMetrics::DeviceMetrics(const ContextPtr& context, DeviceLabels* labels,
                              const LightGBM::Config& config)
-    : device_(device),
+    : context_(context),
       labels_(labels),
       version_(labels->version()),
       config_(config),
       has_short_queries_(labels->metadata().num_queries() > 0 &&
                          labels->LongestQuery() <= kLongestQuery),
-      sums_(device, kPurpose),
-      query_weights_(device, kPurpose),
-      label_gains_(device, kPurpose) {
+      sums_(context, kPurpose),
+      query_weights_(context, kPurpose),
+      label_gains_(context, kPurpose) {
   if (!has_short_queries_) return;
   LightGBM::DCGCalculator::DefaultLabelGain(&config_.label_gain);
   label_gains_.Assign(config_.label_gain);
@@ -36,7 +36,7 @@ std::optional<std::vector<double>> DeviceMetrics::Of(const std::vector<std::stri
                                                      std::optional<Link> link) {
   const std::string name = names[0].substr(0, names[0].find('@'));
   if ((name == "ndcg" || name == "map") && has_short_queries_) return OfQueries(names, scores);
-  if (name == "auc" && !area_) area_.emplace(device_, labels_->metadata(), labels_->rows());
+  if (name == "auc" && !area_) area_.emplace(context_, labels_->metadata(), labels_->rows());
   const auto value = name == "auc" ? area_->Of(scores) : OfRows(name, scores, link);
   return value ? std::optional(std::vector{*value}) : std::nullopt;
 }
@@ -79,14 +79,14 @@ std::optional<double> DeviceMetrics::OfRows(const std::string& name, const doubl
 std::vector<double> DeviceMetrics::OfQueries(const std::vector<std::string>& names,
                                              const double* scores) {
   const QueryView queries = labels_->queries();
-  device_->kernels->ForEach(labels_->rows(), RankRows{queries, scores});
+  context_->kernels->ForEach(labels_->rows(), RankRows{queries, scores});
   std::vector<double> values;
   for (const std::string& name : names) {
     const int positions = std::stoi(name.substr(name.find('@') + 1));
     QueryScore score{queries, labels_->view().labels, query_weights_.data(), positions, {}, {}};
     if (name.rfind("ndcg", 0) == 0) {
       Buffer<double>& best =
-          inverse_best_dcg_.try_emplace(positions, device_, kPurpose).first->second;
+          inverse_best_dcg_.try_emplace(positions, context_, kPurpose).first->second;
       if (!best.data()) best.Assign(labels_->InverseBestDcg(config_.label_gain, positions));
       score.label_gains = label_gains_.data();
       score.inverse_best_dcg = best.data();
@@ -103,8 +103,8 @@ WeightedSum DeviceMetrics::Sum(int64_t count, const Terms& terms) {
   const int64_t many = Min<int64_t>(count, 1 << 17), few = DivideUp(many, 64);
   sums_.Grow(few + many);
   WeightedSum *second = sums_.data(), *first = second + few;
-  device_->kernels->ForEach(many, SumTerms<Terms>{terms, count, many, first});
-  device_->kernels->ForEach(few, SumTerms<StoredSums>{{first}, many, few, second});
+  context_->kernels->ForEach(many, SumTerms<Terms>{terms, count, many, first});
+  context_->kernels->ForEach(few, SumTerms<StoredSums>{{first}, many, few, second});
   WeightedSum total{};
   const std::vector<WeightedSum> sums = sums_.Read(few);
   SumTerms<StoredSums>{{sums.data()}, few, 1, &total}(0);

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "boosting/auc.h"
 #include "boosting/labels.h"
-#include "boosting/roc_area.h"
 
 namespace lightgbm_spark {
 
@@ -17,7 +17,7 @@ namespace lightgbm_spark {
 class DeviceMetrics {
  public:
   // `config` is the one with which LightGBM made its own metrics.
-  DeviceMetrics(const DevicePtr& device, DeviceLabels* labels, const LightGBM::Config& config);
+  DeviceMetrics(const ContextPtr& context, DeviceLabels* labels, const LightGBM::Config& config);
 
   int version() const { return version_; }
 
@@ -33,12 +33,12 @@ class DeviceMetrics {
   template <class Terms>
   WeightedSum Sum(int64_t count, const Terms& terms);
 
-  DevicePtr device_;
+  ContextPtr context_;
   DeviceLabels* labels_;
   int version_;
   LightGBM::Config config_;
   bool has_short_queries_;
-  std::optional<RocArea> area_;
+  std::optional<Auc> area_;
   Buffer<WeightedSum> sums_;
   Buffer<float> query_weights_;
   Buffer<double> label_gains_;

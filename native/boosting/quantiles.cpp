@@ -7,7 +7,7 @@ namespace lightgbm_spark {
 namespace {
 
 constexpr char kPurpose[] = "the quantiles of the leaves";
-constexpr int64_t kMostCounts = 1 << 18;
+constexpr int64_t kMaxCounts = 1 << 18;
 
 // Takes in the findings of a worker with later rows.
 void Merge(const Selection& later, Selection* into) {
@@ -39,12 +39,12 @@ double WithWeights(const Selection& found, QuantileRule rule) {
 
 }  // namespace
 
-Quantiles::Quantiles(const DevicePtr& device)
-    : device_(device),
-      leaf_of_row_(device, kPurpose),
-      selections_(device, kPurpose),
-      counts_(device, kPurpose),
-      totals_(device, kPurpose) {}
+Quantiles::Quantiles(const ContextPtr& context)
+    : context_(context),
+      leaf_of_row_(context, kPurpose),
+      selections_(context, kPurpose),
+      counts_(context, kPurpose),
+      totals_(context, kPurpose) {}
 
 double Quantiles::OfAll(const Residuals& residuals) {
   leaf_of_row_.AssignZeros(residuals.labels.rows);
@@ -54,17 +54,17 @@ double Quantiles::OfAll(const Residuals& residuals) {
 std::vector<double> Quantiles::OfLeaves(const Residuals& residuals, const TreeWalk& walk, Bag bag,
                                         int leaves) {
   leaf_of_row_.Reserve(residuals.labels.rows);
-  device_->kernels->ForEach(residuals.labels.rows, FindLeaves{walk, bag, leaf_of_row_.data()});
+  context_->kernels->ForEach(residuals.labels.rows, FindLeaves{walk, bag, leaf_of_row_.data()});
   return Find(residuals, leaves);
 }
 
 std::vector<double> Quantiles::Find(const Residuals& residuals, int leaves) {
-  Kernels& kernels = *device_->kernels;
+  Kernels& kernels = *context_->kernels;
   const int64_t rows = residuals.labels.rows;
   // Shorter digits take more passes, but fewer counts in memory and between the workers.
-  const int bits = leaves <= kMostCounts >> 8 && !device_->team.SplitsRows() ? 8 : 4;
+  const int bits = leaves <= kMaxCounts >> 8 && !context_->communicator.SplitsRows() ? 8 : 4;
   const int64_t cells = int64_t{leaves} << bits;
-  const int copies = static_cast<int>(std::clamp<int64_t>(Min(kMostCounts, rows) / cells, 1, 32));
+  const int copies = static_cast<int>(std::clamp<int64_t>(Min(kMaxCounts, rows) / cells, 1, 32));
   selections_.AssignZeros(leaves);
   counts_.AssignZeros(copies * cells);
   totals_.Grow(cells);
@@ -73,7 +73,7 @@ std::vector<double> Quantiles::Find(const Residuals& residuals, int leaves) {
   for (; pass.known < 64; pass.known += bits) {
     kernels.ForEach(rows, CountDigits{residuals, pass, leaf_of_row_.data()});
     kernels.ForEach(cells, AddUpCopies{pass});
-    if (device_->team.SplitsRows()) AddUpWorkers(cells);
+    if (context_->communicator.SplitsRows()) AddUpWorkers(cells);
     kernels.ForEach(leaves, SettleDigit{pass, residuals.rule});
   }
   // With all digits known, this finds the rows that have the key and their lower neighbours.
@@ -81,7 +81,7 @@ std::vector<double> Quantiles::Find(const Residuals& residuals, int leaves) {
   kernels.ForEach(leaves, WeighFirstRows{residuals, selections_.data()});
 
   std::vector<Selection> found = selections_.Read(leaves);
-  if (device_->team.SplitsRows()) found = device_->team.Gather(found);
+  if (context_->communicator.SplitsRows()) found = context_->communicator.Allgather(found);
   for (size_t at = leaves; at < found.size(); ++at) Merge(found[at], &found[at % leaves]);
   std::vector<double> values;
   for (int leaf = 0; leaf < leaves; ++leaf) {
@@ -93,9 +93,9 @@ std::vector<double> Quantiles::Find(const Residuals& residuals, int leaves) {
 
 void Quantiles::AddUpWorkers(int64_t cells) {
   std::vector<int64_t> words(2 * cells);
-  device_->kernels->Download(words.data(), totals_.data(), cells * sizeof(Tally));
-  device_->team.AddUp(&words);
-  device_->kernels->Upload(totals_.data(), words.data(), cells * sizeof(Tally));
+  context_->kernels->Download(words.data(), totals_.data(), cells * sizeof(Tally));
+  context_->communicator.AllreduceSum(&words);
+  context_->kernels->Upload(totals_.data(), words.data(), cells * sizeof(Tally));
 }
 
 }  // namespace lightgbm_spark

@@ -5,13 +5,13 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/buffer.h"
+#include "collective/context.h"
 
 namespace lightgbm_spark {
 
 class Quantiles {
  public:
-  explicit Quantiles(const DevicePtr& device);
+  explicit Quantiles(const ContextPtr& context);
 
   // Of all rows together.
   double OfAll(const Residuals& residuals);
@@ -23,7 +23,7 @@ class Quantiles {
   std::vector<double> Find(const Residuals& residuals, int leaves);
   void AddUpWorkers(int64_t cells);
 
-  DevicePtr device_;
+  ContextPtr context_;
   Buffer<int> leaf_of_row_;
   Buffer<Selection> selections_;
   Buffer<Tally> counts_, totals_;

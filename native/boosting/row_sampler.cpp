@@ -6,11 +6,11 @@ namespace lightgbm_spark {
 namespace {
 
 // The highest importance that `count` rows reach, found two bits at a time.
-uint32_t ImportanceOfTop(const Device& device, GradientView view, int64_t count) {
+uint32_t ImportanceOfTop(const Context& context, GradientView view, int64_t count) {
   uint32_t level = 0;
   for (int shift = 30; shift >= 0; shift -= 2) {
     const uint32_t step = 1u << shift;
-    const Totals reached = device.OverAllRows(device.kernels->Reduce(
+    const Totals reached = context.OverAllRows(context.kernels->Reduce(
         view.rows, CountImportantRows{view, {level + step, level + 2 * step, level + 3 * step}}));
     for (int n = 0; n < 3; ++n) level += reached.sums[n] >= count ? step : 0;
   }
@@ -33,7 +33,7 @@ Bag RowSampler::Draw(const LightGBM::Config& config, int round, bool has_positiv
   if (config.bagging_freq <= 0 || (!is_balanced && config.bagging_fraction >= 1)) return {};
 
   left_out_.Reserve(view.rows);
-  device_->kernels->ForEach(
+  context_->kernels->ForEach(
       view.rows, DrawBag{{key.With(round / config.bagging_freq), rows_.before},
                          gradients.labels(),
                          is_balanced ? config.pos_bagging_fraction : config.bagging_fraction,
@@ -46,9 +46,9 @@ Bag RowSampler::DrawImportant(const LightGBM::Config& config, Key key, GradientV
   const int64_t top = std::max<int64_t>(1, rows_.all * config.top_rate);
   const double others = std::max(1.0, std::floor(rows_.all * config.other_rate));
   const double other_share = others / std::max<double>(others, rows_.all - top);
-  const uint32_t least = ImportanceOfTop(*device_, view, top);
+  const uint32_t least = ImportanceOfTop(*context_, view, top);
   left_out_.Reserve(view.rows);
-  device_->kernels->ForEach(
+  context_->kernels->ForEach(
       view.rows, DrawImportantBag{view, {key, rows_.before}, least, other_share, left_out_.data()});
   return {left_out_.data()};
 }

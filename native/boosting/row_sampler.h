@@ -5,14 +5,14 @@
 #include <LightGBM/config.h>
 
 #include "boosting/gradients.h"
-#include "kernels/buffer.h"
+#include "collective/context.h"
 
 namespace lightgbm_spark {
 
 class RowSampler {
  public:
-  RowSampler(const DevicePtr& device, Span rows)
-      : device_(device), rows_(rows), left_out_(device, "the bag") {}
+  RowSampler(const ContextPtr& context, Span rows)
+      : context_(context), rows_(rows), left_out_(context, "the bag") {}
 
   // GOSS also scales the gradients of the rows that it draws. Only an objective with classes lets
   // positive and negative rows be bagged apart.
@@ -22,7 +22,7 @@ class RowSampler {
  private:
   Bag DrawImportant(const LightGBM::Config& config, Key key, GradientView view);
 
-  DevicePtr device_;
+  ContextPtr context_;
   Span rows_;
   Buffer<uint8_t> left_out_;
 };

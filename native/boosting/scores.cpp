@@ -8,18 +8,18 @@ namespace lightgbm_spark {
 DeviceScores::DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
                            LightGBM::ScoreUpdater* host, std::shared_ptr<DeviceLabels> labels)
     : ScoreUpdater(&dataset, host->has_init_score() ? classes : 0),
-      device_(store->device()),
+      context_(store->context()),
       layout_(store->layout()),
       rows_(store->RowsOf(dataset)),
-      scores_(device_, "the scores", static_cast<size_t>(num_data_) * classes),
-      tree_(device_, *layout_),
+      scores_(context_, "the scores", static_cast<size_t>(num_data_) * classes),
+      tree_(context_, *layout_),
       labels_(std::move(labels)) {
   score_ = std::move(host->*&DeviceScores::score_);
-  if (score_.empty()) device_->kernels->Zero(scores_.data(), scores_.capacity() * sizeof(double));
+  if (score_.empty()) context_->kernels->Zero(scores_.data(), scores_.capacity() * sizeof(double));
   scores_.Write(0, score_.data(), score_.size());
   // LightGBM takes the address before a Fetch.
   score_.reserve(scores_.capacity());
-  if (device_->team.SplitsColumns()) router_.emplace(device_, bins());
+  if (context_->communicator.SplitsColumns()) router_.emplace(context_, bins());
 }
 
 TreeWalk DeviceScores::Walk(const LightGBM::Tree& tree) {
@@ -34,7 +34,7 @@ TreeWalk DeviceScores::Walk(const LightGBM::Tree& tree) {
 void DeviceScores::AddScore(const LightGBM::Tree* tree, int k) {
   if (tree->num_leaves() == 1) return AddScore(tree->LeafOutput(0), k);
   const TreeWalk walk = Walk(*tree);
-  device_->kernels->ForEach(num_data_, AddTreeToScores{walk, tree_.leaf_values(), Changing(k)});
+  context_->kernels->ForEach(num_data_, AddTreeToScores{walk, tree_.leaf_values(), Changing(k)});
 }
 
 void DeviceScores::AddScore(const LightGBM::Tree*, const int*, int, int) {
@@ -56,7 +56,7 @@ std::optional<std::vector<double>> DeviceScores::Measure(const std::vector<std::
                                                          std::optional<Link> link) const {
   const std::lock_guard<std::mutex> lock(fetching_);
   if (!metrics_ || metrics_->version() != labels_->version())
-    metrics_.emplace(device_, labels_.get(), config);
+    metrics_.emplace(context_, labels_.get(), config);
   return metrics_->Of(names, scores_.data(), link);
 }
 
@@ -66,7 +66,7 @@ double* DeviceScores::Changing(int k) {
 }
 
 void DeviceScores::Rescale(int k, double factor, double offset) {
-  device_->kernels->ForEach(num_data_, RescaleScores{Changing(k), factor, offset});
+  context_->kernels->ForEach(num_data_, RescaleScores{Changing(k), factor, offset});
 }
 
 }  // namespace lightgbm_spark

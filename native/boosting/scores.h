@@ -52,7 +52,7 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
   double* Changing(int k);
   void Rescale(int k, double factor, double offset);
 
-  DevicePtr device_;
+  ContextPtr context_;
   std::shared_ptr<const Layout> layout_;
   std::shared_ptr<const DeviceRows> rows_;
   Buffer<double> scores_;

@@ -1,18 +1,10 @@
 #include "boosting/settings.h"
 
-#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
-#include "kernels/wave.h"
-
 namespace lightgbm_spark {
-namespace {
-
-thread_local int wave_width = kMostWaveWidth;
-
-}  // namespace
 
 void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& dataset) {
   const LightGBM::Config usual;
@@ -65,7 +57,7 @@ static double SpareRowBytes(const LightGBM::Config& config, const Layout& layout
   return 1.25 * layout.held + 64 * config.num_class - needed;
 }
 
-TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout) {
+TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout, int wave_width) {
   TreeSettings settings;
   SplitSettings& split = settings.split;
   split.l1 = config.lambda_l1;
@@ -78,13 +70,13 @@ TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout
   split.cat_smooth = config.cat_smooth;
   split.min_rows = config.min_data_in_leaf;
   split.min_group_rows = config.min_data_per_group;
-  split.most_categories = config.max_cat_threshold;
-  split.most_onehot_bins = config.max_cat_to_onehot;
+  split.max_categories = config.max_cat_threshold;
+  split.max_onehot_bins = config.max_cat_to_onehot;
   split.has_monotone = !config.monotone_constraints.empty();
   split.extra_trees = config.extra_trees;
 
-  settings.most_leaves = config.num_leaves;
-  settings.most_depth = config.max_depth;
+  settings.max_leaves = config.num_leaves;
+  settings.max_depth = config.max_depth;
   settings.monotone_penalty = config.monotone_penalty;
   settings.directions = config.monotone_constraints;
   settings.gain_factors = config.feature_contri;
@@ -98,7 +90,5 @@ TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout
   settings.wave_width = wave_width;
   return settings;
 }
-
-void SetWaveWidth(int width) { wave_width = std::clamp(width, 1, kMostWaveWidth); }
 
 }  // namespace lightgbm_spark

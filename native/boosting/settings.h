@@ -12,9 +12,6 @@ namespace lightgbm_spark {
 // Throws, naming the first parameter that the learner would otherwise ignore.
 void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& dataset);
 
-TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout);
-
-// For the boosters that this thread creates from now on. No width changes a tree.
-void SetWaveWidth(int width);
+TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout, int wave_width);
 
 }  // namespace lightgbm_spark

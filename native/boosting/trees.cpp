@@ -96,11 +96,11 @@ std::unique_ptr<Tree> ToLightGBM(const Journal::Entry& entry, const LightGBM::Da
   return tree;
 }
 
-DeviceTree::DeviceTree(const DevicePtr& device, const Layout& layout)
+DeviceTree::DeviceTree(const ContextPtr& context, const Layout& layout)
     : layout_(layout),
-      nodes_(device, "a tree"),
-      bitsets_(device, "a tree"),
-      leaf_values_(device, "a tree") {}
+      nodes_(context, "a tree"),
+      bitsets_(context, "a tree"),
+      leaf_values_(context, "a tree") {}
 
 void DeviceTree::Assign(const Tree& tree) {
   described_.clear();

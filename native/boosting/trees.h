@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "boosting/journal.h"
-#include "kernels/buffer.h"
-#include "team/row_router.h"
+#include "collective/context.h"
+#include "collective/row_router.h"
 #include "tree/node.h"
 
 namespace lightgbm_spark {
@@ -22,7 +22,7 @@ std::unique_ptr<LightGBM::Tree> ToLightGBM(const Journal::Entry& entry,
 // A tree of two leaves or more, as the device walks it.
 class DeviceTree {
  public:
-  DeviceTree(const DevicePtr& device, const Layout& layout);
+  DeviceTree(const ContextPtr& context, const Layout& layout);
 
   void Assign(const LightGBM::Tree& tree);
   // Takes the rows of a column split to their leaves, level by level.

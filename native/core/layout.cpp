@@ -15,9 +15,9 @@ Layout::Layout(std::vector<Feature> described) : features(std::move(described)) 
     return std::tuple(!a.is_held, a.bins, a.index) < std::tuple(!b.is_held, b.bins, b.index);
   });
   for (const Feature& feature : features) {
-    if (feature.bins > kMostBins) {
+    if (feature.bins > kMaxBins) {
       throw std::invalid_argument("The CUDA Tree Learner takes at most " +
-                                  std::to_string(kMostBins) + " bins a feature, but feature " +
+                                  std::to_string(kMaxBins) + " bins a feature, but feature " +
                                   std::to_string(feature.index) + " has " +
                                   std::to_string(feature.bins) + ".");
     }

@@ -9,7 +9,7 @@ namespace lightgbm_spark {
 
 constexpr int kGroupFeatures = 32;
 constexpr int kByteBins = 256;
-constexpr int kMostBins = 65536;
+constexpr int kMaxBins = 65536;
 
 // A feature's place in the rows. The groups lie one after the other, each row after row.
 struct Column {

@@ -14,7 +14,7 @@ constexpr double kNoGain = -DBL_MAX;
 struct SplitSettings {
   double l1, l2, max_delta_step, path_smooth, min_gain, min_hessian;
   double cat_l2, cat_smooth;
-  int min_rows, min_group_rows, most_categories, most_onehot_bins;
+  int min_rows, min_group_rows, max_categories, max_onehot_bins;
   bool has_monotone, extra_trees;
 
   // Whether a split's gain follows from its sums, `l1` and `l2` alone.

@@ -233,9 +233,9 @@ class CudaKernels final : public Kernels {
   template <class Kernel>
   void Launch(Kernel kernel, const HistogramWave& wave, const Layout& layout, int begin, int end,
               int lanes) {
-    constexpr int kMostGridHeight = 65535;
-    for (int first = begin; first < end; first += kMostGridHeight) {
-      const int groups = std::min(kMostGridHeight, end - first);
+    constexpr int kMaxGridHeight = 65535;
+    for (int first = begin; first < end; first += kMaxGridHeight) {
+      const int groups = std::min(kMaxGridHeight, end - first);
       const int bins = layout.groups[first + groups - 1].bins;
       const int bytes = std::min(bins * lanes, kSharedCells) * kBytesPerSharedCell;
       kernel<<<dim3(BlocksOfGroup(wave, groups, bins), groups), kHistogramThreads, bytes,
@@ -247,8 +247,8 @@ class CudaKernels final : public Kernels {
   // Each block ends with a flush of its cells. So they fill the GPU once, or a few times where a
   // flush costs little beside the rows, which evens out their ends.
   int BlocksOfGroup(const HistogramWave& wave, int groups, int bins) const {
-    constexpr int kLeastRows = 1024;
-    const int64_t rows = wave.expected_rows, worthwhile = wave.count + rows / kLeastRows;
+    constexpr int kMinRows = 1024;
+    const int64_t rows = wave.expected_rows, worthwhile = wave.count + rows / kMinRows;
     const int64_t at_once = kHistogramBlocksAtOnce * properties_.multiProcessorCount;
     const int64_t rounds = std::clamp<int64_t>(rows * groups / (at_once * 64 * (bins + 8)), 1, 8);
     return static_cast<int>(std::clamp<int64_t>(rounds * at_once / groups, 1, worthwhile));

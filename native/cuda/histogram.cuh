@@ -69,7 +69,7 @@ struct Stretch {
 // Each thread takes a job, whose work is its rows and `overhead`. It borrows the shared memory.
 __device__ inline Stretch StretchOfBlock(const HistogramWave& wave, int overhead) {
   constexpr int kWarps = kHistogramThreads / 32;
-  static_assert(2 * kMostWaveWidth <= kHistogramThreads);
+  static_assert(2 * kMaxWaveWidth <= kHistogramThreads);
   extern __shared__ int64_t of_warps[];
   Stretch& found = *reinterpret_cast<Stretch*>(of_warps + kWarps);
 

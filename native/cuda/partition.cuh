@@ -8,7 +8,7 @@ namespace lightgbm_spark {
 
 constexpr int kPartitionThreads = 256;
 constexpr int kRowsPerThread = kTileRows / kPartitionThreads;
-static_assert(kMostWaveWidth <= kPartitionThreads);
+static_assert(kMaxWaveWidth <= kPartitionThreads);
 
 // Left rows fill the range from its start and right rows from its end, so one pass is enough.
 __global__ void __launch_bounds__(kPartitionThreads)

@@ -7,23 +7,13 @@
 #include <vector>
 
 #include "kernels/kernels.h"
-#include "team/team.h"
 
 namespace lightgbm_spark {
 
 // A worker's device, for as long as any buffer is on it.
 struct Device {
   std::unique_ptr<Kernels> kernels;
-  Team team;
   size_t held_bytes = 0;
-
-  // A reduction's result over this worker's rows becomes that over all rows.
-  Totals OverAllRows(const Totals& own) const {
-    if (!team.SplitsRows()) return own;
-    Totals all{};
-    for (const Totals& totals : team.Gather<Totals>({own})) all.Add(totals);
-    return all;
-  }
 
   [[noreturn]] void ThrowTooSmall(size_t bytes, const std::string& purpose) const {
     const auto mib = [](size_t n) { return std::to_string(DivideUp(n, 1 << 20)) + " MiB"; };

@@ -21,7 +21,7 @@ PORTABLE Category CategoryAt(const Search& search, int64_t index) {
   return {node, at, search.features[at], category - search.features[at].first_category};
 }
 
-// A split takes up to `most_categories` from one end of the categories' order, so the three steps
+// A split takes up to `max_categories` from one end of the categories' order, so the three steps
 // that follow sort only the ends. They deal the bins into that many stripes. A bin can be at the
 // low end only if some stripe has no lower one, and that rules out nearly all of them.
 
@@ -38,7 +38,7 @@ struct KeyCategories {
     if (sibling >= 0) cell = cell - search.Histogram(sibling)[feature.Cell(bin)];
     const uint64_t key = search.category_keys[index] = bin > 0 ? KeyOf(node, cell) : kUnsorted;
     if (key == kUnsorted) return;
-    const int stripe = bin % search.settings.most_categories;
+    const int stripe = bin % search.settings.max_categories;
     AtomicMax(search.StripeEnds(node, feature, false) + stripe, ~key);
     AtomicMax(search.StripeEnds(node, feature, true) + stripe, key);
   }
@@ -65,7 +65,7 @@ struct ShortlistCategories {
                    *highest = search.StripeEnds(node, feature, true);
     bool may_be_at_an_end = false;
     UNROLLED
-    for (int stripe = 0; stripe < search.settings.most_categories; ++stripe)
+    for (int stripe = 0; stripe < search.settings.max_categories; ++stripe)
       may_be_at_an_end |= (lowest[stripe] <= ~key) | (highest[stripe] <= key);
     if (!may_be_at_an_end) return;
     const int64_t place =
@@ -87,7 +87,7 @@ struct RankCategories {
     const int length = static_cast<int>(search.shortlist_lengths[index / kThreads]);
     const int* bins = search.shortlists + search.FirstCategory(node, feature);
     const uint64_t* keys = search.category_keys + search.FirstCategory(node, feature);
-    const int most = search.settings.most_categories;
+    const int most = search.settings.max_categories;
     for (int own = static_cast<int>(index % kThreads); own < length; own += kThreads) {
       const int bin = bins[own];
       const uint64_t key = keys[bin];
@@ -141,7 +141,7 @@ PORTABLE Candidate BestCategorySet(const Search& search, int node, int at) {
 
   // Up to half of the sorted categories. The list has them all, or enough for both ends.
   const int64_t listed = search.shortlist_lengths[search.CategoricalAt(node, feature)];
-  const int most = static_cast<int>(Min<int64_t>((listed + 1) / 2, settings.most_categories));
+  const int most = static_cast<int>(Min<int64_t>((listed + 1) / 2, settings.max_categories));
   const int drawn = settings.extra_trees ? search.Drawn(node, feature, most - 1) : -1;
 
   Candidate best{};

@@ -142,7 +142,7 @@ struct PickAmongShares {
     const int* bins =
         search.Ends(static_cast<int>(node), search.features[best.feature], best.reversed);
     for (int n = 0; n < best.threshold; ++n) {
-      categories[node * search.settings.most_categories + n] = bins[n];
+      categories[node * search.settings.max_categories + n] = bins[n];
     }
   }
 };

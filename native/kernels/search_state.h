@@ -65,7 +65,7 @@ struct Search {
   int* shortlists;        // A feature's bins that may be among the following, in any order.
   uint64_t* stripe_ends;  // See KeyCategories. These and the lengths start as zeros.
   int64_t* shortlist_lengths;
-  int* category_ends;  // The `most_categories` lowest bins of a feature by key, then the highest.
+  int* category_ends;  // The `max_categories` lowest bins of a feature by key, then the highest.
   Candidate* feature_bests;
 
   PORTABLE int Rows(int node) const {
@@ -88,7 +88,7 @@ struct Search {
     return int64_t{node} * segment_count + feature.Segment(segment);
   }
   PORTABLE bool IsOneHot(const Feature& feature) const {
-    return feature.bins <= settings.most_onehot_bins;
+    return feature.bins <= settings.max_onehot_bins;
   }
   PORTABLE int64_t CategoricalAt(int node, const Feature& feature) const {
     return int64_t{node} * categorical_count + feature.category_index;
@@ -97,10 +97,10 @@ struct Search {
     return int64_t{node} * category_count + feature.first_category;
   }
   PORTABLE int* Ends(int node, const Feature& feature, bool high) const {
-    return category_ends + (2 * CategoricalAt(node, feature) + high) * settings.most_categories;
+    return category_ends + (2 * CategoricalAt(node, feature) + high) * settings.max_categories;
   }
   PORTABLE uint64_t* StripeEnds(int node, const Feature& feature, bool high) const {
-    return stripe_ends + (2 * CategoricalAt(node, feature) + high) * settings.most_categories;
+    return stripe_ends + (2 * CategoricalAt(node, feature) + high) * settings.max_categories;
   }
   // The only threshold that extra_trees tries, of `count`.
   PORTABLE int Drawn(int node, const Feature& feature, int count) const {

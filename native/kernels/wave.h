@@ -5,7 +5,7 @@
 
 namespace lightgbm_spark {
 
-constexpr int kMostWaveWidth = 256;
+constexpr int kMaxWaveWidth = 256;
 // The rows that one block of the partition takes.
 constexpr int kTileRows = 2048;
 

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "kernels/buffer.h"
+#include "collective/context.h"
 
 namespace lightgbm_spark {
 
@@ -29,13 +29,13 @@ inline float FactorFor(double magnitude, int bits) {
 // The largest row sets `coarse`, which gives the mean, which sets `scale`, which gives the sums.
 // Both seldom change from one tree to the next, so a single pass with those of `guess` mostly does
 // for all three. The result does not depend on the guess.
-inline FixedPoint ChooseFixedPoint(const Device& device, const Gradient* gradients, Bag bag,
+inline FixedPoint ChooseFixedPoint(const Context& context, const Gradient* gradients, Bag bag,
                                    int rows, FixedPoint guess) {
   using Sum = SumGradients::Sum;
   for (;;) {
     const Totals own =
-        device.kernels->Reduce(rows, SumGradients{gradients, bag, guess.coarse, guess.scale});
-    const Totals all = device.OverAllRows(own);
+        context.kernels->Reduce(rows, SumGradients{gradients, bag, guess.coarse, guess.scale});
+    const Totals all = context.OverAllRows(own);
     float largest[2];
     memcpy(largest, all.maxima, sizeof largest);
     if (!std::isfinite(largest[0]) || !std::isfinite(largest[1])) {

@@ -12,29 +12,29 @@ constexpr Rule kZeroGoesLeft{{0, 1, 0, false}, 0, 0, -1, false, true};
 
 }  // namespace
 
-Grower::Grower(DevicePtr device, const Layout& layout, BinView bins, RowRouter* router,
+Grower::Grower(ContextPtr context, const Layout& layout, BinView bins, RowRouter* router,
                TreeSettings settings)
-    : device_(std::move(device)),
+    : context_(std::move(context)),
       layout_(layout),
       bins_(bins),
       router_(router),
       settings_(std::move(settings)),
       sampler_(layout, settings_),
-      orders_(device_, "the order of the rows", 2 * bins.rows),
-      all_moved_(device_, "the order of the rows"),
-      routed_bitsets_(device_, "categorical splits"),
-      upload_(device_),
-      columns_(device_, layout, bins, router ? 0 : settings_.spare_row_bytes),
-      sampled_(device_, layout, bins),
-      pool_(device_, layout.cells, settings_),
+      orders_(context_, "the order of the rows", 2 * bins.rows),
+      all_moved_(context_, "the order of the rows"),
+      routed_bitsets_(context_, "categorical splits"),
+      upload_(context_),
+      columns_(context_, layout, bins, router ? 0 : settings_.spare_row_bytes),
+      sampled_(context_, layout, bins),
+      pool_(context_, layout.cells, settings_),
       limits_(layout, settings_, pool_.slots()),
-      finder_(device_, layout, settings_, sampler_, 2 * limits_.width) {
-  if (device_->team.SplitsRows()) exchange_.emplace(device_);
+      finder_(context_, layout, settings_, sampler_, 2 * limits_.width) {
+  if (context_->communicator.SplitsRows()) exchange_.emplace(context_);
 }
 
 const GrownTree& Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
   FixedPoint& fixed = fixed_points_[gradients];
-  fixed = ChooseFixedPoint(*device_, gradients, bag, static_cast<int>(bins_.rows), fixed);
+  fixed = ChooseFixedPoint(*context_, gradients, bag, static_cast<int>(bins_.rows), fixed);
   gradients_ = gradients;
   tree_.nodes.clear();
   tree_.scale = fixed.scale;
@@ -70,7 +70,7 @@ void Grower::Wave::AddPartition(RowRange rows, Rule rule) {
 void Grower::SearchRoot(Bag bag, const FixedPoint& fixed, Key key) {
   const int rows = static_cast<int>(bins_.rows);
   Wave wave{};
-  device_->kernels->ForEach(rows, NumberRows{orders_.data() + (bag.left_out ? 0 : bins_.rows)});
+  context_->kernels->ForEach(rows, NumberRows{orders_.data() + (bag.left_out ? 0 : bins_.rows)});
   if (bag.left_out) {
     wave.partition_bins = {bag.left_out, rows};
     wave.AddPartition({0, 0, rows}, kZeroGoesLeft);
@@ -137,7 +137,7 @@ void Grower::AddChildren(int id) {
   const SplitSettings& split = settings_.split;
   const NodeMath math(split, tree_.scale, {parent.sums, parent.all_rows}, parent.output,
                       parent.bounds);
-  const bool is_set = feature.categorical && feature.bins > split.most_onehot_bins;
+  const bool is_set = feature.categorical && feature.bins > split.max_onehot_bins;
 
   Node children[2];
   const Part parts[2] = {parent.best.left, math.Rest(parent.best.left)};
@@ -183,7 +183,7 @@ void Grower::AssignHistograms(int job, const std::vector<int>& parents, int firs
                               Wave* wave) {
   std::vector<Node>& nodes = tree_.nodes;
   Node& parent = nodes[parents[job]];
-  if (parent.depth + 1 == settings_.most_depth) return pool_.Release(&parent);
+  if (parent.depth + 1 == settings_.max_depth) return pool_.Release(&parent);
 
   const RowRange rows{parent.rows.order ^ 1, parent.rows.begin, parent.rows.count};
   const int lighter = parent.left + (nodes[parent.left + 1].sums.h < nodes[parent.left].sums.h);
@@ -205,7 +205,7 @@ void Grower::AssignHistograms(int job, const std::vector<int>& parents, int firs
 
 // Partitions the rows, builds the histograms and searches them. One worker waits only at the end.
 Grower::Moved Grower::Run(const Wave& wave) {
-  Kernels& kernels = *device_->kernels;
+  Kernels& kernels = *context_->kernels;
   const size_t at_moved = upload_.Add(wave.moved), at_bitsets = upload_.Add(wave.bitsets),
                at_partitions = upload_.Add(wave.partitions),
                at_histograms = upload_.Add(wave.histograms),
@@ -254,7 +254,7 @@ Grower::Moved Grower::Run(const Wave& wave) {
   for (const SplitFinder::Request& request : wave.requests) {
     Node& node = tree_.nodes[request.node];
     // Children at the greatest depth are never searched, and so need no histogram from it.
-    if (!node.CanSplit() || node.depth + 1 == settings_.most_depth) pool_.Release(&node);
+    if (!node.CanSplit() || node.depth + 1 == settings_.max_depth) pool_.Release(&node);
   }
   if (exchange_) return result;
 
@@ -271,7 +271,7 @@ Grower::Moved Grower::Run(const Wave& wave) {
 // Adds up the rows that the workers have moved, and tells the device.
 std::vector<int> Grower::AddUp(const std::vector<int>& own) {
   std::vector<int64_t> counts(own.begin(), own.end());
-  device_->team.AddUp(&counts);
+  context_->communicator.AllreduceSum(&counts);
   const std::vector<int> all(counts.begin(), counts.end());
   all_moved_.Assign(all);
   return all;

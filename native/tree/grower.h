@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/buffer.h"
-#include "team/histogram_exchange.h"
-#include "team/row_router.h"
+#include "collective/context.h"
+#include "collective/histogram_exchange.h"
+#include "collective/row_router.h"
 #include "tree/fixed_point.h"
 #include "tree/histogram_pool.h"
 #include "tree/node.h"
@@ -23,7 +23,7 @@ namespace lightgbm_spark {
 class Grower {
  public:
   // `router` is null unless the columns are split. It is left with every row at its leaf.
-  Grower(DevicePtr device, const Layout& layout, BinView bins, RowRouter* router,
+  Grower(ContextPtr context, const Layout& layout, BinView bins, RowRouter* router,
          TreeSettings settings);
 
   // `key` names the tree among those of the model. The result lasts until the next call.
@@ -59,7 +59,7 @@ class Grower {
   Moved Run(const Wave& wave);
   std::vector<int> AddUp(const std::vector<int>& own);
 
-  DevicePtr device_;
+  ContextPtr context_;
   const Layout& layout_;
   BinView bins_;
   RowRouter* router_;

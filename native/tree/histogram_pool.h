@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "kernels/buffer.h"
+#include "collective/context.h"
 #include "tree/node.h"
 #include "tree/tree_settings.h"
 
@@ -14,9 +14,9 @@ namespace lightgbm_spark {
 
 class HistogramPool {
  public:
-  HistogramPool(const DevicePtr& device, int cells, const TreeSettings& settings)
-      : slots_(CountSlots(*device, cells, settings)),
-        memory_(device, "histograms", static_cast<size_t>(slots_) * cells) {}
+  HistogramPool(const ContextPtr& context, int cells, const TreeSettings& settings)
+      : slots_(CountSlots(*context, cells, settings)),
+        memory_(context, "histograms", static_cast<size_t>(slots_) * cells) {}
 
   Sums* data() const { return memory_.data(); }
   int slots() const { return slots_; }
@@ -48,16 +48,16 @@ class HistogramPool {
   }
 
  private:
-  static int CountSlots(const Device& device, int cells, const TreeSettings& settings) {
-    constexpr double kMostBytes = 4.0 * (1 << 30);
-    const double free_bytes = static_cast<double>(device.kernels->FreeBytes());
+  static int CountSlots(const Context& context, int cells, const TreeSettings& settings) {
+    constexpr double kMaxBytes = 4.0 * (1 << 30);
+    const double free_bytes = static_cast<double>(context.kernels->FreeBytes());
     const double bytes =
-        settings.pool_bytes > 0 ? settings.pool_bytes : std::min(kMostBytes, free_bytes / 2);
+        settings.pool_bytes > 0 ? settings.pool_bytes : std::min(kMaxBytes, free_bytes / 2);
     // Nodes that are opened and then dropped have children too.
-    const double wanted = 2.0 * settings.most_leaves;
+    const double wanted = 2.0 * settings.max_leaves;
     const double own = std::clamp(bytes / sizeof(Sums) / std::max(cells, 1), 2.0, wanted);
     // The workers must open the same nodes, and build the same histograms.
-    const std::vector<int> counts = device.team.Gather<int>({static_cast<int>(own)});
+    const std::vector<int> counts = context.communicator.Allgather<int>({static_cast<int>(own)});
     return *std::min_element(counts.begin(), counts.end());
   }
 

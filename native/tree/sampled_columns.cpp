@@ -12,15 +12,15 @@ constexpr double kLargestShare = 0.7;
 }  // namespace
 
 // The histograms may take half of the free memory, and a larger copy lies briefly beside the last.
-SampledColumns::SampledColumns(const DevicePtr& device, const Layout& layout, BinView bins)
-    : device_(device),
+SampledColumns::SampledColumns(const ContextPtr& context, const Layout& layout, BinView bins)
+    : context_(context),
       whole_(layout),
       bins_(bins),
-      most_bytes_(device->kernels->FreeBytes() / 6),
-      whole_groups_(device, "the layout", layout.groups),
-      groups_(device, kPurpose),
-      sources_(device, kPurpose),
-      copy_(device, kPurpose) {}
+      max_bytes_(context->kernels->FreeBytes() / 6),
+      whole_groups_(context, "the layout", layout.groups),
+      groups_(context, kPurpose),
+      sources_(context, kPurpose),
+      copy_(context, kPurpose) {}
 
 void SampledColumns::StartTree(const std::vector<uint8_t>& kept, Bag bag) {
   narrowed_.reset();
@@ -40,13 +40,13 @@ void SampledColumns::StartTree(const std::vector<uint8_t>& kept, Bag bag) {
   groups_.Assign(narrowed_->groups);
   copy_.Reserve(bins_.rows * narrowed_->row_bytes);
   const GatherColumns gather{bins_, bag, groups_.data(), sources_.data(), copy_.data()};
-  device_->kernels->ForEach(32 * gather.Tiles() * narrowed_->groups.size(), gather);
+  context_->kernels->ForEach(32 * gather.Tiles() * narrowed_->groups.size(), gather);
 }
 
 // Features of few bins can come to share a group with a tall one, and then take more cells.
 bool SampledColumns::IsWorthCopying(const Layout& narrowed) const {
   return narrowed.row_bytes <= kLargestShare * whole_.row_bytes &&
-         static_cast<size_t>(bins_.rows * narrowed.row_bytes) <= most_bytes_ &&
+         static_cast<size_t>(bins_.rows * narrowed.row_bytes) <= max_bytes_ &&
          narrowed.cells <= whole_.cells &&
          narrowed.feature_of_segment.size() <= whole_.feature_of_segment.size();
 }

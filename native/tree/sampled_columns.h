@@ -5,13 +5,13 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/buffer.h"
+#include "collective/context.h"
 
 namespace lightgbm_spark {
 
 class SampledColumns {
  public:
-  SampledColumns(const DevicePtr& device, const Layout& layout, BinView bins);
+  SampledColumns(const ContextPtr& context, const Layout& layout, BinView bins);
 
   // `kept` says which of the held features the next tree may use.
   void StartTree(const std::vector<uint8_t>& kept, Bag bag);
@@ -24,10 +24,10 @@ class SampledColumns {
  private:
   bool IsWorthCopying(const Layout& narrowed) const;
 
-  DevicePtr device_;
+  ContextPtr context_;
   const Layout& whole_;
   BinView bins_;
-  size_t most_bytes_;
+  size_t max_bytes_;
   std::optional<Layout> narrowed_;
   Buffer<Group> whole_groups_, groups_;
   Buffer<Column> sources_;

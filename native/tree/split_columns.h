@@ -2,21 +2,22 @@
 // narrow data gets a second copy by columns if there is room for it.
 #pragma once
 
-#include "kernels/buffer.h"
+#include "collective/context.h"
 
 namespace lightgbm_spark {
 
 class SplitColumns {
  public:
-  SplitColumns(const DevicePtr& device, const Layout& layout, BinView bins, double spare_row_bytes)
-      : layout_(layout), bins_(bins), copy_(device, "the bins of the rows") {
+  SplitColumns(const ContextPtr& context, const Layout& layout, BinView bins,
+               double spare_row_bytes)
+      : layout_(layout), bins_(bins), copy_(context, "the bins of the rows") {
     const size_t bytes = bins.rows * layout.held;
     const bool is_narrow = layout.groups.size() == 1 && layout.byte_groups == 1;
-    if (!is_narrow || layout.held > spare_row_bytes || bytes > device->kernels->FreeBytes() / 4)
+    if (!is_narrow || layout.held > spare_row_bytes || bytes > context->kernels->FreeBytes() / 4)
       return;
     copy_.Reserve(bytes);
-    device->kernels->ForEach(bins.rows,
-                             CopyColumns{bins, layout.row_bytes, layout.held, copy_.data()});
+    context->kernels->ForEach(bins.rows,
+                              CopyColumns{bins, layout.row_bytes, layout.held, copy_.data()});
     bins_.bytes = copy_.data();
   }
 

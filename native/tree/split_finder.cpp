@@ -19,43 +19,43 @@ std::vector<FeatureSettings> SettingsByFeature(const Layout& layout, const TreeS
 
 // No split takes more than half of a feature's categories, so no list needs room for more.
 SplitSettings WithUsefulCategoryLimit(SplitSettings split, const Layout& layout) {
-  int most_bins = 0;
+  int max_bins = 0;
   for (const Feature& feature : layout.features) {
-    if (feature.categorical) most_bins = std::max(most_bins, feature.bins);
+    if (feature.categorical) max_bins = std::max(max_bins, feature.bins);
   }
-  split.most_categories = std::min(split.most_categories, (most_bins + 1) / 2);
+  split.max_categories = std::min(split.max_categories, (max_bins + 1) / 2);
   return split;
 }
 
 }  // namespace
 
-SplitFinder::SplitFinder(const DevicePtr& device, const Layout& layout,
+SplitFinder::SplitFinder(const ContextPtr& context, const Layout& layout,
                          const TreeSettings& settings, const FeatureSampler& sampler,
-                         int most_requests)
-    : device_(device),
+                         int max_requests)
+    : context_(context),
       layout_(layout),
       settings_(settings),
       split_(WithUsefulCategoryLimit(settings.split, layout)),
       sampler_(sampler),
-      features_(device, kPurpose),
-      feature_settings_(device, kPurpose, SettingsByFeature(layout, settings)),
-      feature_of_segment_(device, kPurpose),
-      feature_of_category_(device, kPurpose),
-      categorical_features_(device, kPurpose),
-      allowed_(device, kPurpose),
-      splittable_(device, kPurpose),
-      segment_totals_(device, kPurpose, most_requests * layout.feature_of_segment.size()),
-      category_keys_(device, kPurpose, most_requests * layout.feature_of_category.size()),
-      stripe_ends_(device, kPurpose),
-      shortlist_lengths_(device, kPurpose),
-      shortlists_(device, kPurpose, category_keys_.capacity()),
+      features_(context, kPurpose),
+      feature_settings_(context, kPurpose, SettingsByFeature(layout, settings)),
+      feature_of_segment_(context, kPurpose),
+      feature_of_category_(context, kPurpose),
+      categorical_features_(context, kPurpose),
+      allowed_(context, kPurpose),
+      splittable_(context, kPurpose),
+      segment_totals_(context, kPurpose, max_requests * layout.feature_of_segment.size()),
+      category_keys_(context, kPurpose, max_requests * layout.feature_of_category.size()),
+      stripe_ends_(context, kPurpose),
+      shortlist_lengths_(context, kPurpose),
+      shortlists_(context, kPurpose, category_keys_.capacity()),
       category_ends_(
-          device, kPurpose,
-          size_t{2} * most_requests * layout.categorical_features.size() * split_.most_categories),
-      categories_(device, kPurpose, static_cast<size_t>(most_requests) * split_.most_categories),
-      segment_bests_(device, kPurpose, most_requests * layout.feature_of_segment.size()),
-      feature_bests_(device, kPurpose, static_cast<size_t>(most_requests) * layout.held),
-      findings_(device, kPurpose, most_requests) {}
+          context, kPurpose,
+          size_t{2} * max_requests * layout.categorical_features.size() * split_.max_categories),
+      categories_(context, kPurpose, static_cast<size_t>(max_requests) * split_.max_categories),
+      segment_bests_(context, kPurpose, max_requests * layout.feature_of_segment.size()),
+      feature_bests_(context, kPurpose, static_cast<size_t>(max_requests) * layout.held),
+      findings_(context, kPurpose, max_requests) {}
 
 // Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
 void SplitFinder::StartTree(const Layout& placed, const std::vector<uint8_t>& features) {
@@ -75,7 +75,7 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
   const int categories = static_cast<int>(placed_->feature_of_category.size());
   const int categorical = static_cast<int>(placed_->categorical_features.size());
   shortlist_lengths_.AssignZeros(count * categorical);
-  stripe_ends_.AssignZeros(2 * count * categorical * split_.most_categories);
+  stripe_ends_.AssignZeros(2 * count * categorical * split_.max_categories);
   const Search search{split_,
                       tree->scale,
                       features_.data(),
@@ -103,7 +103,7 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
                       feature_bests_.data()};
   const int shares = static_cast<int>(std::sqrt(features));
 
-  Kernels& kernels = *device_->kernels;
+  Kernels& kernels = *context_->kernels;
   kernels.ForEach(count * segments, TotalSegments{search});
   kernels.ForEach(count * segments, split_.IsPlain() ? Map(SearchSegments<true>{search})
                                                      : SearchSegments<false>{search});
@@ -119,13 +119,13 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
     tree->nodes[requests[bests.size()].node].all_rows = finding.rows;
     bests.push_back(finding.best);
   }
-  std::vector<int> bins = categories_.Read(count * split_.most_categories);
-  if (device_->team.size > 1) PickAmongWorkers(&bests, &bins);
+  std::vector<int> bins = categories_.Read(count * split_.max_categories);
+  if (context_->communicator.size > 1) PickAmongWorkers(&bests, &bins);
   for (int64_t n = 0; n < count; ++n) {
     Node& node = tree->nodes[requests[n].node];
     node.best = bests[n];
     if (!node.CanSplit() || !layout_.features[node.best.feature].categorical) continue;
-    const auto first = bins.begin() + n * split_.most_categories;
+    const auto first = bins.begin() + n * split_.max_categories;
     node.categories.assign(first, first + node.best.threshold);
   }
 }
@@ -133,12 +133,12 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
 // Each has searched other features. Ties go to the lower feature index, as they do within a worker.
 void SplitFinder::PickAmongWorkers(std::vector<Candidate>* bests,
                                    std::vector<int>* categories) const {
-  const size_t count = bests->size(), most = split_.most_categories;
+  const size_t count = bests->size(), most = split_.max_categories;
   // A worker's layout is its own, so a feature travels under the Dataset's number.
   for (Candidate& best : *bests) {
     if (best.gain != kNoGain) best.feature = layout_.features[best.feature].inner;
   }
-  const std::vector<Candidate> offers = device_->team.Gather(*bests);
+  const std::vector<Candidate> offers = context_->communicator.Allgather(*bests);
   bests->assign(count, Candidate{});
   std::vector<size_t> winners(count);
   for (size_t at = 0; at < offers.size(); ++at) {
@@ -156,7 +156,7 @@ void SplitFinder::PickAmongWorkers(std::vector<Candidate>* bests,
     return best.gain > 0 && layout_.features[best.feature].categorical;
   };
   if (std::none_of(bests->begin(), bests->end(), has_categories)) return;
-  const std::vector<int> lists = device_->team.Gather(*categories);
+  const std::vector<int> lists = context_->communicator.Allgather(*categories);
   for (size_t n = 0; n < count; ++n) {
     std::copy_n(lists.begin() + winners[n] * most, most, categories->begin() + n * most);
   }

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/buffer.h"
+#include "collective/context.h"
 #include "tree/feature_sampler.h"
 #include "tree/node.h"
 #include "tree/tree_settings.h"
@@ -20,8 +20,8 @@ class SplitFinder {
     bool is_left;
   };
 
-  SplitFinder(const DevicePtr& device, const Layout& layout, const TreeSettings& settings,
-              const FeatureSampler& sampler, int most_requests);
+  SplitFinder(const ContextPtr& context, const Layout& layout, const TreeSettings& settings,
+              const FeatureSampler& sampler, int max_requests);
 
   // `placed` is the layout of the tree's histograms. `features` are those that this worker tries.
   void StartTree(const Layout& placed, const std::vector<uint8_t>& features);
@@ -38,7 +38,7 @@ class SplitFinder {
   void PickAmongWorkers(std::vector<Candidate>* bests, std::vector<int>* categories) const;
   double MonotoneFactor(int depth) const;
 
-  DevicePtr device_;
+  ContextPtr context_;
   const Layout& layout_;
   const TreeSettings& settings_;
   SplitSettings split_;

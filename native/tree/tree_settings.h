@@ -9,8 +9,8 @@ namespace lightgbm_spark {
 // How trees are grown. Features are named by their index among the user's columns.
 struct TreeSettings {
   SplitSettings split;
-  int most_leaves;
-  int most_depth;  // No limit unless positive.
+  int max_leaves;
+  int max_depth;  // No limit unless positive.
   double monotone_penalty;
   std::vector<int8_t> directions;    // Empty, or one for each column.
   std::vector<double> gain_factors;  // Likewise.

@@ -18,10 +18,9 @@ namespace lightgbm_spark {
 // come to the same limits, so they depend on nothing that is a worker's own.
 struct WaveLimits {
   WaveLimits(const Layout& layout, const TreeSettings& settings, int slots)
-      : most_leaves(settings.most_leaves),
-        width(std::min({settings.wave_width, most_leaves, Max(Min(kFew, slots / 2), slots / 4)})),
-        keeps_all(settings.most_depth > 0 &&
-                  std::ldexp(1, settings.most_depth) <= most_leaves + 1) {
+      : max_leaves(settings.max_leaves),
+        width(std::min({settings.wave_width, max_leaves, Max(Min(kFew, slots / 2), slots / 4)})),
+        keeps_all(settings.max_depth > 0 && std::ldexp(1, settings.max_depth) <= max_leaves + 1) {
     for (const Feature& feature : layout.features) {
       row_cost += settings.tree_feature_share;
       node_cost += settings.tree_feature_share * kBinCost * feature.bins;
@@ -35,7 +34,7 @@ struct WaveLimits {
   static constexpr double kWaveCost = 1e8, kBinCost = 60;
   static constexpr int kFew = 32;
 
-  int most_leaves, width;
+  int max_leaves, width;
   bool keeps_all;  // Whether the depth alone limits the tree, but for one last split at most.
   double row_cost = 0, node_cost = 0;
 };
@@ -66,7 +65,7 @@ inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout,
 
   double cost = 0;
   offer(0, 0);
-  for (int leaves = 1; leaves < limits.most_leaves && !queue.empty(); ++leaves) {
+  for (int leaves = 1; leaves < limits.max_leaves && !queue.empty(); ++leaves) {
     const int leaf = -std::get<2>(queue.top()), node = std::get<3>(queue.top());
     queue.pop();
     plan.splits.push_back({node, leaf});

@@ -5,13 +5,13 @@
 #include <cstring>
 #include <vector>
 
-#include "kernels/buffer.h"
+#include "collective/context.h"
 
 namespace lightgbm_spark {
 
 class WaveUpload {
  public:
-  explicit WaveUpload(const DevicePtr& device) : on_device_(device, "the nodes of a wave") {}
+  explicit WaveUpload(const ContextPtr& context) : on_device_(context, "the nodes of a wave") {}
 
   // Returns the array's place, which At turns into its address after Send.
   template <class T>

@@ -42,7 +42,7 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
     _jvm_class: str
     _model_class: type[M]
     _input_kwargs: dict[str, Any]
-    _groundwork: tuple[DataFrame, Any] | None = None
+    _cache: tuple[DataFrame, Any] | None = None
     # The defaults that the JVM's object is known to have, or None for those of a new one.
     _held_by_jvm: dict[str, Any] | None = None
 
@@ -91,29 +91,29 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
         if _connect.is_in_use():
             return super().fitMultiple(dataset, paramMaps)
         _class_path.attach()
-        groundwork = self._new_java_obj("lightgbm_spark.training.Groundwork", dataset)
+        cache = self._new_java_obj("lightgbm_spark.training.DatasetCache", dataset)
         stage, maps = self.copy(), list(paramMaps)
 
         def fit(index: int) -> M:
             own = stage.copy(maps[index])
-            own._groundwork = dataset, groundwork
+            own._cache = dataset, cache
             return cast(M, own.fit(dataset))
 
-        return SharedFits(fit, len(maps), groundwork.close)
+        return SharedFits(fit, len(maps), cache.close)
 
     def _fit_java(self, dataset: DataFrame) -> Any:
         self._transfer_params_to_java()
         with contextlib.ExitStack() as stack:
             # A subclass may fit other rows than it was given.
-            if self._groundwork is not None and self._groundwork[0] is dataset:
-                groundwork = self._groundwork[1]
+            if self._cache is not None and self._cache[0] is dataset:
+                cache = self._cache[1]
             else:
-                groundwork = self._new_java_obj("lightgbm_spark.training.Groundwork", dataset)
-                stack.callback(groundwork.close)
+                cache = self._new_java_obj("lightgbm_spark.training.DatasetCache", dataset)
+                stack.callback(cache.close)
             progress = self._new_java_obj("lightgbm_spark.training.Progress")
             if self.getOrDefault("showProgress") and _progress.has_viewer():
                 stack.enter_context(_progress.bar_of(progress, self._jvm_class))
-            return cast(Any, self._java_obj).fitOn(groundwork, progress)
+            return cast(Any, self._java_obj).fitOn(cache, progress)
 
     @short_errors
     def _transfer_params_to_java(self) -> None:

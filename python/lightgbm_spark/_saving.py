@@ -124,7 +124,7 @@ def _load(path: str, is_root: bool) -> Any:
         stages = [_load(folder, is_root=False) for folder in folders]
         return PipelineModel(stages)._resetUid(metadata["uid"])
     if is_root or saved.startswith((importer.Package(), _PIPELINE)):
-        return _twin_of(importer.load(path, session))
+        return _twin_of(jvm_package().package.loadSynapseML(path))
     if saved.startswith(_OURS):
         return getattr(lightgbm_spark, saved.removeprefix(_OURS)).load(path)
     return DefaultParamsReader.loadParamsInstance(path, context)

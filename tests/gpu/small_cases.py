@@ -7,8 +7,8 @@ import lightgbm
 import numpy as np
 
 from learning import train, tree_text
+from native_workers import WorkerGroup, boosters, route_boosters
 from support import CATEGORICAL, table
-from team import Team, boosters
 
 BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 1}
 # Their gradients need no logarithm, which the GPU and the host may round differently.
@@ -46,13 +46,16 @@ def fit(task, params, rows, rounds):
 
 def fit_together(split):
     data, held_out = table("regression", 1500).by_label(), table("regression", 100)
-    workers = boosters(Team(3), data, 2, split, validation=held_out, objective="l1", **BAGGING)
+    workers = boosters(
+        WorkerGroup(3), data, 2, split, validation=held_out, objective="l1", **BAGGING
+    )
     return tree_text(workers[0])
 
 
 if __name__ == "__main__":
     lightgbm.basic._LIB = ctypes.CDLL(sys.argv[1])
     lightgbm.basic._LIB.LGBM_GetLastError.restype = ctypes.c_char_p
+    route_boosters(lightgbm.basic._LIB)
     models = [fit(*case, rows=10_000, rounds=2) for case in EXACT + WITH_LOGARITHM]
     models += map(fit_together, ["rows", "columns"])
     print("trees:", sum(model.count("Tree=") for model in models))

@@ -8,6 +8,7 @@ import pytest
 import small_cases
 
 from learning import train, tree_text
+from native_workers import Worker
 from support import CHECKOUT, Table, printed, run
 
 
@@ -17,10 +18,11 @@ def test_the_gpu_grows_the_hosts_bits_at_every_wave_width(
 ):
     use_library(host_library)
     expected = small_cases.fit(task, params, rows=30_000, rounds=3)
-    library = use_library(cuda_library)
+    use_library(cuda_library)
     for width in [*range(1, 34), 100, 256]:
-        library.LGBM_SparkSetWaveWidth(width)
-        assert small_cases.fit(task, params, rows=30_000, rounds=3) == expected, width
+        with Worker() as worker:
+            worker.set_wave_width(width)
+            assert small_cases.fit(task, params, rows=30_000, rounds=3) == expected, width
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 from learning import mean_squared_error, structures, train, tree_text
+from native_workers import Worker
 from support import Table, table
 
 BAGGING = {"bagging_fraction": 0.4, "bagging_freq": 1}
@@ -112,14 +113,13 @@ def test_separable_data_after_a_thousand_rounds():
 
 
 @pytest.mark.parametrize("width", [1, 2, 7, 32, 50])
-def test_no_wave_width_pool_size_or_thread_count_changes_a_bit(use_library, cuda_library, width):
+def test_no_wave_width_pool_size_or_thread_count_changes_a_bit(width):
     data = table("binary", 6000)
     params = {"objective": "binary", "num_leaves": 90, "min_data_in_leaf": 5, "extra_trees": True}
     params |= {**BAGGING, "feature_fraction_bynode": 0.8, "max_bin": 400}
     expected = tree_text(train(data, 8, num_threads=1, **params))
-    use_library(cuda_library).LGBM_SparkSetWaveWidth(width)
-    for megabytes in (-1, 0.001, 0.5):
-        assert (
-            tree_text(train(data, 8, histogram_pool_size=megabytes, num_threads=3, **params))
-            == expected
-        )
+    with Worker() as worker:
+        worker.set_wave_width(width)
+        for megabytes in (-1, 0.001, 0.5):
+            booster = train(data, 8, histogram_pool_size=megabytes, num_threads=3, **params)
+            assert tree_text(booster) == expected

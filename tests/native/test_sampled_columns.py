@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from learning import count_equal_splits, nodes, structures, train, tree_text
+from native_workers import WorkerGroup, boosters
 from support import Table
-from team import Team, boosters
 
 CATEGORICAL = [4, 5, 100, 101]
 
@@ -37,5 +37,5 @@ def test_the_tree_is_the_cpus_on_the_features_that_it_used(wide, share, seed):
 @pytest.mark.parametrize("split", ["rows", "columns"])
 def test_several_workers_grow_the_trees_of_one(wide, split):
     params = {"feature_fraction": 0.03, "bagging_fraction": 0.7, "bagging_freq": 1}
-    (alone,) = boosters(Team(1), wide, 12, "rows", **params)
-    assert tree_text(boosters(Team(3), wide, 12, split, **params)[0]) == tree_text(alone)
+    (alone,) = boosters(WorkerGroup(1), wide, 12, "rows", **params)
+    assert tree_text(boosters(WorkerGroup(3), wide, 12, split, **params)[0]) == tree_text(alone)

@@ -1,7 +1,5 @@
 package lightgbm_spark
 
-import lightgbm_spark.metrics.Targets
-
 /** A custom objective. Each worker calls its own copy in every round, for its own rows. */
 trait FObjTrait extends Serializable {
 
@@ -16,14 +14,18 @@ trait FObjTrait extends Serializable {
 }
 
 /** The training rows of one worker, in the order of the predictions. The arrays are copies. */
-final class LightGBMDataset private[lightgbm_spark] (targets: Targets, width: Int) {
-  def numData(): Int = targets.rows
+final class LightGBMDataset private[lightgbm_spark] (
+    labels: Array[Float],
+    weights: Option[Array[Float]],
+    querySizes: Array[Int],
+    width: Int) {
+  def numData(): Int = labels.length
   def numFeature(): Int = width
-  def getLabel(): Array[Float] = targets.labels.clone()
+  def getLabel(): Array[Float] = labels.clone()
 
   /** All 1 without `weightCol`. */
-  def getWeight(): Array[Float] = Array.tabulate(targets.rows)(targets.weight(_).toFloat)
+  def getWeight(): Array[Float] = weights.fold(labels.map(_ => 1f))(_.clone())
 
   /** The sizes of a ranker's queries, whose rows follow each other. */
-  def getGroup(): Array[Int] = targets.querySizes.clone()
+  def getGroup(): Array[Int] = querySizes.clone()
 }

@@ -1,48 +1,32 @@
 package lightgbm_spark
 
-import lightgbm_spark.connect.ModelCalls
-import lightgbm_spark.data.quoted
+import lightgbm_spark.model.{Header, Objectives}
 import lightgbm_spark.params.ClassificationParams
-import lightgbm_spark.persistence.{StageReader, StageWriter}
-import lightgbm_spark.plan.{Features, Objectives, refuse}
-import lightgbm_spark.scoring.{Classes, Header, TrainedModel}
-
+import lightgbm_spark.persistence.StageReader
+import lightgbm_spark.plan.ColumnResolver
+import lightgbm_spark.scoring.{ClassifierOutputs, TrainedModel}
+import lightgbm_spark.util.refuse
 import org.apache.spark.ml.classification.{
   ProbabilisticClassificationModel,
   ProbabilisticClassifier
 }
 import org.apache.spark.ml.linalg.Vector
 import org.apache.spark.ml.param.ParamMap
-import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader, MLWritable, MLWriter}
-import org.apache.spark.sql.functions.udf
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader}
 import org.apache.spark.sql.{DataFrame, Dataset}
+import org.apache.spark.sql.functions.udf
 
 /** Gradient-boosted trees for two or more classes, grown on the device that `deviceType` names. */
 class LightGBMClassifier(override val uid: String)
     extends ProbabilisticClassifier[Vector, LightGBMClassifier, LightGBMClassificationModel]
     with ClassificationParams
-    with LightGBMEstimator[LightGBMClassificationModel]
-    with MLWritable {
+    with LightGBMEstimator[LightGBMClassifier, LightGBMClassificationModel] {
   def this() = this(Identifiable.randomUID("LightGBMClassifier"))
-
-  override protected def train(dataset: Dataset[_]): LightGBMClassificationModel =
-    fitAlone(dataset)
-
-  /** The input is read once, and binned once for all maps that ask for the same bins. */
-  override def fit(
-      dataset: Dataset[_],
-      paramMaps: Seq[ParamMap]): Seq[LightGBMClassificationModel] = fitEach(dataset, paramMaps)
 
   override private[lightgbm_spark] def modelOf(trained: TrainedModel): LightGBMClassificationModel =
     new LightGBMClassificationModel(uid, trained)
 
-  override def transformSchema(schema: StructType): StructType =
-    Features.transformSchema(this, schema)(super.transformSchema)
-
   override def copy(extra: ParamMap): LightGBMClassifier = defaultCopy(extra)
-
-  override def write: MLWriter = new StageWriter(this, None)
 }
 
 object LightGBMClassifier extends MLReadable[LightGBMClassifier] {
@@ -59,37 +43,34 @@ class LightGBMClassificationModel private[lightgbm_spark] (
     override val uid: String,
     override private[lightgbm_spark] val trained: TrainedModel)
     extends ProbabilisticClassificationModel[Vector, LightGBMClassificationModel]
-    with LightGBMModel {
+    with LightGBMModel[LightGBMClassificationModel] {
 
   /** For the ServiceLoader of Spark Connect, which demands it and never calls it. */
   private[lightgbm_spark] def this() = this("", null)
-
-  override def numFeatures: Int = trained.forest.width
 
   override def numClasses: Int = math.max(trained.forest.outputCount, 2)
 
   /** As LightGBM counts them: 1 unless it is multiclass. */
   def getActualNumClasses: Int = getBoosterNumClasses()
 
-  override def predictRaw(features: Vector): Vector = Classes.raw(forest, fitted(features))
+  override def predictRaw(features: Vector): Vector =
+    ClassifierOutputs.raw(forest, fitted(features))
 
   override protected def raw2probabilityInPlace(raw: Vector): Vector =
-    Classes.probabilities(forest, raw)
-
-  override def transformSchema(schema: StructType): StructType =
-    Features.transformSchema(this, schema)(super.transformSchema)
+    ClassifierOutputs.probabilities(forest, raw)
 
   override def transform(dataset: Dataset[_]): DataFrame = ModelCalls.answerOr(this, dataset) {
     val schema = transformSchema(dataset.schema, logging = true)
     val (model, limits) = (scorer(dataset), checkedThresholds)
     // The other outputs follow from this column, and so the trees are walked once.
-    val raw = Some(getRawPredictionCol).filter(_.nonEmpty).getOrElse(Identifiable.randomUID("raw"))
-    val probability = udf((raw: Vector) => Classes.probabilities(model.forest, raw))
-    val prediction = udf((raw: Vector) => Classes.predicted(model.forest, raw, limits))
+    val raw =
+      if (getRawPredictionCol.nonEmpty) getRawPredictionCol else Identifiable.randomUID("raw")
+    val probability = udf((raw: Vector) => ClassifierOutputs.probabilities(model.forest, raw))
+    val prediction = udf((raw: Vector) => ClassifierOutputs.predicted(model.forest, raw, limits))
     val all = withOutputs(dataset, schema)(
-      raw -> scored(dataset)(Classes.raw),
-      getProbabilityCol -> probability(quoted(raw)),
-      getPredictionCol -> prediction(quoted(raw))
+      raw -> scored(dataset)(ClassifierOutputs.raw),
+      getProbabilityCol -> probability(ColumnResolver.quoted(raw)),
+      getPredictionCol -> prediction(ColumnResolver.quoted(raw))
     )
     if (getRawPredictionCol.isEmpty) all.drop(raw) else all
   }

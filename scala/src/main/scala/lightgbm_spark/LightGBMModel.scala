@@ -2,18 +2,23 @@ package lightgbm_spark
 
 import scala.reflect.runtime.universe.TypeTag
 
-import lightgbm_spark.connect.ModelCalls
+import lightgbm_spark.model.Forest
 import lightgbm_spark.params.ModelParams
-import lightgbm_spark.persistence.{ReportJson, StageWriter}
-import lightgbm_spark.plan.{Columns, Features, Input, refuse}
-import lightgbm_spark.scoring.{Forest, RowReader, ScoreColumn, Scorer, TrainedModel}
+import lightgbm_spark.persistence.StageWriter
+import lightgbm_spark.plan.{ColumnResolver, Features, InputFeature}
+import lightgbm_spark.scoring.{ModelBooster, RowReader, ScoreColumn, Scorer, TrainedModel}
+import lightgbm_spark.util.{Json, refuse, when}
+import org.apache.spark.ml.PredictionModel
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.ml.util.{MLWritable, MLWriter}
-import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.{Column, DataFrame, Dataset, SparkSession}
+import org.apache.spark.sql.types.StructType
 
 /** What the three models share. */
-private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable {
+private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
+    extends PredictionModel[Vector, M]
+    with ModelParams
+    with MLWritable {
   private[lightgbm_spark] def trained: TrainedModel
 
   /** LightGBM's text of all iterations, which `lightgbm.Booster(model_str=...)` loads. */
@@ -55,9 +60,14 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
   /** As LightGBM counts them: 1 unless it is multiclass. */
   def getBoosterNumClasses(): Int = getModel.numClasses
 
-  def getModel: LightGBMBooster = LightGBMBooster.of(trained)
+  def getModel: LightGBMBooster = ModelBooster.of(trained)
 
   def getLightGBMBooster: LightGBMBooster = getModel
+
+  override def numFeatures: Int = trained.forest.width
+
+  override def transformSchema(schema: StructType): StructType =
+    Features.transformSchema(this, schema)(super.transformSchema)
 
   override def write: MLWriter = new StageWriter(this, Some(trained))
 
@@ -66,7 +76,7 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
 
   /** For the Python package. */
   private[lightgbm_spark] def trainingReportJson: String =
-    ReportJson.write(getTrainingReport()).toString
+    Json.of(getTrainingReport()).toString
 
   /** For the Python package: calls a method such as `predict` with a row of named values. */
   private[lightgbm_spark] def answer(method: String, argument: String): String =
@@ -85,7 +95,7 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
     trained.forest.coded(if (getPredictDisableShapeCheck) trained.forest.resized(row) else row)
 
   private[lightgbm_spark] def readerOf(
-      inputs: scala.Vector[Input],
+      inputs: scala.Vector[InputFeature],
       areColumns: Boolean): RowReader =
     RowReader.of(
       forest.header,
@@ -102,7 +112,7 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
 
   private[lightgbm_spark] def scored[A: TypeTag](dataset: Dataset[_])(
       score: (Forest, Vector) => A): Column = {
-    val columns = new Columns(dataset.schema)
+    val columns = new ColumnResolver(dataset.schema)
     val features = Features.of(this, columns)
     val reader = readerOf(features.inputs(columns), features.isInstanceOf[Features.InColumns])
     ScoreColumn(features, columns, reader, scorer(dataset))(score)
@@ -116,9 +126,8 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
       outputs: (String, Column)*): DataFrame = {
     val trees = trained.forest.treeCount
     def vectors(name: String)(values: (Forest, Vector) => Array[Double]) =
-      Some(name)
-        .filter(_.nonEmpty)
-        .map(_ -> scored(dataset)((forest, row) => Vectors.dense(values(forest, row))))
+      when(name.nonEmpty)(
+        name -> scored(dataset)((forest, row) => Vectors.dense(values(forest, row))))
     val all = outputs ++ vectors(getLeafPredictionCol)(_.leaves(_, trees)) ++ vectors(
       getFeaturesShapCol)(_.contributions(_))
     // withColumn would replace one that differs in letter case, which MLlib's check lets pass.
@@ -130,5 +139,16 @@ private[lightgbm_spark] trait LightGBMModel extends ModelParams with MLWritable 
         name,
         schema.find(_.name == name).fold(column)(field => column.as(name, field.metadata)))
     }
+  }
+}
+
+/** What the models of the regressor and the ranker share: they predict one number for a row. */
+private[lightgbm_spark] trait SingleOutputModel[M <: PredictionModel[Vector, M]]
+    extends LightGBMModel[M] {
+  override def predict(features: Vector): Double = forest.predict(fitted(features))
+
+  override def transform(dataset: Dataset[_]): DataFrame = ModelCalls.answerOr(this, dataset) {
+    val schema = transformSchema(dataset.schema)
+    withOutputs(dataset, schema)(getPredictionCol -> scored(dataset)(_.predict(_)))
   }
 }

@@ -1,42 +1,24 @@
 package lightgbm_spark
 
-import lightgbm_spark.connect.ModelCalls
 import lightgbm_spark.params.RegressionParams
-import lightgbm_spark.persistence.{StageReader, StageWriter}
-import lightgbm_spark.plan.Features
+import lightgbm_spark.persistence.StageReader
 import lightgbm_spark.scoring.TrainedModel
-
 import org.apache.spark.ml.linalg.Vector
-import org.apache.spark.ml.regression.{RegressionModel, Regressor}
 import org.apache.spark.ml.param.ParamMap
-import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader, MLWritable, MLWriter}
-import org.apache.spark.sql.types.StructType
-import org.apache.spark.sql.{DataFrame, Dataset}
+import org.apache.spark.ml.regression.{RegressionModel, Regressor}
+import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader}
 
 /** Gradient-boosted trees for a numeric label, grown on the device that `deviceType` names. */
 class LightGBMRegressor(override val uid: String)
     extends Regressor[Vector, LightGBMRegressor, LightGBMRegressionModel]
     with RegressionParams
-    with LightGBMEstimator[LightGBMRegressionModel]
-    with MLWritable {
+    with LightGBMEstimator[LightGBMRegressor, LightGBMRegressionModel] {
   def this() = this(Identifiable.randomUID("LightGBMRegressor"))
-
-  override protected def train(dataset: Dataset[_]): LightGBMRegressionModel =
-    fitAlone(dataset)
-
-  /** The input is read once, and binned once for all maps that ask for the same bins. */
-  override def fit(dataset: Dataset[_], paramMaps: Seq[ParamMap]): Seq[LightGBMRegressionModel] =
-    fitEach(dataset, paramMaps)
 
   override private[lightgbm_spark] def modelOf(trained: TrainedModel): LightGBMRegressionModel =
     new LightGBMRegressionModel(uid, trained)
 
-  override def transformSchema(schema: StructType): StructType =
-    Features.transformSchema(this, schema)(super.transformSchema)
-
   override def copy(extra: ParamMap): LightGBMRegressor = defaultCopy(extra)
-
-  override def write: MLWriter = new StageWriter(this, None)
 }
 
 object LightGBMRegressor extends MLReadable[LightGBMRegressor] {
@@ -50,22 +32,10 @@ class LightGBMRegressionModel private[lightgbm_spark] (
     override val uid: String,
     override private[lightgbm_spark] val trained: TrainedModel)
     extends RegressionModel[Vector, LightGBMRegressionModel]
-    with LightGBMModel {
+    with SingleOutputModel[LightGBMRegressionModel] {
 
   /** For the ServiceLoader of Spark Connect, which demands it and never calls it. */
   private[lightgbm_spark] def this() = this("", null)
-
-  override def numFeatures: Int = trained.forest.width
-
-  override def predict(features: Vector): Double = forest.predict(fitted(features))
-
-  override def transformSchema(schema: StructType): StructType =
-    Features.transformSchema(this, schema)(super.transformSchema)
-
-  override def transform(dataset: Dataset[_]): DataFrame = ModelCalls.answerOr(this, dataset) {
-    withOutputs(dataset, transformSchema(dataset.schema, logging = true))(
-      getPredictionCol -> scored(dataset)(_.predict(_)))
-  }
 
   override def copy(extra: ParamMap): LightGBMRegressionModel =
     copyValues(new LightGBMRegressionModel(uid, trained), ownOf(extra)).setParent(parent)

@@ -2,14 +2,17 @@ package lightgbm_spark
 
 import scala.reflect.ClassTag
 
-import lightgbm_spark.persistence.{NativeModelFile, StageReader}
-import lightgbm_spark.plan.{Objectives, refuse}
-import lightgbm_spark.scoring.{Header, TrainedModel}
+import lightgbm_spark.model.{Header, Objectives}
+import lightgbm_spark.persistence.StageReader
+import lightgbm_spark.scoring.TrainedModel
+import lightgbm_spark.storage.NativeModelFile
+import lightgbm_spark.util.{refuse, when}
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader}
 import org.apache.spark.sql.SparkSession
 
 /** The ways to a model without a fit. Each companion repeats them, for the types that Java sees. */
-private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel](implicit tag: ClassTag[M])
+private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel[_]](implicit
+    tag: ClassTag[M])
     extends MLReadable[M]
     with Serializable {
   private[lightgbm_spark] def create(uid: String, trained: TrainedModel): M
@@ -30,7 +33,7 @@ private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel](implic
     val header = trained.forest.header
     if (!suits(header)) {
       val kinds =
-        Seq(LightGBMRankerModel).filter(_ => Objectives.Ranking.contains(header.objective.head))
+        when(Objectives.Ranking.contains(header.objective.head))(LightGBMRankerModel).toList
       val advice = (kinds ++ ModelCompanion.all).find(_.suits(header)).map { other =>
         s" Call ${other.name}.loadNativeModelFromFile or loadNativeModelFromString."
       }
@@ -44,6 +47,6 @@ private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel](implic
 }
 
 private[lightgbm_spark] object ModelCompanion {
-  def all: Seq[ModelCompanion[_ <: LightGBMModel]] =
+  def all: Seq[ModelCompanion[_ <: LightGBMModel[_]]] =
     Seq(LightGBMClassificationModel, LightGBMRegressionModel, LightGBMRankerModel)
 }

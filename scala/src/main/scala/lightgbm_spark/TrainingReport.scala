@@ -34,7 +34,6 @@ final class TrainingReport private[lightgbm_spark] (
  * @param deviceName the card, as its driver names it
  * @param libraryHash the SHA-256 of the library's file
  * @param rows its training rows
- * @param executor and `threads` are None in a model that version 0.1 saved
  * @param deviceId of its GPU
  * @param binBytes of its GPU that the bins take, on cuda
  * @param bytesSent to the other workers, in `exchanges` collectives

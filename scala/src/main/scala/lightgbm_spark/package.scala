@@ -1,5 +1,5 @@
+import lightgbm_spark.cluster.ClusterDoctor
 import lightgbm_spark.persistence.SynapseML
-import lightgbm_spark.training.ClusterDoctor
 import org.apache.spark.ml.Transformer
 import org.apache.spark.sql.SparkSession
 
@@ -9,5 +9,8 @@ package object lightgbm_spark {
   def doctor(spark: SparkSession): String = ClusterDoctor.examine(spark)
 
   /** Opens a LightGBM model that SynapseML saved, or a PipelineModel with such models in it. */
-  def loadSynapseML(path: String): Transformer = SynapseML.load(path, SparkSession.active)
+  def loadSynapseML(path: String): Transformer = {
+    val models = ModelCompanion.all.map(kind => kind.name -> (kind.create(_, _)))
+    new SynapseML(SparkSession.active, models.toMap).load(path)
+  }
 }

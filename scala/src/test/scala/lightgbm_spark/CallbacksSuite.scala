@@ -7,8 +7,8 @@ import scala.util.Random
 import lightgbm_spark.TestSpark.spark
 import org.apache.spark.ml.linalg.Vectors
 import org.apache.spark.ml.param.ParamMap
-import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.{DataFrame, Dataset}
+import org.apache.spark.sql.types.StructType
 import org.scalatest.funsuite.AnyFunSuite
 import org.slf4j.Logger
 

@@ -5,13 +5,13 @@ import java.nio.file.Files
 import java.util.concurrent.atomic.AtomicInteger
 
 import lightgbm_spark.TestSpark.spark
-import lightgbm_spark.persistence.Json
+import lightgbm_spark.util.Json
 import org.apache.commons.io.FileUtils
+import org.apache.spark.{SparkEnv, TaskContext}
+import org.apache.spark.ml.{Pipeline, PipelineModel}
 import org.apache.spark.ml.linalg.Vectors
 import org.apache.spark.ml.param.ParamMap
-import org.apache.spark.ml.{Pipeline, PipelineModel}
 import org.apache.spark.sql.DataFrame
-import org.apache.spark.{SparkEnv, TaskContext}
 import org.scalatest.funsuite.AnyFunSuite
 
 class EstimatorSuite extends AnyFunSuite {

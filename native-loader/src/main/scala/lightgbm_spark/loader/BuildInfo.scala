@@ -3,10 +3,12 @@ package lightgbm_spark.loader
 import java.net.URL
 import java.util.Properties
 
+import lightgbm_spark.util.closing
+
 private[lightgbm_spark] final class StaleFile(message: String)
     extends IllegalStateException(message)
 
-private[loader] object StaleFile {
+private[lightgbm_spark] object StaleFile {
   def check(file: String, version: String, owner: String, expected: String)(cure: String): Unit =
     if (version != expected) {
       throw new StaleFile(s"$file is of lightgbm-spark $version, but $owner is of $expected. $cure")

@@ -1,7 +1,7 @@
 package lightgbm_spark.loader
 
-import com.sun.jna.ptr.{IntByReference, PointerByReference}
 import com.sun.jna.{Native, NativeLibrary}
+import com.sun.jna.ptr.{IntByReference, PointerByReference}
 
 /** Asks NVIDIA's driver for a GPU. Runs in the probe's process only. */
 private[loader] object CudaDriver {
@@ -40,7 +40,7 @@ private[loader] object CudaDriver {
         Native.toString(name),
         isGpu = true,
         platformId = -1,
-        deviceId = ordinal,
+        ordinal,
         count.getValue)
     } catch {
       case _: UnsatisfiedLinkError =>

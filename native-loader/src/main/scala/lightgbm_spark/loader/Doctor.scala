@@ -15,7 +15,7 @@ private[lightgbm_spark] object Doctor {
     try {
       val libraries = sources.map(source => s"  ${source.label.padTo(27, ' ')}${describe(source)}")
       val devices = Device.all.map { device =>
-        val request = DeviceRequest(device, deviceId = gpu.filter(_ => device != Device.Cpu))
+        val request = DeviceRequest(device, deviceId = if (device == Device.Cpu) None else gpu)
         device -> LibrarySearch.select(request, sources)
       }
       Findings(

@@ -5,6 +5,8 @@ import java.nio.charset.StandardCharsets.ISO_8859_1
 import java.nio.file.{Files, Path}
 import java.security.MessageDigest
 
+import lightgbm_spark.util.{Platform, closing}
+
 /**
  * What the bytes of a `lib_lightgbm` say about it. Finding that out runs none of its code.
  *
@@ -21,7 +23,7 @@ private[lightgbm_spark] final case class LibraryFile(
   }
 }
 
-private[loader] object LibraryFile {
+private[lightgbm_spark] object LibraryFile {
   // LightGBM has no version or capability call. Its exports tell its age, and a learner that was
   // left out of the build leaves a stub with this text behind.
   private val AnyLightGBM = "LGBM_BoosterCreate"
@@ -46,12 +48,8 @@ private[loader] object LibraryFile {
         case _ if !scan.found(SinceVersion4) =>
           Left(Problem("older than LightGBM 4.0", "Upgrade that library to LightGBM 4.0 or newer."))
         case _ =>
-          Right(
-            LibraryFile(
-              path,
-              scan.sha256,
-              Device.all.filterNot(d => scan.found(stubOf(d))),
-              scan.builtFor))
+          val devices = Device.all.filterNot(device => scan.found(stubOf(device)))
+          Right(LibraryFile(path, scan.sha256, devices, scan.builtFor))
       }
     } catch {
       case error: IOException =>

@@ -4,6 +4,8 @@ import java.nio.file.{Files, Path}
 
 import scala.collection.mutable
 
+import lightgbm_spark.loader.binding.LightGBM
+
 /** A loaded library that can train on the requested device. */
 private[lightgbm_spark] final case class Selection(
     library: LightGBM,
@@ -46,7 +48,8 @@ private[lightgbm_spark] final case class Unavailable(device: Device, rejections:
       case _ if hasLearner => Some("""Or set deviceType="cpu".""")
       case Device.Cuda =>
         Some(
-          "Run `lightgbm-spark build-native`, install the CUDA wheel of a release, " + """or set deviceType="cpu".""")
+          "Run `lightgbm-spark build-native`, install the CUDA wheel of a release, " +
+            """or set deviceType="cpu".""")
       case Device.OpenCl =>
         Some(s"""Set ${LibrarySource.PathVariable} to an OpenCL build, or set deviceType="cpu".""")
     }
@@ -65,22 +68,14 @@ private[lightgbm_spark] object LibrarySearch {
   private val loaded = mutable.Map.empty[String, LightGBM]
   private val loadedPaths = mutable.Set.empty[Path]
 
-  def select(
-      request: DeviceRequest,
-      sources: Seq[LibrarySource]): Either[Unavailable, Selection] = {
-    def search(
-        rest: List[LibrarySource],
-        rejected: Seq[Rejection]): Either[Unavailable, Selection] =
-      rest match {
-        case Nil => Left(Unavailable(request.device, rejected))
-        case source :: later =>
-          attempt(source, request) match {
-            case Right(selection) => Right(selection.copy(passedOver = rejected))
-            case Left(rejection) => search(later, rejected :+ rejection)
-          }
-      }
-    synchronized(search(sources.toList, Vector.empty))
-  }
+  def select(request: DeviceRequest, sources: Seq[LibrarySource]): Either[Unavailable, Selection] =
+    synchronized {
+      val rejected = mutable.Buffer.empty[Rejection]
+      val results = sources.iterator.map(attempt(_, request).left.map(rejected += _))
+      results
+        .collectFirst { case Right(selection) => selection.copy(passedOver = rejected.toList) }
+        .toRight(Unavailable(request.device, rejected.toList))
+    }
 
   private[loader] def inspect(source: LibrarySource): Either[Problem, LibraryFile] = synchronized {
     source.locate().flatMap { path =>

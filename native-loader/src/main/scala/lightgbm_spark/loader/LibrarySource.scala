@@ -6,6 +6,8 @@ import java.nio.file.{Files, InvalidPathException, Path, Paths}
 
 import scala.collection.mutable
 
+import lightgbm_spark.util.{Platform, TempFolder}
+
 /** A place where a library may be. */
 private[lightgbm_spark] sealed trait LibrarySource {
   def label: String
@@ -87,7 +89,7 @@ private[lightgbm_spark] object LibrarySource {
 
   private def unpack(resource: URL, openMp: Option[URL]): Either[Problem, Path] = synchronized {
     def copy(): Path =
-      PrivateFolder
+      TempFolder
         .holding((Platform.current.libraryName -> resource) :: openMp.map(OpenMp -> _).toList)
         .head
     // A cleaner of temporary files may have been round since.

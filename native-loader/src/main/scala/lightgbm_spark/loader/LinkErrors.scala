@@ -1,7 +1,7 @@
 package lightgbm_spark.loader
 
 /** Turns what the system's loader said into a cause and its cure. */
-private[loader] object LinkErrors {
+private[lightgbm_spark] object LinkErrors {
   private val MissingLinux = """(lib[\w+.-]+): cannot open shared object file""".r
   private val MissingMac = """Library not loaded: \S*?(lib[\w+.-]+\.dylib)""".r
   private val TooOld = """version .((?:GLIBC|GLIBCXX|CXXABI|GOMP)_[\d.]+). not found""".r

@@ -1,7 +1,8 @@
 package lightgbm_spark.loader
 
-import com.sun.jna.ptr.{IntByReference, LongByReference}
 import com.sun.jna.{Native, Pointer}
+import com.sun.jna.ptr.{IntByReference, LongByReference}
+import lightgbm_spark.loader.binding.LightGBM
 
 /**
  * Picks an OpenCL device through the loader that the library itself links. Runs in the probe's

@@ -5,6 +5,8 @@ import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Path, Paths}
 import java.util.concurrent.TimeUnit
 
+import lightgbm_spark.util.closing
+
 /**
  * Tries a library and a device in a child JVM. A damaged library kills the process that loads it,
  * and so can a GPU driver; the executor must outlive both in order to say so.

@@ -4,6 +4,8 @@ import java.io.ObjectOutputStream
 import java.nio.file.{Files, Paths}
 
 import com.sun.jna.Native
+import lightgbm_spark.loader.binding._
+import lightgbm_spark.util.closing
 
 /** The process that [[Probe]] starts: loads a library, finds the hardware and grows one tree. */
 private[loader] object ProbeMain {
@@ -41,14 +43,10 @@ private[loader] object ProbeMain {
     val arguments = Array[AnyRef](Int.box(ordinal), Int.box(name.length), name)
     if (!library.function("LGBM_SparkDeviceName").exists(_.invokeInt(arguments) == 0))
       CudaDriver.find(request)
-    else
-      Right(
-        Hardware(
-          Native.toString(name),
-          isGpu = true,
-          platformId = -1,
-          deviceId = ordinal,
-          library.api.LGBM_SparkDeviceCount()))
+    else {
+      val count = library.api.LGBM_SparkDeviceCount()
+      Right(Hardware(Native.toString(name), isGpu = true, platformId = -1, ordinal, count))
+    }
   }
 
   def trial(library: LightGBM, device: String, cure: String): Either[Problem, Unit] = {
@@ -62,8 +60,8 @@ private[loader] object ProbeMain {
           dataset.pushDense(0, rows, 1, values)
           dataset.setLabels(values.map(_.toFloat))
           dataset.finish()
-          closing(new NativeBooster(dataset, params))(booster =>
-            Right(booster.boost()).map(_ => ()))
+          closing(new NativeBooster(dataset, params))(_.boost())
+          Right(())
         }
       }
     catch {

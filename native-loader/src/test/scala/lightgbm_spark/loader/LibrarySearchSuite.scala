@@ -2,13 +2,14 @@ package lightgbm_spark.loader
 
 import java.net.URLClassLoader
 import java.nio.charset.StandardCharsets.UTF_8
-import java.nio.file.StandardCopyOption.REPLACE_EXISTING
 import java.nio.file.{Files, Path}
+import java.nio.file.StandardCopyOption.REPLACE_EXISTING
 import java.util.zip.{ZipEntry, ZipOutputStream}
 
 import scala.sys.process.Process
 
 import lightgbm_spark.loader.LibrarySource.{Bundled, CudaJar, UserPath}
+import lightgbm_spark.util.{Platform, closing}
 import org.scalatest.funsuite.AnyFunSuite
 
 /** The search, over real files. */

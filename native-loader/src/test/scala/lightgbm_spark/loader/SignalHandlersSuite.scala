@@ -1,5 +1,6 @@
 package lightgbm_spark.loader
 
+import lightgbm_spark.loader.binding.SignalHandlers
 import org.scalatest.funsuite.AnyFunSuite
 
 class SignalHandlersSuite extends AnyFunSuite {
@@ -10,7 +11,7 @@ class SignalHandlersSuite extends AnyFunSuite {
     val found = LibrarySearch
       .select(DeviceRequest(Device.OpenCl), Seq(LibrarySource.Bundled))
       .fold(why => fail(s"No OpenCL device works here. `make test` installs PoCL. $why"), identity)
-    assert(ProbeMain.trial(found.library, "device_type=gpu", cure = "").isRight)
+    assert(SignalHandlers.keptAround(ProbeMain.trial(found.library, "device_type=gpu", "")).isRight)
     assert(handlers == before)
   }
 }

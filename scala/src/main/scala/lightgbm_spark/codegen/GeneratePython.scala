@@ -3,10 +3,10 @@ package lightgbm_spark.codegen
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Paths}
 
-import lightgbm_spark.params.{Declarations, EstimatorParams}
 import lightgbm_spark.{LightGBMClassifier, LightGBMRanker, LightGBMRankerModel, LightGBMRegressor}
-import lightgbm_spark.persistence.Json
-import lightgbm_spark.plan.XGBoostNames
+import lightgbm_spark.config.XGBoostNames
+import lightgbm_spark.params.{Declarations, EstimatorParams}
+import lightgbm_spark.util.Json
 import org.apache.spark.ml.param._
 
 /** Writes the Python estimators and the models' Params. The argument is the package's folder. */

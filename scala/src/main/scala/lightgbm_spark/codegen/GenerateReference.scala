@@ -3,15 +3,16 @@ package lightgbm_spark.codegen
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, Paths}
 
-import lightgbm_spark.params.Declarations
-import lightgbm_spark.plan.Parallelism
-import lightgbm_spark.training.Learner
 import lightgbm_spark.{LightGBMClassifier, LightGBMRanker, LightGBMRankerModel, LightGBMRegressor}
+import lightgbm_spark.backend.{Backend, CpuBackend, CudaBackend, OpenClBackend}
+import lightgbm_spark.config.{Keys, Parallelism}
+import lightgbm_spark.params.Declarations
+import lightgbm_spark.util.when
 import org.apache.spark.ml.param.Param
 
 /** Writes the reference of the Params. The argument is the file to write. */
 private[lightgbm_spark] object GenerateReference {
-  private val Learners = Seq(Learner.Cpu, Learner.OpenCl, Learner.Cuda)
+  private val Backends = Seq(CpuBackend, OpenClBackend, CudaBackend)
 
   def main(arguments: Array[String]): Unit =
     Files.write(Paths.get(arguments(0)), page.getBytes(UTF_8))
@@ -64,23 +65,20 @@ private[lightgbm_spark] object GenerateReference {
   private def devices(param: Param[Any], key: Option[String]): String =
     if (param.doc.startsWith("No effect") || param.name == "referenceDataset") "none"
     else
-      Learners
-        .flatMap { learner =>
-          val name = learner.device.name
-          key match {
-            case Some("tree_learner") =>
-              Some(s"$name (${learner.splits.map(_.name).mkString(", ")})")
-            case Some("top_k") =>
-              Some(name).filter(_ => learner.splits.contains(Parallelism.Voting))
-            case Some(fixed) if learner.layout.exists(_._1 == fixed) => None
-            case _ =>
-              Some(
-                learner.onlyValues
-                  .find(only => key.contains(only._1))
-                  .fold(name)(only => s"$name (only ${code(only._2)})"))
-          }
-        }
-        .mkString(", ")
+      Backends.flatMap(support(_, key)).mkString(", ")
+
+  private def support(backend: Backend, key: Option[String]): Option[String] = {
+    val name = backend.device.name
+    key match {
+      case Some(Keys.TreeLearner.name) =>
+        Some(s"$name (${backend.parallelisms.map(_.name).mkString(", ")})")
+      case Some(Keys.TopK.name) => when(backend.parallelisms.contains(Parallelism.Voting))(name)
+      case Some(fixed) if backend.storageSettings.exists(_.key == fixed) => None
+      case _ =>
+        val fixed = backend.fixedKeys.find(own => key.contains(own.name))
+        Some(fixed.fold(name)(own => s"$name (only ${code(own.default)})"))
+    }
+  }
 
   private def code(text: String) = s"`$text`"
 

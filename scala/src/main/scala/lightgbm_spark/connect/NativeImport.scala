@@ -1,9 +1,9 @@
 package lightgbm_spark.connect
 
 import lightgbm_spark.ModelCompanion
-import lightgbm_spark.persistence.NativeModelFile
-import org.apache.spark.ml.param.ParamMap
+import lightgbm_spark.storage.NativeModelFile
 import org.apache.spark.ml.{Estimator, Model}
+import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.types.StructType
 

@@ -1,11 +1,12 @@
 package lightgbm_spark.connect
 
+import lightgbm_spark.ModelCalls
+import lightgbm_spark.cluster.ClusterDoctor
 import lightgbm_spark.loader.BuildInfo
-import lightgbm_spark.training.ClusterDoctor
 import org.apache.spark.ml.Transformer
 import org.apache.spark.ml.param.ParamMap
-import org.apache.spark.sql.types.{StringType, StructType}
 import org.apache.spark.sql.{DataFrame, Dataset}
+import org.apache.spark.sql.types.{StringType, StructType}
 
 /** As [[ModelCalls]], for the calls that concern no model. */
 private[lightgbm_spark] final class ServerCalls(override val uid: String) extends Transformer {
@@ -13,9 +14,9 @@ private[lightgbm_spark] final class ServerCalls(override val uid: String) extend
 
   override def transform(call: Dataset[_]): DataFrame =
     call.schema.head.metadata.getString("method") match {
-      case "doctor" => Answer(ClusterDoctor.examine(call.sparkSession), call)
+      case "doctor" => ModelCalls.asRows(ClusterDoctor.examine(call.sparkSession), call)
       // Every later release must answer this, so that a client can name a jar that is not its own.
-      case _ => Answer(Seq(BuildInfo.main.version, BuildInfo.main.jar), call)
+      case _ => ModelCalls.asRows(Seq(BuildInfo.main.version, BuildInfo.main.jar), call)
     }
 
   override def transformSchema(schema: StructType): StructType =

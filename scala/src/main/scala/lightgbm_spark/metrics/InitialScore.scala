@@ -2,34 +2,38 @@ package lightgbm_spark.metrics
 
 import java.lang.Float.{floatToIntBits, intBitsToFloat}
 
-import lightgbm_spark.loader.Team
-import lightgbm_spark.plan.{Objectives, TrainingPlan}
+import lightgbm_spark.config.Keys
+import lightgbm_spark.loader.binding.Communicator
+import lightgbm_spark.model.Objectives
+import lightgbm_spark.plan.TrainingPlan
+import lightgbm_spark.util.when
 
 /**
  * The score from which LightGBM would start on the rows of all workers, for the objectives whose
- * scores it would otherwise average. Our CUDA learner has its own, in team_objective.cpp.
+ * scores it would otherwise average. Our CUDA learner has its own, in distributed_objective.cpp.
  */
 private[lightgbm_spark] object InitialScore {
-  def of(plan: TrainingPlan, team: Team, own: Targets): Option[() => Double] =
-    Some(() => compute(plan, team, own)).filter(_ => Objectives.Regression.contains(plan.objective))
+  def of(plan: TrainingPlan, communicator: Communicator, own: Targets): Option[() => Double] =
+    when(Objectives.Regression.contains(plan.objective))(() => compute(plan, communicator, own))
 
-  private def compute(plan: TrainingPlan, team: Team, own: Targets): Double = {
+  private def compute(plan: TrainingPlan, communicator: Communicator, own: Targets): Double = {
     val labels =
-      if (!plan.settings.isTrue("reg_sqrt")) own.labels
+      if (!plan.settings(Keys.RegSqrt)) own.labels
       else own.labels.map(label => Math.copySign(math.sqrt(label.abs.toDouble).toFloat, label))
     val targets = own.copy(labels = labels)
     lazy val mean = {
       val sums =
-        team.sum(Array(targets.weightedSum(labels(_).toDouble), targets.weightedSum(_ => 1)))
+        communicator.sum(
+          Array(targets.weightedSum(labels(_).toDouble), targets.weightedSum(_ => 1)))
       sums(0) / sums(1)
     }
     plan.objective match {
-      case "regression_l1" => quantile(team, targets, 0.5)
-      case "quantile" => quantile(team, targets, plan.settings.double("alpha").get.toFloat.toDouble)
+      case "regression_l1" => quantile(communicator, targets, 0.5)
+      case "quantile" => quantile(communicator, targets, plan.settings(Keys.Alpha).toFloat.toDouble)
       case "mape" =>
         val relative =
           Array.tabulate(own.rows)(row => 1 / (labels(row).abs max 1f) * own.weight(row).toFloat)
-        quantile(team, targets.copy(weights = Some(relative)), 0.5)
+        quantile(communicator, targets.copy(weights = Some(relative)), 0.5)
       case "poisson" | "gamma" | "tweedie" => math.log(mean)
       case "cross_entropy" =>
         val share = mean max 1e-15 min 1 - 1e-15
@@ -40,12 +44,12 @@ private[lightgbm_spark] object InitialScore {
   }
 
   /** As LightGBM defines it, between the label that the weight reaches and the one before. */
-  private def quantile(team: Team, targets: Targets, alpha: Double): Double = {
+  private def quantile(communicator: Communicator, targets: Targets, alpha: Double): Double = {
     val keys = targets.labels.map(label => ordered(floatToIntBits(label + 0f)))
     def all(counts: Int => Boolean) =
-      team.sum(Array(targets.weightedSum(row => if (counts(row)) 1 else 0)))(0)
+      communicator.sum(Array(targets.weightedSum(row => if (counts(row)) 1 else 0)))(0)
     def extreme(own: Array[Int])(pick: Seq[Double] => Double) =
-      Some(team.gather(own.map(_.toDouble)).flatten).filter(_.nonEmpty).map(pick(_).toInt)
+      Some(communicator.gather(own.map(_.toDouble)).flatten).filter(_.nonEmpty).map(pick(_).toInt)
     def valueOf(key: Int) = intBitsToFloat(ordered(key)).toDouble
 
     val total = all(_ => true)
@@ -64,7 +68,7 @@ private[lightgbm_spark] object InitialScore {
       if (targets.weights.isEmpty)
         upper - (upper - lower) * (if (below == limit) descent % 1 else 0)
       else {
-        val tied = team
+        val tied = communicator
           .gather(keys.indices.filter(keys(_) == key).take(2).map(targets.weight).toArray)
           .flatten
         val isLast = key == highest && tied.size == 1

@@ -1,5 +1,7 @@
 package lightgbm_spark.metrics
 
+import lightgbm_spark.util.loop
+
 /** What a worker's rows of one data set are measured against. It may have none. */
 private[lightgbm_spark] final case class Targets(
     labels: Array[Float],
@@ -10,7 +12,7 @@ private[lightgbm_spark] final case class Targets(
 
   def weightedSum(value: Int => Double): Double = {
     var sum = 0.0
-    lightgbm_spark.data.loop(rows)(row => sum += weight(row) * value(row))
+    loop(rows)(row => sum += weight(row) * value(row))
     sum
   }
 

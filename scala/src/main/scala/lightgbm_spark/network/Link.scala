@@ -5,13 +5,15 @@ import java.nio.ByteBuffer
 import java.nio.channels.{SelectionKey, SocketChannel}
 import java.util.ArrayDeque
 
+import lightgbm_spark.util.when
+
 /** Messages over an admitted connection, each after its length. No call blocks. */
 private[lightgbm_spark] final class Link private[network] (
     channel: SocketChannel,
-    seal: Option[Seal])
+    cipher: Option[RecordCipher])
     extends AutoCloseable {
   // NIO copies all of a heap buffer for each call, however little the socket takes.
-  private val pieceBytes = if (seal.isEmpty) 1 << 20 else 1 << 16
+  private val pieceBytes = if (cipher.isEmpty) 1 << 20 else 1 << 16
   private val outgoing = new ArrayDeque[ByteBuffer]
   private var header = ByteBuffer.allocate(4)
   private var body = Option.empty[ByteBuffer]
@@ -28,7 +30,7 @@ private[lightgbm_spark] final class Link private[network] (
       while (part.hasRemaining) {
         val piece = nextPiece(part)
         part.position(part.position() + piece.remaining)
-        outgoing.add(seal.fold(piece)(_.close(piece)))
+        outgoing.add(cipher.fold(piece)(_.close(piece)))
       }
     }
 
@@ -64,7 +66,7 @@ private[lightgbm_spark] final class Link private[network] (
   }
 
   /** What to wait for before the next call. */
-  def interest(wantsMessage: Boolean): Waiter.Interest = channel ->
+  def interest(wantsMessage: Boolean): Poller.Interest = channel ->
     ((if (wantsMessage) SelectionKey.OP_READ else 0) |
       (if (outgoing.isEmpty) 0 else SelectionKey.OP_WRITE))
 
@@ -75,17 +77,17 @@ private[lightgbm_spark] final class Link private[network] (
 
   private def fill(target: ByteBuffer): Boolean = {
     var isBlocked = false
-    while (target.hasRemaining && !isBlocked) seal match {
+    while (target.hasRemaining && !isBlocked) cipher match {
       case None =>
         val count = read(nextPiece(target))
         target.position(target.position() + count)
         isBlocked = count == 0
       case Some(keys) =>
         val next =
-          record.getOrElse(ByteBuffer.allocate(nextPiece(target).remaining + Seal.TagBytes))
+          record.getOrElse(ByteBuffer.allocate(nextPiece(target).remaining + RecordCipher.TagBytes))
         read(next)
         isBlocked = next.hasRemaining
-        record = Some(next).filter(_ => isBlocked)
+        record = when(isBlocked)(next)
         if (!isBlocked) keys.open(next.array, target)
     }
     !isBlocked

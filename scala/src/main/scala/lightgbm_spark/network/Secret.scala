@@ -18,12 +18,12 @@ private[lightgbm_spark] final class Secret(val encrypts: Boolean) extends Serial
   private val key = Secret.random(32)
 
   /** What both ends of a connection know once each has sent its nonce. */
-  private[network] def agree(
+  private[network] def sessionKeys(
       caller: Int,
       callee: Int,
       challenge: Array[Byte],
-      nonce: Array[Byte]): Agreement =
-    new Agreement({ purpose =>
+      nonce: Array[Byte]): SessionKeys =
+    new SessionKeys({ purpose =>
       val mac = Mac.getInstance("HmacSHA256")
       mac.init(new SecretKeySpec(key, "HmacSHA256"))
       Seq(ByteBuffer.allocate(8).putInt(caller).putInt(callee).array, challenge, nonce)
@@ -43,8 +43,7 @@ private[lightgbm_spark] object Secret {
     "spark.ssl.enabled",
     "spark.ssl.rpc.enabled")
 
-  def likeSparksTraffic(conf: SparkConf): Secret = new Secret(
-    EncryptionKeys.exists(conf.getBoolean(_, false)))
+  def create(conf: SparkConf): Secret = new Secret(EncryptionKeys.exists(conf.getBoolean(_, false)))
 
   def random(count: Int): Array[Byte] = {
     val bytes = new Array[Byte](count)
@@ -53,12 +52,12 @@ private[lightgbm_spark] object Secret {
   }
 }
 
-private[network] final class Agreement(derive: String => Array[Byte]) {
+private[network] final class SessionKeys(derive: String => Array[Byte]) {
   def callerProof: Array[Byte] = derive("caller's proof")
   def calleeProof: Array[Byte] = derive("callee's proof")
 
-  def seal(isCaller: Boolean): Seal = {
+  def cipher(isCaller: Boolean): RecordCipher = {
     val (outward, inward) = (derive("from the caller"), derive("from the callee"))
-    if (isCaller) new Seal(outward, inward) else new Seal(inward, outward)
+    if (isCaller) new RecordCipher(outward, inward) else new RecordCipher(inward, outward)
   }
 }

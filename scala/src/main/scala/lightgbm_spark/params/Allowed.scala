@@ -3,7 +3,9 @@ package lightgbm_spark.params
 import java.util.Locale
 
 /** The values that a Param takes, with the words for them that end its doc. */
-private[lightgbm_spark] final case class Allowed[-A](words: String, test: A => Boolean)
+private[lightgbm_spark] final case class Allowed[-A](words: String, test: A => Boolean) {
+  def after(doc: String): String = s"$doc $words".trim
+}
 
 private[lightgbm_spark] object Allowed {
   val any: Allowed[Any] = Allowed("", _ != null)

@@ -6,116 +6,61 @@ import lightgbm_spark.params.Allowed._
 private[lightgbm_spark] trait BoostingParams extends BoostingParamsAccessors {
   private[params] def defaultObjective: String
 
-  final val objective = native.string(
-    "objective",
-    "objective",
-    defaultObjective,
-    any,
+  final val objective = declare("objective", "objective").string(defaultObjective)(
     "The loss to minimise, by any of LightGBM's names for it. If it is not set, a fit with " +
-      "modelString takes that model's."
-  )
+      "modelString takes that model's.")
 
-  final val fobj = own.objective(
-    "fobj",
+  final val fobj = declare("fobj").objective(
     "An FObjTrait on the JVM that computes the gradients. objective still gives the rule for " +
-      "the labels, the default metric, and the way from raw scores to predictions."
-  )
+      "the labels, the default metric, and the way from raw scores to predictions.")
 
-  final val boostingType = native.string(
-    "boostingType",
-    "boosting",
-    default = "gbdt",
-    oneOf("gbdt", "gbrt", "dart", "goss", "rf", "random_forest"),
-    "The boosting algorithm.")
+  final val boostingType = declare("boostingType", "boosting").string(
+    "gbdt",
+    oneOf("gbdt", "gbrt", "dart", "goss", "rf", "random_forest"))("The boosting algorithm.")
 
   final val numIterations =
-    native.int("numIterations", "num_iterations", default = 100, atLeast(1), "Rounds of boosting.")
+    declare("numIterations", "num_iterations").int(100, atLeast(1))("Rounds of boosting.")
 
-  final val modelString = own.string(
-    "modelString",
-    Some(""),
+  final val modelString = declare("modelString").string("")(
     "The text of a LightGBM model from whose scores boosting goes on. Its trees come first in the new model.")
 
-  final val numBatches = own.int(
-    "numBatches",
-    default = 0,
-    atLeast(0),
+  final val numBatches = declare("numBatches").int(0, atLeast(0))(
     "Splits the training rows into so many batches, each of which adds numIterations rounds to the model.")
 
-  final val learningRate = native.double(
-    "learningRate",
-    "learning_rate",
-    default = 0.1,
-    positive,
-    "Shrinkage of each tree.")
+  final val learningRate =
+    declare("learningRate", "learning_rate").double(0.1, positive)("Shrinkage of each tree.")
 
-  final val boostFromAverage = native.boolean(
-    "boostFromAverage",
-    "boost_from_average",
-    default = true,
-    "Whether boosting starts from the best constant rather than from 0.")
+  final val boostFromAverage = declare("boostFromAverage", "boost_from_average").boolean(default =
+    true)("Whether boosting starts from the best constant rather than from 0.")
 
-  final val metric = native.string(
-    "metric",
-    "metric",
-    default = "",
-    any,
+  final val metric = declare("metric", "metric").string("")(
     "Metrics for the validation rows, with commas between them; empty takes the objective's " +
-      "own. Without validation rows they are measured on the training rows, after the last round."
-  )
+      "own. Without validation rows they are measured on the training rows, after the last round.")
 
-  final val isProvideTrainingMetric = native.boolean(
-    "isProvideTrainingMetric",
-    "is_provide_training_metric",
-    default = false,
-    "Whether to measure the training rows after every round.")
+  final val isProvideTrainingMetric =
+    declare("isProvideTrainingMetric", "is_provide_training_metric").boolean(default = false)(
+      "Whether to measure the training rows after every round.")
 
-  final val earlyStoppingRound = native.int(
-    "earlyStoppingRound",
-    "early_stopping_round",
-    default = 0,
-    any,
+  final val earlyStoppingRound = declare("earlyStoppingRound", "early_stopping_round").int(0)(
     "Stop when a validation metric has not improved for this many rounds, and keep the best " +
-      "round's trees; 0 or less never stops."
-  )
+      "round's trees; 0 or less never stops.")
 
-  final val improvementTolerance = native.double(
-    "improvementTolerance",
-    "early_stopping_min_delta",
-    default = 0.0,
-    nonNegative,
-    "By how much a metric must beat its best value to count as improved.")
+  final val improvementTolerance =
+    declare("improvementTolerance", "early_stopping_min_delta").double(0.0, nonNegative)(
+      "By how much a metric must beat its best value to count as improved.")
 
-  final val dropRate = native.double(
-    "dropRate",
-    "drop_rate",
-    default = 0.1,
-    probability,
+  final val dropRate = declare("dropRate", "drop_rate").double(0.1, probability)(
     "DART: the share of trees that a round drops.")
 
-  final val maxDrop = native.int(
-    "maxDrop",
-    "max_drop",
-    default = 50,
-    any,
+  final val maxDrop = declare("maxDrop", "max_drop").int(50)(
     "DART: most trees that a round drops; 0 or less is no limit.")
 
-  final val skipDrop = native.double(
-    "skipDrop",
-    "skip_drop",
-    default = 0.5,
-    probability,
+  final val skipDrop = declare("skipDrop", "skip_drop").double(0.5, probability)(
     "DART: the chance that a round drops nothing.")
 
-  final val uniformDrop = native.boolean(
-    "uniformDrop",
-    "uniform_drop",
-    default = false,
+  final val uniformDrop = declare("uniformDrop", "uniform_drop").boolean(default = false)(
     "DART: whether all trees are as likely to be dropped, whatever their weight.")
 
-  final val xGBoostDartMode = native.boolean(
-    "xGBoostDartMode",
-    "xgboost_dart_mode",
-    default = false,
-    "DART: whether to reweight trees as XGBoost does.")
+  final val xGBoostDartMode = declare("xGBoostDartMode", "xgboost_dart_mode").boolean(default =
+    false)("DART: whether to reweight trees as XGBoost does.")
 }

@@ -5,10 +5,7 @@ private[lightgbm_spark] trait ClassificationParams
     with ClassificationParamsAccessors {
   override private[params] def defaultObjective: String = "binary"
 
-  final val isUnbalance = native.boolean(
-    "isUnbalance",
-    "is_unbalance",
-    default = false,
+  final val isUnbalance = declare("isUnbalance", "is_unbalance").boolean(default = false)(
     "Whether to weight the rarer class up until both weigh the same.")
 
 }

@@ -4,63 +4,35 @@ import lightgbm_spark.params.Allowed._
 
 /** How a fit is spread over workers, and how it survives the loss of one. */
 private[lightgbm_spark] trait ClusterParams extends ClusterParamsAccessors {
-  final val numTasks = own.int(
-    "numTasks",
-    default = 0,
-    atLeast(0),
+  final val numTasks = declare("numTasks").int(0, atLeast(0))(
     "Number of workers; 0 chooses from the size of the data and of the cluster.")
 
-  final val parallelism = native.string(
-    "parallelism",
-    "tree_learner",
-    default = "data_parallel",
-    oneOf("data_parallel", "voting_parallel", "feature_parallel", "auto"),
+  final val parallelism = declare("parallelism", "tree_learner").string(
+    "data_parallel",
+    oneOf("data_parallel", "voting_parallel", "feature_parallel", "auto"))(
     "How several workers share the data: by rows; by rows with a vote on the features, on cpu " +
-      "and gpu; by columns, on cuda; or by whichever of rows and columns sends fewer bytes."
-  )
+      "and gpu; by columns, on cuda; or by whichever of rows and columns sends fewer bytes.")
 
-  final val topK = native.int(
-    "topK",
-    "top_k",
-    default = 20,
-    atLeast(1),
+  final val topK = declare("topK", "top_k").int(20, atLeast(1))(
     "Features for which each worker votes, under voting_parallel.")
 
-  final val timeout = own.double(
-    "timeout",
-    default = 1200,
-    positive,
+  final val timeout = declare("timeout").double(1200, positive)(
     "Seconds for which a worker may be silent, or keep the others waiting. Queueing does " +
       "not count.")
 
-  final val defaultListenPort = own.int(
-    "defaultListenPort",
-    default = 12400,
-    between(0, 65535),
+  final val defaultListenPort = declare("defaultListenPort").int(12400, between(0, 65535))(
     "First port on which a worker tries to listen for the others; 0 takes any.")
 
-  final val driverListenPort = own.int(
-    "driverListenPort",
-    default = 0,
-    between(0, 65535),
+  final val driverListenPort = declare("driverListenPort").int(0, between(0, 65535))(
     "First port on which the driver tries to listen for the workers; 0 takes any.")
 
-  final val listenPortCount = own.int(
-    "listenPortCount",
-    default = 1000,
-    between(1, 65535),
+  final val listenPortCount = declare("listenPortCount").int(1000, between(1, 65535))(
     "How many ports are tried, from defaultListenPort and from driverListenPort on.")
 
-  final val checkpointPath = own.string(
-    "checkpointPath",
-    Some(""),
+  final val checkpointPath = declare("checkpointPath").string("")(
     "A folder on any Hadoop file system, from which a later application can resume this fit. " +
-      "Without one, the driver holds the checkpoints."
-  )
+      "Without one, the driver holds the checkpoints.")
 
-  final val checkpointInterval = own.int(
-    "checkpointInterval",
-    default = 0,
-    atLeast(-1),
+  final val checkpointInterval = declare("checkpointInterval").int(0, atLeast(-1))(
     "Rounds between checkpoints; 0 takes one every few seconds, and -1 none.")
 }

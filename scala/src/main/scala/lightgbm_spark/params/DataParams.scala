@@ -12,74 +12,43 @@ private[lightgbm_spark] trait DataParams
 
   final def setValidationIndicatorCol(value: String): this.type = set(validationIndicatorCol, value)
 
-  final val initScoreCol = own.string(
-    "initScoreCol",
-    None,
+  final val initScoreCol = declare("initScoreCol").optionalString()(
     "Column of the raw scores from which boosting starts: a number, or a vector with one for " +
-      "each class. With modelString they must include its scores. transform does not add them."
-  )
+      "each class. With modelString they must include its scores. transform does not add them.")
 
-  final val maxNumClasses = own.int(
-    "maxNumClasses",
-    default = 100,
-    atLeast(2),
+  final val maxNumClasses = declare("maxNumClasses").int(100, atLeast(2))(
     "Most classes that a classifier infers from the labels, as a guard against a column of ids.")
 
-  final val slotNames = own.strings(
-    "slotNames",
+  final val slotNames = declare("slotNames").strings(
     "Names of the features, in place of the vector's metadata, which then marks none as " +
       "categorical.")
 
-  final val categoricalSlotIndexes = native.ints(
-    "categoricalSlotIndexes",
-    "categorical_feature",
-    default = Nil,
-    atLeast(0),
-    "Positions of categorical features, beside those that the vector's metadata marks as nominal."
-  )
+  final val categoricalSlotIndexes = declare("categoricalSlotIndexes", "categorical_feature").ints(
+    atLeast(0))(
+    "Positions of categorical features, beside those that the vector's metadata marks as nominal.")
 
   final val categoricalSlotNames =
-    own.strings("categoricalSlotNames", "Names of more categorical features.")
+    declare("categoricalSlotNames").strings("Names of more categorical features.")
 
   final val maxBin =
-    native.int("maxBin", "max_bin", default = 255, atLeast(2), "Most bins of a numeric feature.")
+    declare("maxBin", "max_bin").int(255, atLeast(2))("Most bins of a numeric feature.")
 
-  final val maxBinByFeature = native.ints(
-    "maxBinByFeature",
-    "max_bin_by_feature",
-    default = Nil,
-    atLeast(2),
+  final val maxBinByFeature = declare("maxBinByFeature", "max_bin_by_feature").ints(atLeast(2))(
     "maxBin for every feature by itself.")
 
-  final val minDataPerBin = native.int(
-    "minDataPerBin",
-    "min_data_in_bin",
-    default = 3,
-    atLeast(1),
-    "Fewest sampled rows in a bin.")
+  final val minDataPerBin =
+    declare("minDataPerBin", "min_data_in_bin").int(3, atLeast(1))("Fewest sampled rows in a bin.")
 
-  final val binSampleCount = native.int(
-    "binSampleCount",
-    "bin_construct_sample_cnt",
-    default = 200000,
-    atLeast(1),
-    "Training rows from which bins are found, drawn evenly from all partitions.")
+  final val binSampleCount =
+    declare("binSampleCount", "bin_construct_sample_cnt").int(200000, atLeast(1))(
+      "Training rows from which bins are found, drawn evenly from all partitions.")
 
-  final val useMissing = native.boolean(
-    "useMissing",
-    "use_missing",
-    default = true,
+  final val useMissing = declare("useMissing", "use_missing").boolean(default = true)(
     "Whether NaN is a missing value; otherwise it counts as 0.")
 
-  final val zeroAsMissing = native.boolean(
-    "zeroAsMissing",
-    "zero_as_missing",
-    default = false,
+  final val zeroAsMissing = declare("zeroAsMissing", "zero_as_missing").boolean(default = false)(
     "Whether 0, stored or left out of a sparse vector, is a missing value too.")
 
-  final val isEnableSparse = native.boolean(
-    "isEnableSparse",
-    "is_enable_sparse",
-    default = true,
+  final val isEnableSparse = declare("isEnableSparse", "is_enable_sparse").boolean(default = true)(
     "Whether the CPU learner may store mostly zero features sparsely.")
 }

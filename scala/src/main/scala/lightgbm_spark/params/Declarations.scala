@@ -1,16 +1,18 @@
 package lightgbm_spark.params
 
 import scala.collection.mutable
-import scala.reflect.{ClassTag, classTag}
+import scala.reflect.ClassTag
 
 import lightgbm_spark.FObjTrait
+import lightgbm_spark.params.Allowed.{any, each}
+import lightgbm_spark.shim.SparkInternals
 import org.apache.spark.ml.param._
 
 /**
  * How a Param is declared. Its Scala accessors, its Python twin and the LightGBM parameter that it
  * sets all come from the one declaration.
  */
-private[lightgbm_spark] trait Declarations extends Params {
+private[lightgbm_spark] trait Declarations extends Params { owner =>
   private val declaredKeys = mutable.LinkedHashMap.empty[String, Option[String]]
 
   /** Our Params in the order of their declaration, each with the LightGBM parameter that it sets. */
@@ -20,121 +22,60 @@ private[lightgbm_spark] trait Declarations extends Params {
   private[lightgbm_spark] def restoreDefault[A](param: Param[A], value: A): Unit =
     setDefault(param, value)
 
-  /** Declares Params that set a LightGBM parameter. */
-  private[params] object native extends Serializable {
-    def int(
-        name: String,
-        key: String,
-        default: Option[Int],
-        allowed: Allowed[Int],
-        doc: String): IntParam =
-      declare(new IntParam(uid, name, docOf(doc, allowed), allowed.test), Some(key), default)
+  /** @param key the LightGBM parameter that the Param sets. Without one, only this library reads it. */
+  private[params] def declare(name: String, key: String = null) = new Declaration(name, Option(key))
 
-    def int(name: String, key: String, default: Int, allowed: Allowed[Int], doc: String): IntParam =
-      int(name, key, Some(default), allowed, doc)
+  /** Each method takes the default and the allowed values, and then the doc. */
+  private[params] final class Declaration(name: String, key: Option[String]) {
+    def optionalInt(allowed: Allowed[Int] = any)(doc: String): IntParam =
+      registered(new IntParam(uid, name, allowed.after(doc), allowed.test))
 
-    def double(
-        name: String,
-        key: String,
-        default: Option[Double],
-        allowed: Allowed[Double],
-        doc: String): DoubleParam =
-      declare(new DoubleParam(uid, name, docOf(doc, allowed), allowed.test), Some(key), default)
+    def int(default: Int, allowed: Allowed[Int] = any)(doc: String): IntParam =
+      withDefault(default)(optionalInt(allowed)(doc))
 
-    def double(
-        name: String,
-        key: String,
-        default: Double,
-        allowed: Allowed[Double],
-        doc: String): DoubleParam =
-      double(name, key, Some(default), allowed, doc)
+    def optionalDouble(allowed: Allowed[Double])(doc: String): DoubleParam =
+      registered(new DoubleParam(uid, name, allowed.after(doc), allowed.test))
 
-    def boolean(name: String, key: String, default: Boolean, doc: String): BooleanParam =
-      declare(new BooleanParam(uid, name, doc), Some(key), Some(default))
+    def double(default: Double, allowed: Allowed[Double] = any)(doc: String): DoubleParam =
+      withDefault(default)(optionalDouble(allowed)(doc))
 
-    def string(
-        name: String,
-        key: String,
-        default: String,
-        allowed: Allowed[String],
-        doc: String): Param[String] =
-      declare(plainParam(name, allowed, doc), Some(key), Some(default))
+    def optionalString(allowed: Allowed[String] = any)(doc: String): Param[String] =
+      plain(allowed, doc)
 
-    def ints(
-        name: String,
-        key: String,
-        default: Seq[Int],
-        allowed: Allowed[Int],
-        doc: String): IntArrayParam = {
-      val all = Allowed.each(allowed)
-      declare(
-        new IntArrayParam(Declarations.this, name, docOf(doc, all), all.test),
-        Some(key),
-        Some(default.toArray))
+    def string(default: String, allowed: Allowed[String] = any)(doc: String): Param[String] =
+      withDefault(default)(plain(allowed, doc))
+
+    def boolean(default: Boolean)(doc: String): BooleanParam =
+      withDefault(default)(registered(new BooleanParam(uid, name, doc)))
+
+    def ints(allowed: Allowed[Int], default: Seq[Int] = Nil)(doc: String): IntArrayParam =
+      withDefault(default.toArray)(
+        registered(new IntArrayParam(owner, name, each(allowed).after(doc), each(allowed).test)))
+
+    def doubles(allowed: Allowed[Double])(doc: String): DoubleArrayParam =
+      withDefault(Array.empty[Double])(
+        registered(new DoubleArrayParam(owner, name, each(allowed).after(doc), each(allowed).test)))
+
+    def strings(doc: String): StringArrayParam =
+      withDefault(Array.empty[String])(
+        registered(new StringArrayParam(owner, name, doc, each[String](any).test)))
+
+    def bytes(doc: String): Param[Array[Byte]] =
+      withDefault(Array.emptyByteArray)(plain[Array[Byte]](any, doc))
+
+    def objective(doc: String): Param[FObjTrait] = plain[FObjTrait](any, doc)
+
+    private def plain[A: ClassTag](allowed: Allowed[A], doc: String): Param[A] =
+      registered(SparkInternals.newParam(uid, name, allowed.after(doc), allowed.test))
+
+    private def registered[P](param: P): P = {
+      declaredKeys(name) = key
+      param
     }
 
-    def doubles(
-        name: String,
-        key: String,
-        allowed: Allowed[Double],
-        doc: String): DoubleArrayParam = {
-      val all = Allowed.each(allowed)
-      declare(
-        new DoubleArrayParam(Declarations.this, name, docOf(doc, all), all.test),
-        Some(key),
-        Some(Array.empty[Double]))
+    private def withDefault[A, P <: Param[A]](default: A)(param: P): P = {
+      restoreDefault(param, default)
+      param
     }
-  }
-
-  /** Declares Params that only this library reads. */
-  private[params] object own extends Serializable {
-    def int(name: String, default: Int, allowed: Allowed[Int], doc: String): IntParam =
-      declare(new IntParam(uid, name, docOf(doc, allowed), allowed.test), None, Some(default))
-
-    def double(name: String, default: Double, allowed: Allowed[Double], doc: String): DoubleParam =
-      declare(new DoubleParam(uid, name, docOf(doc, allowed), allowed.test), None, Some(default))
-
-    def boolean(name: String, default: Boolean, doc: String): BooleanParam =
-      declare(new BooleanParam(uid, name, doc), None, Some(default))
-
-    def string(
-        name: String,
-        default: Option[String],
-        doc: String,
-        allowed: Allowed[String] = Allowed.any): Param[String] =
-      declare(plainParam(name, allowed, doc), None, default)
-
-    def bytes(name: String, doc: String): Param[Array[Byte]] =
-      declare(plainParam[Array[Byte]](name, Allowed.any, doc), None, Some(Array.emptyByteArray))
-
-    def objective(name: String, doc: String): Param[FObjTrait] =
-      declare(plainParam[FObjTrait](name, Allowed.any, doc), None, Option.empty[FObjTrait])
-
-    def strings(name: String, doc: String): StringArrayParam = {
-      val param =
-        new StringArrayParam(Declarations.this, name, doc, Allowed.each[String](Allowed.any).test)
-      declare(param, None, Some(Array.empty[String]))
-    }
-  }
-
-  /** In Spark 4.0.0 alone, the constructor also takes a ClassTag. So Param has no subclass here. */
-  private def plainParam[A: ClassTag](name: String, allowed: Allowed[A], doc: String): Param[A] = {
-    val types = Seq.fill(3)(classOf[String]) :+ classOf[A => Boolean]
-    val arguments = Seq[AnyRef](uid, name, docOf(doc, allowed), allowed.test)
-    try classOf[Param[A]].getConstructor(types: _*).newInstance(arguments: _*)
-    catch {
-      case _: NoSuchMethodException =>
-        classOf[Param[A]]
-          .getConstructor(types :+ classOf[ClassTag[A]]: _*)
-          .newInstance(arguments :+ classTag[A]: _*)
-    }
-  }
-
-  private def docOf(doc: String, allowed: Allowed[Nothing]) = s"$doc ${allowed.words}".trim
-
-  private def declare[A, P <: Param[A]](param: P, key: Option[String], default: Option[A]): P = {
-    declaredKeys(param.name) = key
-    default.foreach(restoreDefault[A](param, _))
-    param
   }
 }

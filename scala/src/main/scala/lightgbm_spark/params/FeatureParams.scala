@@ -4,24 +4,16 @@ import org.apache.spark.ml.param.shared.HasFeaturesCol
 
 /** Where the features are, and what is made of them. Estimators hand these on to their models. */
 private[lightgbm_spark] trait FeatureParams extends FeatureParamsAccessors with HasFeaturesCol {
-  final val featuresCols = own.strings(
-    "featuresCols",
+  final val featuresCols = declare("featuresCols").strings(
     "Columns of numbers, booleans or strings, in place of featuresCol. A null is missing.")
 
-  final val leafPredictionCol = own.string(
-    "leafPredictionCol",
-    Some(""),
+  final val leafPredictionCol = declare("leafPredictionCol").string("")(
     "Output column of the leaf that a row reaches in each tree; empty leaves it out.")
 
-  final val featuresShapCol = own.string(
-    "featuresShapCol",
-    Some(""),
+  final val featuresShapCol = declare("featuresShapCol").string("")(
     "Output column of the SHAP values: for each class, one for each feature and then the " +
-      "expected raw score. Empty leaves it out."
-  )
+      "expected raw score. Empty leaves it out.")
 
-  final val predictDisableShapeCheck = own.boolean(
-    "predictDisableShapeCheck",
-    default = false,
+  final val predictDisableShapeCheck = declare("predictDisableShapeCheck").boolean(default = false)(
     "Whether a model scores rows of another width than it was trained on. Absent features are 0.")
 }

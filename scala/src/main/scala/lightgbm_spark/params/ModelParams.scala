@@ -5,16 +5,10 @@ import org.apache.spark.ml.param.ParamMap
 
 /** The Params of all three models. */
 private[lightgbm_spark] trait ModelParams extends FeatureParams with ModelParamsAccessors {
-  final val startIteration = own.int(
-    "startIteration",
-    default = 0,
-    atLeast(0),
+  final val startIteration = declare("startIteration").int(0, atLeast(0))(
     "First iteration that takes part in predictions, counted from 0.")
 
-  final val numIterations = own.int(
-    "numIterations",
-    default = ModelParams.All,
-    any,
+  final val numIterations = declare("numIterations").int(ModelParams.All)(
     "How many iterations take part in predictions; 0 or less takes all from startIteration on.")
 
   /** An estimator's Param of that name counts the rounds of one fit, and a model may have more. */

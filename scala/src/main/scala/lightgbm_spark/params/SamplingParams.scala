@@ -4,95 +4,49 @@ import lightgbm_spark.params.Allowed._
 
 /** Which rows and features a tree sees, and the seeds. */
 private[lightgbm_spark] trait SamplingParams extends SamplingParamsAccessors {
-  final val baggingFraction = native.double(
-    "baggingFraction",
-    "bagging_fraction",
-    default = 1.0,
-    fraction,
+  final val baggingFraction = declare("baggingFraction", "bagging_fraction").double(1.0, fraction)(
     "The share of rows in a bag. Needs baggingFreq.")
 
-  final val posBaggingFraction = native.double(
-    "posBaggingFraction",
-    "pos_bagging_fraction",
-    default = 1.0,
-    fraction,
-    "The share of positive rows in a bag. Needs baggingFreq and the binary objective.")
+  final val posBaggingFraction =
+    declare("posBaggingFraction", "pos_bagging_fraction").double(1.0, fraction)(
+      "The share of positive rows in a bag. Needs baggingFreq and the binary objective.")
 
-  final val negBaggingFraction = native.double(
-    "negBaggingFraction",
-    "neg_bagging_fraction",
-    default = 1.0,
-    fraction,
-    "The share of negative rows in a bag. Needs baggingFreq and the binary objective.")
+  final val negBaggingFraction =
+    declare("negBaggingFraction", "neg_bagging_fraction").double(1.0, fraction)(
+      "The share of negative rows in a bag. Needs baggingFreq and the binary objective.")
 
-  final val baggingFreq = native.int(
-    "baggingFreq",
-    "bagging_freq",
-    default = 0,
-    any,
+  final val baggingFreq = declare("baggingFreq", "bagging_freq").int(0)(
     "Draw a new bag every this many rounds; 0 or less turns bagging off.")
 
-  final val topRate = native.double(
-    "topRate",
-    "top_rate",
-    default = 0.2,
-    probability,
+  final val topRate = declare("topRate", "top_rate").double(0.2, probability)(
     "GOSS: the share of rows that is kept for its large gradients.")
 
-  final val otherRate = native.double(
-    "otherRate",
-    "other_rate",
-    default = 0.1,
-    probability,
+  final val otherRate = declare("otherRate", "other_rate").double(0.1, probability)(
     "GOSS: the share of rows that is drawn from the rest.")
 
-  final val featureFraction = native.double(
-    "featureFraction",
-    "feature_fraction",
-    default = 1.0,
-    fraction,
+  final val featureFraction = declare("featureFraction", "feature_fraction").double(1.0, fraction)(
     "The share of features that a tree may use.")
 
-  final val featureFractionByNode = native.double(
-    "featureFractionByNode",
-    "feature_fraction_bynode",
-    default = None,
-    fraction,
-    "The share of a tree's features that one split may choose from.")
+  final val featureFractionByNode =
+    declare("featureFractionByNode", "feature_fraction_bynode").optionalDouble(fraction)(
+      "The share of a tree's features that one split may choose from.")
 
-  final val seed = native.int(
-    "seed",
-    "seed",
-    default = None,
-    any,
+  final val seed = declare("seed", "seed").optionalInt()(
     "Gives a value to each of the other seeds that is not set.")
 
-  final val baggingSeed =
-    native.int("baggingSeed", "bagging_seed", default = 3, any, "Seed of bagging and GOSS.")
+  final val baggingSeed = declare("baggingSeed", "bagging_seed").int(3)("Seed of bagging and GOSS.")
 
-  final val featureFractionSeed = native.int(
-    "featureFractionSeed",
-    "feature_fraction_seed",
-    default = 2,
-    any,
+  final val featureFractionSeed = declare("featureFractionSeed", "feature_fraction_seed").int(2)(
     "Seed of the choice of features.")
 
-  final val extraSeed = native.int(
-    "extraSeed",
-    "extra_seed",
-    default = 6,
-    any,
-    "Seed of the thresholds of extra_trees.")
+  final val extraSeed =
+    declare("extraSeed", "extra_seed").int(6)("Seed of the thresholds of extra_trees.")
 
-  final val dropSeed = native.int("dropSeed", "drop_seed", default = 4, any, "Seed of DART.")
+  final val dropSeed = declare("dropSeed", "drop_seed").int(4)("Seed of DART.")
 
   final val objectiveSeed =
-    native.int("objectiveSeed", "objective_seed", default = 5, any, "Seed of rank_xendcg.")
+    declare("objectiveSeed", "objective_seed").int(5)("Seed of rank_xendcg.")
 
-  final val dataRandomSeed = native.int(
-    "dataRandomSeed",
-    "data_random_seed",
-    default = 1,
-    any,
+  final val dataRandomSeed = declare("dataRandomSeed", "data_random_seed").int(1)(
     "Seed of the sample from which bins are found.")
 }

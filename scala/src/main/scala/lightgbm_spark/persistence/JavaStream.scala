@@ -5,7 +5,7 @@ import java.nio.{BufferUnderflowException, ByteBuffer}
 
 import scala.collection.mutable
 
-import lightgbm_spark.plan.refuse
+import lightgbm_spark.util.refuse
 
 /**
  * Reads Java's serialization format as plain data: no class is loaded, and no code of the stream's
@@ -17,7 +17,7 @@ private[persistence] final class JavaStream private (in: ByteBuffer, what: Strin
   private val handles = mutable.ArrayBuffer.empty[Any]
 
   private def content(depth: Int): Any = {
-    demand(depth < MostDepth, "it is nested too deeply")
+    demand(depth < MaxDepth, "it is nested too deeply")
     in.get() match {
       case TC_NULL => null
       case TC_REFERENCE =>
@@ -38,7 +38,7 @@ private[persistence] final class JavaStream private (in: ByteBuffer, what: Strin
           }
           demand(in.get() == TC_ENDBLOCKDATA, s"$className has annotations")
           val all = description(depth).fold(fields)(_.fields ++ fields)
-          demand(all.size <= MostFields, s"$className has ${all.size} fields")
+          demand(all.size <= MaxFields, s"$className has ${all.size} fields")
           new Description(className, all)
         }
       case TC_OBJECT =>
@@ -109,8 +109,8 @@ private[persistence] final class JavaStream private (in: ByteBuffer, what: Strin
 }
 
 private[persistence] object JavaStream {
-  private val MostDepth = 32
-  private val MostFields = 1000
+  private val MaxDepth = 32
+  private val MaxFields = 1000
 
   final class Instance(val className: String, val fields: Map[String, Any])
 

@@ -4,40 +4,10 @@ import scala.collection.immutable.ListMap
 
 import com.fasterxml.jackson.databind.JsonNode
 import lightgbm_spark.{MetricHistory, TrainingReport, WorkerReport}
+import lightgbm_spark.util.Json
 
-/** The report as it is saved, and as Python receives it. A NaN or an infinity is a string. */
-private[lightgbm_spark] object ReportJson {
-  def write(report: TrainingReport): JsonNode = Json.obj(
-    "device" -> report.device,
-    "parallelism" -> report.parallelism,
-    "workers" -> report.workers.map { worker =>
-      Json.obj(
-        "host" -> worker.host,
-        "deviceName" -> worker.deviceName,
-        "learner" -> worker.learner,
-        "library" -> worker.library,
-        "libraryHash" -> worker.libraryHash,
-        "rows" -> worker.rows,
-        "executor" -> worker.executor,
-        "threads" -> worker.threads,
-        "deviceId" -> worker.deviceId,
-        "binBytes" -> worker.binBytes,
-        "bytesSent" -> worker.bytesSent,
-        "exchanges" -> worker.exchanges
-      )
-    },
-    "autoReason" -> report.autoReason,
-    "seconds" -> Json.obj(report.seconds.toList: _*),
-    "history" -> report.history.map { series =>
-      Json.obj("dataSet" -> series.dataSet, "metric" -> series.metric, "values" -> series.values)
-    },
-    "bestIteration" -> report.bestIteration,
-    "recoveries" -> report.recoveries,
-    "resumedRounds" -> report.resumedRounds,
-    "inactiveSettings" -> Json.obj(report.inactiveSettings.toList: _*)
-  )
-
-  /** A field that came after the first release may be absent. */
+/** Reads a saved report, which is `Json.of(report)`. A NaN or an infinity is a string there. */
+private[persistence] object ReportJson {
   def read(node: JsonNode): TrainingReport = {
     def text(of: JsonNode, name: String) = of.required(name).asText
     new TrainingReport(
@@ -55,8 +25,8 @@ private[lightgbm_spark] object ReportJson {
           Json.optional(worker.get("threads")).map(_.asInt),
           Json.optional(worker.get("deviceId")).map(_.asInt),
           Json.optional(worker.get("binBytes")).map(_.asLong),
-          worker.path("bytesSent").asLong,
-          worker.path("exchanges").asLong
+          worker.required("bytesSent").asLong,
+          worker.required("exchanges").asLong
         )
       },
       Json.optional(node.get("autoReason")).map(_.asText),

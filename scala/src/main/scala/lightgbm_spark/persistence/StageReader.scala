@@ -1,10 +1,14 @@
 package lightgbm_spark.persistence
 
 import scala.reflect.{ClassTag, classTag}
+import scala.util.control.NonFatal
 
+import com.fasterxml.jackson.databind.JsonNode
 import lightgbm_spark.params.Declarations
-import lightgbm_spark.plan.refuse
-import lightgbm_spark.scoring.{ForeignText, TrainedModel}
+import lightgbm_spark.scoring.TrainedModel
+import lightgbm_spark.storage.{Folder, NativeModelFile, SavedFormat}
+import lightgbm_spark.util.{Json, refuse}
+import org.apache.spark.ml.param.Param
 import org.apache.spark.ml.util.MLReader
 
 /** Loads what [[StageWriter]] saved. */
@@ -36,7 +40,7 @@ private[lightgbm_spark] final class StageReader[A <: Declarations: ClassTag] pri
       if (!stage.hasParam(name))
         refuse(s"$path was saved by $writer with the Param $name. Upgrade lightgbm-spark.")
       val param = stage.getParam(name)
-      (param, Json.valueOf(param, json, path))
+      (param, StageReader.valueOf(param, json, path))
     }
     values("defaultParamMap").foreach { case (param, value) => stage.restoreDefault(param, value) }
     values("paramMap").foreach { case (param, value) => stage.set(param, value) }
@@ -51,21 +55,21 @@ private[lightgbm_spark] object StageReader {
   def model[A <: Declarations: ClassTag](create: (String, TrainedModel) => A): MLReader[A] =
     new StageReader((uid, folder) => create(uid, trained(folder)))
 
+  /** Spark's own parser takes no string of more than 20 million characters. */
+  private[persistence] def valueOf(param: Param[Any], json: JsonNode, what: String): Any =
+    try
+      if (json.isTextual && param.getClass == classOf[Param[_]]) json.asText
+      else param.jsonDecode(json.toString)
+    catch { case NonFatal(_) => refuse(s"$what has a ${param.name} of another type.") }
+
   private def trained(folder: Folder): TrainedModel = {
     val facts = Json.parse(
       folder.read(SavedFormat.ModelFactsFile),
       s"${folder.path}/${SavedFormat.ModelFactsFile}")
     val names = Json.elements(facts.required("featureNames")).map(_.asText)
     val report = Json.optional(facts.required("report")).map(ReportJson.read)
-    // Format 1 has it only in the report.
-    val kept = Json
-      .optional(facts.get("keptIterations"))
-      .map(_.asInt)
-      .orElse(report.flatMap(_.bestIteration))
-    val saved = folder.read(SavedFormat.ModelTextFile)
-    // Version 0.4 kept an imported text's tree_sizes, even where its layout had changed them.
-    val text = if (report.isEmpty) ForeignText.laidOut(saved) else saved
-    val model = new TrainedModel(text, names, report, kept)
+    val kept = Json.optional(facts.required("keptIterations")).map(_.asInt)
+    val model = new TrainedModel(folder.read(SavedFormat.ModelTextFile), names, report, kept)
     model.forest // A damaged text fails here, not in the tasks of a later transform.
     model
   }

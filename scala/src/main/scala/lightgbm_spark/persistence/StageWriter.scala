@@ -7,18 +7,11 @@ import scala.util.Try
 import lightgbm_spark.FObjTrait
 import lightgbm_spark.loader.BuildInfo
 import lightgbm_spark.params.EstimatorParams
-import lightgbm_spark.plan.refuse
 import lightgbm_spark.scoring.TrainedModel
+import lightgbm_spark.storage.{Folder, FolderWriter, NativeModelFile, SavedFormat}
+import lightgbm_spark.util.{Json, refuse}
 import org.apache.spark.ml.param.{Param, Params}
 import org.apache.spark.ml.util.MLWriter
-
-/** docs/saved-format.md describes these files. Every later release must read them. */
-private[persistence] object SavedFormat {
-  val Version = 3
-  val MetadataFile = "metadata/part-00000"
-  val ModelTextFile = "model/lightgbm.txt"
-  val ModelFactsFile = "model/facts.json"
-}
 
 /** Saves an estimator, or with `trained` a model. */
 private[lightgbm_spark] final class StageWriter(stage: Params, trained: Option[TrainedModel])
@@ -41,7 +34,7 @@ private[lightgbm_spark] final class StageWriter(stage: Params, trained: Option[T
       val facts = Json.obj(
         "featureNames" -> model.featureNames,
         "keptIterations" -> model.keptIterations,
-        "report" -> model.report.map(ReportJson.write))
+        "report" -> model.report)
       Seq(
         SavedFormat.ModelTextFile -> model.bytes,
         SavedFormat.ModelFactsFile -> s"$facts\n".getBytes(UTF_8))

@@ -1,5 +1,10 @@
 package lightgbm_spark.plan
 
+import lightgbm_spark.config.Key
+import lightgbm_spark.config.Keys._
+import lightgbm_spark.model.Limits
+import lightgbm_spark.util.refuse
+
 /**
  * What reading the data has shown.
  *
@@ -29,10 +34,10 @@ private[lightgbm_spark] final case class DataShape(
 
   private def checkSize(plan: TrainingPlan): Unit = {
     requireHeap(isDriver = true, isExecutor = false)
-    if (outputs > DataShape.MostClasses)
+    if (outputs > Limits.MaxClasses)
       refuse(
         s"""Column "${plan.columns.label}" makes for $outputs classes; a fit takes """ +
-          s"${DataShape.MostClasses} at most.")
+          s"${Limits.MaxClasses} at most.")
   }
 
   private def checkRows(plan: TrainingPlan): Unit = {
@@ -42,50 +47,36 @@ private[lightgbm_spark] final case class DataShape(
     if (validationRows == 0 && plan.patience.nonEmpty) {
       refuse(s"Early stopping needs validation rows, but $indicator is false in every row.")
     }
-    for (share <- plan.settings.double("bagging_fraction") if share * trainingRows < 1)
-      refuse(s"${plan.settings.origin("bagging_fraction")} leaves none of $trainingRows rows.")
+    if (plan.settings(BaggingFraction) * trainingRows < 1)
+      refuse(s"${plan.settings.origin(BaggingFraction)} leaves none of $trainingRows rows.")
     val most = math.max(trainingRows, validationRows)
-    if (most > DataShape.MostRows)
-      refuse(s"The input has $most rows; a fit takes ${DataShape.MostRows} at most.")
+    if (most > Limits.MaxRows)
+      refuse(s"The input has $most rows; a fit takes ${Limits.MaxRows} at most.")
   }
 }
 
 private[lightgbm_spark] object DataShape {
-  /* LightGBM counts rows in 32 bits, over all workers too, and a JVM array holds a few elements
-   * fewer. */
-  val MostRows: Int = Int.MaxValue - 8
-  val MostFeatures: Int = 1 << 24
-
-  /** Of one column. One task holds them all, and every executor their codes. */
-  val MostStrings: Int = 1 << 20
-
-  /** LightGBM makes a matrix of all pairs of them, whatever the metric. */
-  val MostClasses: Int = 10000
-
-  /** LightGBM's table of discounts has no more. */
-  val MostOfQuery: Int = 10000
-
-  private val PerFeature = Seq(
-    "monotone_constraints",
-    "max_bin_by_feature",
-    "feature_contri",
-    "cegb_penalty_feature_lazy",
-    "cegb_penalty_feature_coupled")
+  private val PerFeature = Seq[Key[_ <: Seq[Any]]](
+    MonotoneConstraints,
+    MaxBinByFeature,
+    FeatureContri,
+    CegbPenaltyLazy,
+    CegbPenaltyCoupled)
 
   /** Refuses settings that do not fit these numbers of features and scores, where they are known. */
   def requireFit(plan: TrainingPlan, width: Option[Int], outputs: Option[Int]): Unit = {
     import plan.{settings, slots}
     plan.start.requireFit(width, outputs)
     width.foreach(requireWidth(plan, _))
-    val weights = settings.list("auc_mu_weights").size
+    val weights = settings(AucMuWeights).size
     for (classes <- outputs if weights != 0 && weights != classes.toLong * classes)
       refuse(
-        s"${settings.origin("auc_mu_weights")} has $weights values, but $classes classes need " +
+        s"${settings.origin(AucMuWeights)} has $weights values, but $classes classes need " +
           s"${classes.toLong * classes}.")
-    val monotone = settings.list("monotone_constraints").toVector
-    for (index <- slots.categorical.find(monotone.lift(_).exists(_ != "0"))) {
+    val monotone = settings(MonotoneConstraints)
+    for (index <- slots.categorical.find(monotone.lift(_).exists(_ != 0))) {
       refuse(
-        s"${settings.origin("monotone_constraints")} constrains ${slots.describe(index)}, " +
+        s"${settings.origin(MonotoneConstraints)} constrains ${slots.describe(index)}, " +
           "which is categorical.")
     }
   }
@@ -97,14 +88,14 @@ private[lightgbm_spark] object DataShape {
       refuse(
         s"slotNames, or else the column's metadata, has ${slots.names.size} names, but $found.")
     }
-    for (key <- PerFeature; size = settings.list(key).size if size != 0 && size != width)
+    for (key <- PerFeature; size = settings(key).size if size != 0 && size != width)
       refuse(s"${settings.origin(key)} has $size values, but $found.")
     val interacting =
-      settings.list("interaction_constraints").map(text => BigInt(text.filter(_.isDigit)))
+      settings(InteractionConstraints).map(text => BigInt(text.filter(_.isDigit)))
     for {
       (key, indices) <- Seq(
-        "categorical_feature" -> slots.categorical.map(BigInt(_)),
-        "interaction_constraints" -> interacting)
+        CategoricalFeature -> slots.categorical.map(BigInt(_)),
+        InteractionConstraints -> interacting)
       index <- indices.find(index => index < 0 || index >= width)
     } refuse(s"${settings.origin(key)} names feature $index, but $found, counted from 0.")
   }

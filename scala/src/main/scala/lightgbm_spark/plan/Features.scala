@@ -1,6 +1,7 @@
 package lightgbm_spark.plan
 
 import lightgbm_spark.params.{EstimatorParams, FeatureParams}
+import lightgbm_spark.util.{listed, refuse}
 import org.apache.spark.ml.attribute.AttributeGroup
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
 import org.apache.spark.sql.types._
@@ -12,7 +13,7 @@ private[lightgbm_spark] sealed trait Features extends Product with Serializable 
   def name: String
 
   /** Each feature, or nothing if the schema does not tell. */
-  def inputs(columns: Columns): Vector[Input] = Vector.empty
+  def inputs(columns: ColumnResolver): Vector[InputFeature] = Vector.empty
 
   /** The positions of the features that are read as strings. */
   def strings: Vector[Int] = Vector.empty
@@ -23,8 +24,13 @@ private[lightgbm_spark] sealed trait Features extends Product with Serializable 
 
 private[lightgbm_spark] object Features {
   final case class InVector(name: String) extends Features {
-    override def inputs(columns: Columns): Vector[Input] =
-      AttributeGroup.fromStructField(columns(name)).attributes.toVector.flatten.map(Input.ofSlot)
+    override def inputs(columns: ColumnResolver): Vector[InputFeature] =
+      AttributeGroup
+        .fromStructField(columns(name))
+        .attributes
+        .toVector
+        .flatten
+        .map(InputFeature.ofSlot)
   }
 
   final case class InArray(name: String) extends Features
@@ -35,21 +41,21 @@ private[lightgbm_spark] object Features {
 
     def numbers: Vector[Int] = names.indices.diff(strings).toVector
 
-    override def inputs(columns: Columns): Vector[Input] =
-      names.map(name => Input.ofColumn(name, columns(name)))
+    override def inputs(columns: ColumnResolver): Vector[InputFeature] =
+      names.map(name => InputFeature.ofColumn(name, columns(name)))
 
     override def withStrings(more: Iterable[Int]): Features =
       copy(strings = (strings ++ more).distinct.sorted)
   }
 
-  def of(params: FeatureParams, columns: Columns): Features =
+  def of(params: FeatureParams, columns: ColumnResolver): Features =
     if (params.getFeaturesCols.isEmpty) inOneColumn(params.getFeaturesCol, columns)
     else if (params.isSet(params.featuresCol))
       refuse(
         s"""featuresCol="${params.getFeaturesCol}" contradicts featuresCols. Clear one of them.""")
     else inColumns(params.getFeaturesCols.toVector, columns)
 
-  private def inOneColumn(name: String, columns: Columns): Features =
+  private def inOneColumn(name: String, columns: ColumnResolver): Features =
     columns.find(name).map(_.dataType) match {
       case Some(VectorType) => InVector(name)
       case Some(ArrayType(_: NumericType | BooleanType, _)) => InArray(name)
@@ -62,7 +68,7 @@ private[lightgbm_spark] object Features {
             s"${listed(columns.schema.fieldNames.toSeq)}. For plain columns, set featuresCols.")
     }
 
-  private def inColumns(names: Vector[String], columns: Columns): Features = {
+  private def inColumns(names: Vector[String], columns: ColumnResolver): Features = {
     val types = names.map(columns.find(_).map(_.dataType))
     val absent = names.indices.filter(types(_).isEmpty).map(at => "\"" + names(at) + "\"")
     if (absent.nonEmpty)
@@ -90,7 +96,7 @@ private[lightgbm_spark] object Features {
    */
   def transformSchema(params: FeatureParams, schema: StructType)(
       ofMLlib: StructType => StructType): StructType = {
-    val columns = new Columns(schema)
+    val columns = new ColumnResolver(schema)
     of(params, columns)
     val targets = params match {
       case own: EstimatorParams => own.getLabelCol +: own.get(own.weightCol).toSeq

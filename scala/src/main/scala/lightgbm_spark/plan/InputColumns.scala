@@ -1,6 +1,7 @@
 package lightgbm_spark.plan
 
 import lightgbm_spark.params.{EstimatorParams, RankingParams}
+import lightgbm_spark.util.{listed, refuse}
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
 import org.apache.spark.ml.param.Param
 import org.apache.spark.sql.types._
@@ -17,7 +18,7 @@ private[lightgbm_spark] final case class InputColumns(
 private[lightgbm_spark] object InputColumns {
 
   /** MLlib has checked the label already. */
-  def of(params: EstimatorParams, columns: Columns): InputColumns = {
+  def of(params: EstimatorParams, columns: ColumnResolver): InputColumns = {
     def column(param: Param[String], expected: String)(allows: DataType => Boolean) =
       params.get(param).filter(_.nonEmpty).map { name =>
         val setting = s"""${param.name}="$name""""

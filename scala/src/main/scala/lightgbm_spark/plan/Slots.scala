@@ -2,7 +2,9 @@ package lightgbm_spark.plan
 
 import scala.collection.mutable
 
+import lightgbm_spark.config.{Keys, Settings}
 import lightgbm_spark.params.EstimatorParams
+import lightgbm_spark.util.refuse
 
 /**
  * The features' names, and which of them are categorical.
@@ -35,16 +37,16 @@ private[lightgbm_spark] object Slots {
       params: EstimatorParams,
       settings: Settings,
       features: Features,
-      inputs: Vector[Input],
+      inputs: Vector[InputFeature],
       coded: Iterable[Int]): Slots = {
     val names =
       if (params.getSlotNames.nonEmpty) params.getSlotNames.toVector
       else inputs.indices.toVector.map(at => inputs(at).name.getOrElse(at.toString))
-    val monotone = settings.list("monotone_constraints").toVector
+    val monotone = settings(Keys.MonotoneConstraints)
     val byMetadata = inputs.indices.filter { at =>
       val input = inputs(at)
       // With two values the splits are the same either way, but only a number has an order.
-      val isFlag = input.isBoolean && monotone.lift(at).forall(_ == "0")
+      val isFlag = input.isBoolean && monotone.lift(at).forall(_ == 0)
       // The names that a user gives to a vector's slots put its metadata aside.
       val isNominal = input.nominal.nonEmpty && !(input.isSlot && params.getSlotNames.nonEmpty)
       input.isString || isFlag || isNominal
@@ -57,7 +59,7 @@ private[lightgbm_spark] object Slots {
             s""""${features.name}" gives a feature that name.""")
       }
     }
-    val byIndex = settings.list("categorical_feature").map(_.toInt)
+    val byIndex = settings(Keys.CategoricalFeature)
     Slots(names, (byMetadata ++ byName ++ byIndex ++ coded).distinct.sorted)
   }
 }

@@ -1,8 +1,11 @@
 package lightgbm_spark.plan
 
 import lightgbm_spark.FObjTrait
+import lightgbm_spark.config.{DeviceSetting, Distribution, LabelRule, Metrics, Settings}
+import lightgbm_spark.config.Keys._
+import lightgbm_spark.model.{ImportedText, Objectives}
 import lightgbm_spark.params.{ClassificationParams, EstimatorParams, RankingParams}
-import lightgbm_spark.scoring.ForeignText
+import lightgbm_spark.util.{refuse, when}
 import org.apache.spark.ml.attribute.AttributeGroup
 import org.apache.spark.sql.types.StructType
 
@@ -25,50 +28,49 @@ private[lightgbm_spark] final case class TrainingPlan(
     columns: InputColumns,
     slots: Slots,
     distribution: Distribution,
-    start: Start,
+    start: WarmStart,
     batches: Int,
     gradients: Option[FObjTrait],
     inactive: Vector[(String, String)] = Vector.empty) {
   def isMulticlass: Boolean = Objectives.Multiclass.contains(objective)
-  def rounds: Int = settings.int("num_iterations").get
-  def patience: Option[Int] = settings.int("early_stopping_round").filter(_ > 0)
+  def rounds: Int = settings(NumIterations)
+  def patience: Option[Int] = settings.get(EarlyStoppingRound).filter(_ > 0)
 
   /**
    * The setting, if any, whose random draws LightGBM starts afresh whenever a parameter changes.
    * With GOSS it also frees rows that it goes on reading.
    */
-  def againstResets: Option[String] =
-    Seq(
-      settings.isDart -> "DART",
-      settings.isGoss -> "GOSS",
-      settings.isTrue("extra_trees") -> "extra_trees").collectFirst { case (true, name) => name }
+  def resetConflict: Option[String] =
+    Seq(settings.isDart -> "DART", settings.isGoss -> "GOSS", settings(ExtraTrees) -> "extra_trees")
+      .collectFirst { case (true, name) => name }
 
-  def binSampleSize: Int = settings.int("bin_construct_sample_cnt").get
   def binSampleSeed: Int =
-    settings.int("data_random_seed").orElse(settings.int("seed")).getOrElse(1)
+    settings.get(DataRandomSeed).orElse(settings.get(Seed)).getOrElse(1)
 }
 
 private[lightgbm_spark] object TrainingPlan {
   def of(params: EstimatorParams, schema: StructType): TrainingPlan = {
-    val table = new Columns(schema)
+    val table = new ColumnResolver(schema)
     val asGiven = InputColumns.of(params, table)
     val inputs = asGiven.features.inputs(table)
-    val label = Input.ofColumn(asGiven.label, table(asGiven.label))
-    val earlier = Some(params.getModelString).filter(_.trim.nonEmpty).map(ForeignText.checked)
-    val start = earlier.fold(Start.Empty)(
-      Start.of(_, params, asGiven, inputs, label.values.getOrElse(Vector.empty)))
+    val label = InputFeature.ofColumn(asGiven.label, table(asGiven.label))
+    val earlier =
+      when(params.getModelString.trim.nonEmpty)(ImportedText.checked(params.getModelString))
+    val start = earlier.fold(WarmStart.Empty)(
+      WarmStart.of(_, params, asGiven, inputs, label.values.getOrElse(Vector.empty)))
     val columns = asGiven.copy(features = asGiven.features.withStrings(start.strings.keys))
 
     val known = objectivesOf(params)
     val settings =
-      start.header.foldLeft(Settings.of(params))(StartObjective.adopted(_, _, earlier.get, known))
+      start.header.foldLeft(Settings.of(params))(
+        WarmStartObjective.adopted(_, _, earlier.get, known))
     val objective =
-      settings.text("objective").map(Objectives.mainName).filter(known.contains).getOrElse {
-        refuse(s"${settings.origin("objective")}: ${params.getClass.getSimpleName} takes one of " +
+      settings.get(Objective).map(Objectives.mainName).filter(known.contains).getOrElse {
+        refuse(s"${settings.origin(Objective)}: ${params.getClass.getSimpleName} takes one of " +
           s"${known.mkString(", ")}.")
       }
     val classes = settings
-      .int("num_class")
+      .get(NumClass)
       .orElse(start.classes)
       .orElse(label.nominal.flatMap(_.getNumValues).map(_ max 2))
     if (params.getReferenceDataset.nonEmpty)
@@ -76,7 +78,7 @@ private[lightgbm_spark] object TrainingPlan {
     val plan = InactiveSettings.removed(
       TrainingPlan(
         settings,
-        DeviceSetting.of(settings.byKey("device_type")),
+        DeviceSetting.of(settings.byKey(DeviceType.name)),
         objective,
         Metrics.of(settings, objective),
         classes,
@@ -103,13 +105,14 @@ private[lightgbm_spark] object TrainingPlan {
   }
 
   /** The number of features, if the schema tells it. */
-  private def widthOf(features: Features, table: Columns, inputs: Vector[Input]): Option[Int] =
-    features match {
-      case Features.InVector(name) =>
-        AttributeGroup
-          .fromStructField(table(name))
-          .numAttributes
-          .orElse(Some(inputs.size).filter(_ > 0))
-      case _ => Some(inputs.size).filter(_ > 0)
+  private def widthOf(
+      features: Features,
+      table: ColumnResolver,
+      inputs: Vector[InputFeature]): Option[Int] = {
+    val declared = features match {
+      case Features.InVector(name) => AttributeGroup.fromStructField(table(name)).numAttributes
+      case _ => None
     }
+    declared.orElse(when(inputs.nonEmpty)(inputs.size))
+  }
 }

@@ -3,9 +3,9 @@ package lightgbm_spark.scheduling
 import scala.collection.mutable
 import scala.reflect.ClassTag
 
+import org.apache.spark.{Partition, SparkContext, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.resource.{ResourceProfile, ResourceProfileBuilder, TaskResourceRequests}
-import org.apache.spark.{Partition, SparkContext, TaskContext}
 
 /** A placement in Spark's terms. */
 private[scheduling] object PlacedTasks {
@@ -15,7 +15,7 @@ private[scheduling] object PlacedTasks {
 
   def apply[A: ClassTag, B: ClassTag](input: RDD[A], placement: Placement)(
       body: Iterator[A] => Iterator[B]): RDD[B] = {
-    val located = new Located(input, placement.hosts.map(_.location).toVector)
+    val located = new Located(input, placement.hosts.map(_.preferredLocation).toVector)
     val tasks =
       if (placement.isBarrier) located.barrier().mapPartitions(body)
       else located.mapPartitions(body)

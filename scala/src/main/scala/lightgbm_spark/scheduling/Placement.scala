@@ -1,5 +1,7 @@
 package lightgbm_spark.scheduling
 
+import lightgbm_spark.shim.ExecutorInfo
+
 /** Which GPUs the workers of a fit use. */
 private[lightgbm_spark] sealed trait GpuUse
 
@@ -27,7 +29,7 @@ private[lightgbm_spark] final case class TaskNeeds(cores: Int, gpus: Option[Doub
 private[lightgbm_spark] final case class Placement(
     workers: Int,
     gpus: GpuUse,
-    executors: Seq[ExecutorFacts],
-    hosts: Seq[ExecutorFacts],
+    executors: Seq[ExecutorInfo],
+    hosts: Seq[ExecutorInfo],
     needs: Option[TaskNeeds],
     isBarrier: Boolean)

@@ -3,17 +3,19 @@ package lightgbm_spark.scheduling
 import scala.annotation.tailrec
 import scala.concurrent.duration._
 
-import lightgbm_spark.plan.refuse
+import lightgbm_spark.cluster.Capacity
+import lightgbm_spark.shim.ExecutorInfo
+import lightgbm_spark.util.{refuse, when}
 import org.slf4j.LoggerFactory
 
 /** How many workers a fit wants. */
-private[lightgbm_spark] sealed trait Wish
+private[lightgbm_spark] sealed trait WorkerRequest
 
-private[lightgbm_spark] object Wish {
-  final case class Exactly(workers: Int) extends Wish
+private[lightgbm_spark] object WorkerRequest {
+  final case class Exactly(workers: Int) extends WorkerRequest
 
   /** As many as have an executor or a GPU to themselves. */
-  final case class UpTo(workers: Int) extends Wish
+  final case class UpTo(workers: Int) extends WorkerRequest
 }
 
 /**
@@ -24,13 +26,13 @@ private[lightgbm_spark] object Wish {
  */
 private[lightgbm_spark] final class Scheduler(
     val capacity: Capacity,
-    listExecutors: () => Seq[ExecutorFacts],
+    listExecutors: () => Seq[ExecutorInfo],
     threads: Option[Int],
-    patience: FiniteDuration) {
+    timeout: FiniteDuration) {
   private var abandoned = Set.empty[String]
   private var isPromised = capacity.promisesExecutors
 
-  def executors: Seq[ExecutorFacts] = listExecutors().filterNot(executor => abandoned(executor.id))
+  def executors: Seq[ExecutorInfo] = listExecutors().filterNot(executor => abandoned(executor.id))
 
   /** Spark lists an executor until its process has ended. */
   def abandon(executor: String): Unit = abandoned += executor
@@ -38,17 +40,17 @@ private[lightgbm_spark] final class Scheduler(
   /** After a loss. A new machine can take minutes to come. */
   def expectExecutors(): Unit = isPromised = true
 
-  def place(wish: Wish, gpus: GpuUse): Placement = {
-    val (workers, now) = wish match {
-      case Wish.Exactly(count) => (count, awaitRoom(count, gpus))
-      case Wish.UpTo(most) =>
+  def place(request: WorkerRequest, gpus: GpuUse): Placement = {
+    val (workers, now) = request match {
+      case WorkerRequest.Exactly(count) => (count, awaitRoom(count, gpus))
+      case WorkerRequest.UpTo(most) =>
         val now = executors
         (most min spread(now, gpus, isExclusive = true).size max 1, now)
     }
     val exclusive = spread(now, gpus, isExclusive = true)
     val hosts = (if (exclusive.size >= workers) exclusive
                  else spread(now, gpus, isExclusive = false)).take(workers)
-    val needs = Some(hosts).filter(_.nonEmpty && capacity.hasProfiles).map(needsOn(_, gpus))
+    val needs = when(hosts.nonEmpty && capacity.hasProfiles)(needsOn(hosts, gpus))
     Placement(
       workers,
       gpus,
@@ -68,8 +70,8 @@ private[lightgbm_spark] final class Scheduler(
   }
 
   /** The executors, once they hold this many workers. Spark takes ten minutes to say no. */
-  def awaitRoom(workers: Int, gpus: GpuUse): Seq[ExecutorFacts] = {
-    @tailrec def await(known: Set[String], since: Deadline): Seq[ExecutorFacts] = {
+  def awaitRoom(workers: Int, gpus: GpuUse): Seq[ExecutorInfo] = {
+    @tailrec def await(known: Set[String], since: Deadline): Seq[ExecutorInfo] = {
       val now = executors
       val room = spread(now, gpus, isExclusive = false).size
       def fail(finding: String) = refuse(s"numTasks=$workers, but $finding. ${cure(gpus)}")
@@ -80,7 +82,7 @@ private[lightgbm_spark] final class Scheduler(
           .filter(_ < workers)
           .foreach(most => fail(s"this cluster can hold $most at most"))
         val limit =
-          if (isPromised || now.isEmpty) patience max Scheduler.Grace
+          if (isPromised || now.isEmpty) timeout max Scheduler.Grace
           else Scheduler.Grace
         // Waiting tasks are what makes dynamic allocation ask for executors.
         if (capacity.isDynamic) now
@@ -101,10 +103,10 @@ private[lightgbm_spark] final class Scheduler(
 
   /** One entry for each worker that fits, in an order that takes from all executors in turn. */
   private def spread(
-      executors: Seq[ExecutorFacts],
+      executors: Seq[ExecutorInfo],
       gpus: GpuUse,
-      isExclusive: Boolean): Seq[ExecutorFacts] = {
-    def room(executor: ExecutorFacts) = {
+      isExclusive: Boolean): Seq[ExecutorInfo] = {
+    def room(executor: ExecutorInfo) = {
       val slots = capacity.slots(executor.cores, executor.gpus.size)
       gpus match {
         case GpuUse.NoClaim if isExclusive => slots min 1
@@ -125,8 +127,8 @@ private[lightgbm_spark] final class Scheduler(
   }
 
   /** The most workers that the cluster can come to hold, if that is known. */
-  private def ceiling(now: Seq[ExecutorFacts], room: Int): Option[Long] =
-    capacity.mostExecutors.map(most => (most - now.size) max 0).flatMap {
+  private def ceiling(now: Seq[ExecutorInfo], room: Int): Option[Long] =
+    capacity.maxExecutors.map(most => (most - now.size) max 0).flatMap {
       case 0 => Some(room.toLong)
       case missing =>
         capacity.executorCores
@@ -138,7 +140,7 @@ private[lightgbm_spark] final class Scheduler(
    * Enough cores that no executor takes more workers than planned, and no more, so that a worker
    * need not wait until its executor is idle. A GPU is whole unless the workers outnumber them.
    */
-  private def needsOn(hosts: Seq[ExecutorFacts], gpus: GpuUse): TaskNeeds = {
+  private def needsOn(hosts: Seq[ExecutorInfo], gpus: GpuUse): TaskNeeds = {
     val isManaged = gpus.isInstanceOf[GpuUse.FromSpark]
     val needs = hosts.groupBy(identity).toSeq.map { case (executor, workers) =>
       val shares = workers.size max (if (isManaged) executor.gpus.size else 1)
@@ -148,9 +150,9 @@ private[lightgbm_spark] final class Scheduler(
         if (isManaged && workers.size <= executor.gpus.size) Some(1.0)
         else capacity.taskGpus)
     }
+    val cores = needs.map(_._1) ++ (if (hosts.size == 1) threads else None)
     TaskNeeds(
-      (needs.map(_._1) ++ threads.filter(_ =>
-        hosts.size == 1)).min max capacity.taskCores.toDouble.ceil.toInt,
+      cores.min max capacity.taskCores.toDouble.ceil.toInt,
       needs.flatMap(_._2).reduceOption(_ min _))
   }
 

@@ -5,29 +5,31 @@ import java.net.BindException
 
 import scala.concurrent.duration._
 
-import lightgbm_spark.loader.{Team, closing}
+import lightgbm_spark.cluster.{Location, ResourceShare}
+import lightgbm_spark.config.NetworkSettings
+import lightgbm_spark.loader.binding.Communicator
 import lightgbm_spark.network._
-import lightgbm_spark.plan.{NetworkSettings, refuse}
 import lightgbm_spark.scheduling.Message._
+import lightgbm_spark.util.{closing, refuse}
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.spark.{TaskContext, TaskKilledException}
 
 /** What a worker has of the others and of the driver. */
-private[lightgbm_spark] trait Crew {
-  def team: Team
-  def seat: Seat
+private[lightgbm_spark] trait WorkerContext {
+  def communicator: Communicator
+  def share: ResourceShare
   def bytesSent: Long
   def exchanges: Long
   def warnings: Seq[String]
 
   /** Shows that this worker is alive, and throws if its attempt is over. Cheap enough for loops. */
-  def pulse(): Unit
+  def heartbeat(): Unit
 
-  def tellDriver(note: Any): Unit
+  def sendToDriver(event: Any): Unit
 }
 
 /**
- * A worker's side of a [[Stage]].
+ * A worker's side of a [[TrainingAttempt]].
  *
  * @param needsDriver one worker can do without, where a firewall hides the driver's port
  */
@@ -39,127 +41,128 @@ private[scheduling] final class WorkerTask(
     needsDriver: Boolean)
     extends Serializable {
 
-  def run[B](rank: Int)(body: Crew => Either[RuntimeException, B]): Either[Failure, B] =
-    closing(new Member(rank)) { member =>
+  def run[B](rank: Int)(body: WorkerContext => Either[RuntimeException, B]): Either[Failure, B] =
+    closing(new Connected(rank)) { worker =>
       // The driver is told before the links close, so that it hears the cause before its echoes.
       def failing(failure: Failure) = {
-        member.lastWord(failure)
+        worker.reportEnd(failure)
         Left(failure)
       }
       try {
-        member.join()
-        body(member) match {
-          case Left(error) => failing(Refusal(error))
+        worker.join()
+        body(worker) match {
+          case Left(error) => failing(PermanentFailure(error))
           case Right(result) =>
-            member.lastWord(Finished)
+            worker.reportEnd(Finished)
             Right(result)
         }
       } catch {
-        case error: IllegalArgumentException => failing(Refusal(error))
-        case cut: CutOff =>
-          failing(if (member.isCalling) Unreachable(cut.getMessage) else Echo(cut.getMessage))
+        case error: IllegalArgumentException => failing(PermanentFailure(error))
+        case cut: ConnectionLost =>
+          failing(
+            if (worker.isConnecting) Unreachable(cut.getMessage)
+            else SecondaryFailure(cut.getMessage))
         case error: Throwable =>
           val isKilled = TaskContext.get().isInterrupted()
           failing(
-            if (isKilled) Echo("Spark ended its task")
-            else Fault(ExceptionUtils.getStackTrace(error)))
+            if (isKilled) SecondaryFailure("Spark ended its task")
+            else Crash(ExceptionUtils.getStackTrace(error)))
           // Spark must see a failed fetch, in order to compute the lost blocks again.
           throw error
       }
     }
 
-  private final class Member(rank: Int) extends Crew with AutoCloseable {
-    private val site = Site.here
-    private val waiter = new Waiter(() => pulse())
-    private val mesh = new Mesh(rank, workers, waiter, settings.timeout)
+  private final class Connected(rank: Int) extends WorkerContext with AutoCloseable {
+    private val location = Location.here
+    private val poller = new Poller(() => heartbeat())
+    private val sockets = new SocketCommunicator(rank, workers, poller, settings.timeout)
     private val gpu = TaskContext.get().resources().get("gpu").flatMap(_.addresses.headOption)
     private var link = Option.empty[Link]
     private lazy val reader = new Message.Reader(link.get)
     private var isSending = false
-    private var roster = Option.empty[Roster]
-    private var (nextTick, nextLook) = (Deadline.now, Deadline.now)
+    private var assignment = Option.empty[Assignment]
+    private var (nextHeartbeat, nextPoll) = (Deadline.now, Deadline.now)
     private var unreached = Option.empty[String]
-    var isCalling = true
+    var isConnecting = true
 
-    override def team: Team = mesh
-    override def seat: Seat = roster.fold(Seat.alone(gpu))(_.seat)
-    override def bytesSent: Long = mesh.bytesSent
-    override def exchanges: Long = mesh.exchanges
+    override def communicator: Communicator = sockets
+    override def share: ResourceShare = assignment.fold(ResourceShare.alone(gpu))(_.share)
+    override def bytesSent: Long = sockets.bytesSent
+    override def exchanges: Long = sockets.exchanges
     override def warnings: Seq[String] = unreached.map(_ + " The fit kept no checkpoints.").toList
 
     def join(): Unit = {
-      link = callDriver()
-      isCalling = false
-      if (workers == 1) link.foreach(meet(_, port = 0))
+      link = connectToDriver()
+      isConnecting = false
+      if (workers == 1) link.foreach(register(_, port = 0))
       else
-        closing(openGate()) { gate =>
-          val addresses = meet(link.get, gate.port).addresses
-          isCalling = true
-          mesh.connect(gate, addresses, secret)
-          isCalling = false
+        closing(openServer()) { server =>
+          val addresses = register(link.get, server.port).addresses
+          isConnecting = true
+          sockets.connect(server, addresses, secret)
+          isConnecting = false
         }
     }
 
-    override def pulse(): Unit = {
+    override def heartbeat(): Unit = {
       if (TaskContext.get().isInterrupted()) throw new TaskKilledException("The fit was cancelled.")
-      if (nextLook.isOverdue()) withDriver { driver =>
-        nextLook = 50.millis.fromNow
+      if (nextPoll.isOverdue()) withDriver { driver =>
+        nextPoll = 50.millis.fromNow
         // A tick must not come between the pieces of another message.
-        if (nextTick.isOverdue() && !isSending) {
-          nextTick = (settings.timeout / 10 min 1.second).fromNow
-          Message.send(driver, Tick)
+        if (nextHeartbeat.isOverdue() && !isSending) {
+          nextHeartbeat = (settings.timeout / 10 min 1.second).fromNow
+          Message.send(driver, Heartbeat)
         }
         driver.flush()
-        if (roster.nonEmpty) reader.next()
+        if (assignment.nonEmpty) reader.next()
       }
     }
 
-    override def tellDriver(note: Any): Unit = withDriver(deliver(_, Note(note), waiter))
+    override def sendToDriver(event: Any): Unit = withDriver(deliver(_, Event(event), poller))
 
-    def lastWord(message: Message): Unit =
-      try link.foreach(driver => closing(new Waiter(() => ()))(deliver(driver, message, _)))
+    def reportEnd(message: Message): Unit =
+      try link.foreach(driver => closing(new Poller(() => ()))(deliver(driver, message, _)))
       catch { case _: IOException | _: InterruptedException => () }
 
     override def close(): Unit = {
-      mesh.close()
+      sockets.close()
       link.foreach(_.close())
-      waiter.close()
+      poller.close()
     }
 
-    private def callDriver(): Option[Link] =
+    private def connectToDriver(): Option[Link] =
       try
-        Some(
-          Gate
-            .call(driver, secret, rank, waiter, if (needsDriver) settings.timeout else 10.seconds))
+        Some(AuthenticatingServer
+          .connect(driver, secret, rank, poller, if (needsDriver) settings.timeout else 10.seconds))
       catch {
         case failure: IOException =>
-          val finding = s"$site cannot reach the driver at $driver (${failure.getMessage}). Set " +
-            "driverListenPort to a port that is open to the executors."
-          if (needsDriver) throw new CutOff(finding)
+          val finding =
+            s"$location cannot reach the driver at $driver (${failure.getMessage}). Set " +
+              "driverListenPort to a port that is open to the executors."
+          if (needsDriver) throw new ConnectionLost(finding)
           unreached = Some(finding)
           None
       }
 
-    private def openGate(): Gate =
-      try new Gate(site.host, settings.workerPorts, secret, rank)
+    private def openServer(): AuthenticatingServer =
+      try new AuthenticatingServer(location.host, settings.workerPorts, secret, rank)
       catch {
         case taken: BindException =>
           refuse(s"${taken.getMessage}. Change defaultListenPort or listenPortCount.")
       }
 
     // There is no limit here: the driver knows whether the others are still to come.
-    private def meet(driver: Link, port: Int): Roster = {
-      withDriver(deliver(_, Hello(Address(site.host, port, rank), site, gpu), waiter))
+    private def register(driver: Link, port: Int): Assignment = {
+      withDriver(deliver(_, Register(Address(location.host, port, rank), location, gpu), poller))
       withDriver { _ =>
-        val answer = waiter.until(Duration.Inf, Seq(driver.interest(true)))(reader.next())
-        roster = Some(answer.asInstanceOf[Roster])
+        val answer = poller.until(Duration.Inf, Seq(driver.interest(true)))(reader.next())
+        assignment = Some(answer.asInstanceOf[Assignment])
       }
-      roster.get
+      assignment.get
     }
 
-    private def deliver(driver: Link, message: Message, waiter: Waiter): Unit = {
-      def flush() = waiter.until(settings.timeout, Seq(driver.interest(false)))(Some(()).filter(_ =>
-        driver.flush()))
+    private def deliver(driver: Link, message: Message, poller: Poller): Unit = {
+      def flush() = poller.await(settings.timeout, Seq(driver.interest(false)))(driver.flush())
       // The rest of a message that broke off would spoil this one.
       if (!isSending) {
         isSending = true
@@ -171,8 +174,8 @@ private[scheduling] final class WorkerTask(
     private def withDriver(use: Link => Unit): Unit =
       try link.foreach(use)
       catch {
-        case failure: IOException if !failure.isInstanceOf[CutOff] =>
-          throw new CutOff(s"it lost the driver: ${failure.getMessage}")
+        case failure: IOException if !failure.isInstanceOf[ConnectionLost] =>
+          throw new ConnectionLost(s"it lost the driver: ${failure.getMessage}")
       }
   }
 }

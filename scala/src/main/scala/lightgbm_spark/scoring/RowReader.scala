@@ -2,9 +2,10 @@ package lightgbm_spark.scoring
 
 import scala.util.Try
 
-import lightgbm_spark.data.Rewritten
-import lightgbm_spark.plan.{Input, listed, refuse}
-import lightgbm_spark.scoring.FeatureKind._
+import lightgbm_spark.model.{FeatureKind, Forest, Header}
+import lightgbm_spark.model.FeatureKind._
+import lightgbm_spark.plan.{FeatureMatch, InferredInputs, InputFeature}
+import lightgbm_spark.util.{VectorEdits, listed, refuse}
 import org.apache.spark.ml.linalg.Vector
 
 /**
@@ -20,7 +21,7 @@ private[lightgbm_spark] final class RowReader private (
     conversions: Seq[(Int, RowReader.Conversion)],
     val textInputs: Seq[Int],
     owners: Map[Int, Int],
-    takesAnyWidth: Boolean)
+    allowsAnyWidth: Boolean)
     extends Serializable {
   import RowReader._
 
@@ -30,8 +31,8 @@ private[lightgbm_spark] final class RowReader private (
       if (targets.nonEmpty && numbers != null) {
         if (numbers.size != targets.length)
           refuse(s"The metadata names ${targets.length} features, but a row has ${numbers.size}.")
-        Rewritten.moved(numbers, targets, forest.width)
-      } else if (takesAnyWidth) forest.resized(numbers)
+        VectorEdits.moved(numbers, targets, forest.width)
+      } else if (allowsAnyWidth) forest.resized(numbers)
       else numbers
     def list(feature: Int) = forest.header.kindOf(feature) match {
       case coded: Coded => coded.list
@@ -40,19 +41,20 @@ private[lightgbm_spark] final class RowReader private (
     // The forest refuses a row that is null or of another width.
     if (conversions.isEmpty || placed == null || placed.size != forest.width) placed
     else
-      Rewritten(
+      VectorEdits.updated(
         placed,
         conversions.map { case (feature, conversion) =>
           feature -> (conversion match {
             case Missing => Double.NaN
-            case ByTable(codes) => codes.getOrElse(Rewritten.whole(placed(feature)), Double.NaN)
+            case ByTable(codes) =>
+              codes.getOrElse(VectorEdits.truncated(placed(feature)), Double.NaN)
             case NumberInList => list(feature).codeOf(placed(feature))
-            case IdInList => list(feature).codeOf(Rewritten.whole(placed(feature)))
+            case IdInList => list(feature).codeOf(VectorEdits.truncated(placed(feature)))
             case TextInList(at, isPadded) => list(feature).codeOf(texts(at), isPadded)
             case TextByTable(at, codes) => codes.getOrElse(texts(at), Double.NaN)
             case TextAsCode(at, column) => number(texts(at), column)
             case TextAsId(at, column) =>
-              list(feature).codeOf(Rewritten.whole(number(texts(at), column)))
+              list(feature).codeOf(VectorEdits.truncated(number(texts(at), column)))
           })
         }
       )
@@ -82,20 +84,24 @@ private[lightgbm_spark] object RowReader {
   def of(
       model: Header,
       slotNames: Seq[String],
-      inputs: scala.Vector[Input],
+      inputs: scala.Vector[InputFeature],
       areColumns: Boolean,
-      takesAnyWidth: Boolean): RowReader = {
+      allowsAnyWidth: Boolean): RowReader = {
     val positions =
       if (inputs.isEmpty) scala.Vector.empty
-      else FeatureMatch.positions(model, slotNames, inputs, takesAnyWidth)
-    val header = if (areColumns) model.knowing(positions.map(_.map(inputs))) else model
+      else FeatureMatch.positions(model, slotNames, inputs, allowsAnyWidth)
+    val header =
+      if (areColumns) new InferredInputs(model, positions.map(_.map(inputs))).header else model
     val kinds = header.inputs.fold(Map.empty[Int, FeatureKind])(_.kinds)
     val strings = positions.indices.filter(positions(_).exists(inputs(_).isString))
     var textInputs = scala.Vector.empty[Int]
     val conversions = for {
       feature <- (kinds.keySet ++ strings).toList.sorted
       position <- if (inputs.isEmpty) Some(feature) else positions(feature)
-      input = header.asMeant(feature, inputs.lift(position).getOrElse(Input.Slot))
+      input = FeatureMatch.asMeant(
+        header,
+        feature,
+        inputs.lift(position).getOrElse(InputFeature.Slot))
       found <- conversion(header.kindOf(feature), input, textInputs.size, model.inputs.nonEmpty)
     } yield {
       if (found.isInstanceOf[OfText]) textInputs :+= position
@@ -107,13 +113,13 @@ private[lightgbm_spark] object RowReader {
     for ((position, feature) <- positions.zipWithIndex; at <- position if !isInPlace)
       targets(at) = feature
     val owners = kinds.collect { case (feature, _: Coded) => feature }.toList.sorted
-    new RowReader(targets, conversions, textInputs, owners.zipWithIndex.toMap, takesAnyWidth)
+    new RowReader(targets, conversions, textInputs, owners.zipWithIndex.toMap, allowsAnyWidth)
   }
 
   /** None if the input's number is what the trees read. */
   private def conversion(
       kind: FeatureKind,
-      input: Input,
+      input: InputFeature,
       text: Int,
       isRecorded: Boolean): Option[Conversion] = {
     val column = input.name.mkString

@@ -2,7 +2,8 @@ package lightgbm_spark.scoring
 
 import scala.reflect.runtime.universe.TypeTag
 
-import lightgbm_spark.plan.{Columns, Features}
+import lightgbm_spark.model.Forest
+import lightgbm_spark.plan.{ColumnResolver, Features}
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.sql.Column
 import org.apache.spark.sql.functions.{array, coalesce, lit, transform, udf}
@@ -16,8 +17,11 @@ private[lightgbm_spark] final class Scorer(shipped: ShippedForest, start: Int, c
 private[lightgbm_spark] object ScoreColumn {
 
   /** What `score` makes of each row's features. */
-  def apply[A: TypeTag](features: Features, columns: Columns, reader: RowReader, model: Scorer)(
-      score: (Forest, Vector) => A): Column = {
+  def apply[A: TypeTag](
+      features: Features,
+      columns: ColumnResolver,
+      reader: RowReader,
+      model: Scorer)(score: (Forest, Vector) => A): Column = {
     val ofRow = (row: Vector, texts: Array[String]) =>
       score(model.forest, reader(model.forest, row, texts))
     val ofArray =

@@ -7,6 +7,7 @@ import java.util.UUID
 import scala.collection.mutable
 
 import lightgbm_spark.TrainingReport
+import lightgbm_spark.model.{Forest, ImportedText, ModelText}
 import org.apache.spark.SparkContext
 import org.apache.spark.broadcast.Broadcast
 
@@ -54,7 +55,7 @@ private[lightgbm_spark] object TrainedModel {
 
   /** A user's text. A damaged one fails here, not in the tasks of a later transform. */
   def ofText(text: String, keptIterations: Option[Int] = None): TrainedModel =
-    new TrainedModel(ForeignText.checked(text), Nil, None, keptIterations)
+    new TrainedModel(ImportedText.checked(text), Nil, None, keptIterations)
 
   /** Shares a model among the tasks of a JVM, for as long as there is memory to spare. */
   private[scoring] def parsedOnce(id: UUID, text: => Array[Byte]): Forest = {

@@ -1,8 +1,9 @@
 package lightgbm_spark.training
 
-import lightgbm_spark.data.{CodedIds, Rows}
-import lightgbm_spark.plan.{Columns, DataShape, TrainingPlan}
-import lightgbm_spark.scoring.CategoryList
+import lightgbm_spark.data.block.Rows
+import lightgbm_spark.data.categories.CodedIds
+import lightgbm_spark.model.CategoryList
+import lightgbm_spark.plan.{ColumnResolver, DataShape, TrainingPlan}
 
 /**
  * The categorical features of a fit whose numbers are too large to be their own codes.
@@ -12,7 +13,7 @@ import lightgbm_spark.scoring.CategoryList
  */
 private[training] final class IdFeatures(
     plan: TrainingPlan,
-    table: Columns,
+    table: ColumnResolver,
     rows: Rows,
     hasUncodedCheckpoint: => Boolean) {
   import plan.columns.features
@@ -24,11 +25,11 @@ private[training] final class IdFeatures(
   private val large: Map[Int, Double] = {
     val candidates = plan.slots.categorical.diff(features.strings).filterNot { at =>
       start.kinds.contains(at) || start.unownedLists.nonEmpty ||
-      start.rawFeatures.get(at).exists(_.forall(_ >= CodedIds.Least)) ||
+      start.rawFeatures.get(at).exists(_.forall(_ >= CodedIds.MinCodedValue)) ||
       inputs.lift(at).exists(input => input.isBoolean || input.values.nonEmpty)
     }
     val found = CodedIds.magnitudes(rows, candidates).filter { case (at, largest) =>
-      largest >= CodedIds.Least && (largest < CategoryList.LargestExact || !start.rawFeatures
+      largest >= CodedIds.MinCodedValue && (largest < CategoryList.LargestExact || !start.rawFeatures
         .contains(at))
     }
     if (found.isEmpty || hasUncodedCheckpoint) Map.empty else found

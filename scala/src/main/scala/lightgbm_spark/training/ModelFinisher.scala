@@ -1,9 +1,11 @@
 package lightgbm_spark.training
 
-import lightgbm_spark.data.{CodedIds, RowsChanged, Vocabulary}
-import lightgbm_spark.plan.{Columns, Input, TrainingPlan}
-import lightgbm_spark.scoring.FeatureKind._
-import lightgbm_spark.scoring._
+import lightgbm_spark.data.block.RowsChanged
+import lightgbm_spark.data.categories.{CodedIds, Vocabulary}
+import lightgbm_spark.model.{CategoryList, Collation, ModelInputs, ModelText, TreeEdits}
+import lightgbm_spark.model.FeatureKind._
+import lightgbm_spark.plan.{ColumnResolver, InputFeature, TrainingPlan}
+import lightgbm_spark.util.when
 
 /**
  * Makes a model of the trees that the workers have grown, by adding what they were trained on.
@@ -14,7 +16,7 @@ import lightgbm_spark.scoring._
  */
 private[training] final class ModelFinisher(
     plan: TrainingPlan,
-    table: Columns,
+    table: ColumnResolver,
     vocabulary: Option[Vocabulary],
     ids: Option[CodedIds]) {
   import plan.start
@@ -33,8 +35,9 @@ private[training] final class ModelFinisher(
         val values = inputs.lift(at).flatMap(_.values)
         val kind = pruned.get(at).map(_._1).orElse(inherited(at)).orElse {
           // A split by a threshold would tell apart the values that no split lists.
-          if (values.nonEmpty) values.filterNot(_ => numeric(at)).flatMap(nominal(at, _, used(at)))
-          else Some(Category).filterNot(_ => inputs.lift(at).exists(_.isDecimal))
+          if (values.isEmpty) when(!inputs.lift(at).exists(_.isDecimal))(Category)
+          else if (numeric(at)) None
+          else nominal(at, values.get, used(at))
         }
         kind.map(at -> _)
       }
@@ -56,19 +59,17 @@ private[training] final class ModelFinisher(
 
   private def names: Vector[Option[String]] =
     if (inputs.exists(_.name.nonEmpty))
-      inputs.indices.toVector.map(at => inputs(at).name.filter(_ => inherited(at).isEmpty))
+      inputs.indices.toVector.map(at => if (inherited(at).isEmpty) inputs(at).name else None)
     else if (plan.slots.names.nonEmpty) Vector.empty
     else
       start.header.toVector.flatMap { earlier =>
         val recorded = earlier.inputs.map(_.names).filter(_.nonEmpty)
-        recorded.getOrElse(
-          earlier.featureNames
-            .map(Option(_))
-            .filter(_ => earlier.featureNames.size == earlier.width))
+        val areComplete = earlier.featureNames.size == earlier.width
+        recorded.getOrElse(if (areComplete) earlier.featureNames.map(Option(_)) else Nil)
       }
 
   private def classes: Vector[String] = {
-    val own = Input.ofColumn(plan.columns.label, table(plan.columns.label)).values
+    val own = InputFeature.ofColumn(plan.columns.label, table(plan.columns.label)).values
     val earlier = start.header.flatMap(_.inputs).map(_.classes)
     if (plan.isMulticlass || plan.objective == "binary")
       (own.toSeq ++ earlier :+ Vector.empty).maxBy(_.size)
@@ -77,7 +78,7 @@ private[training] final class ModelFinisher(
 
   /** None if a value stands twice, and so could not be told from its twin. */
   private def nominal(feature: Int, values: Vector[String], used: Set[Int]): Option[Nominal] =
-    Some(values).filter(own => own.distinct == own).map { _ =>
+    when(values.distinct == values) {
       val earlier = start.kinds.get(feature).collect { case Nominal(codes) => codes }
       val valueOf = earlier.getOrElse(values.zipWithIndex.toMap).map(_.swap)
       Nominal(

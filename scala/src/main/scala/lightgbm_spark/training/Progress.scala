@@ -2,16 +2,9 @@ package lightgbm_spark.training
 
 import scala.concurrent.duration._
 
-import lightgbm_spark.persistence.Json
+import lightgbm_spark.training.worker.Step
+import lightgbm_spark.util.Json
 import org.slf4j.LoggerFactory
-
-/**
- * How far a fit has come.
- *
- * @param rounds that are done, of all batches
- * @param metrics of the last of them, such as `validation auc`
- */
-private[lightgbm_spark] final case class Step(rounds: Int, metrics: Seq[(String, Double)])
 
 /** The latest step of one fit, for the driver's log and for Python's progress bar. */
 private[lightgbm_spark] final class Progress {

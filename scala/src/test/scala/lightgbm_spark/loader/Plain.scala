@@ -5,6 +5,8 @@ import java.nio.file.Files
 
 import com.sun.jna.ptr.{IntByReference, LongByReference, PointerByReference}
 import lightgbm_spark.TestSpark
+import lightgbm_spark.loader.binding.{CApi, ColumnSample, NativeDataset}
+import lightgbm_spark.util.closing
 
 /** The bundled LightGBM as an oracle, through calls that the product does not make. */
 object Plain {

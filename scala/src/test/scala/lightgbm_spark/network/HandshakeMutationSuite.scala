@@ -4,14 +4,14 @@ import java.io.{DataInputStream, IOException}
 import java.net.{InetAddress, ServerSocket, Socket}
 import java.nio.ByteBuffer
 
+import scala.concurrent.{Await, Future}
 import scala.concurrent.ExecutionContext.Implicits.global
 import scala.concurrent.duration._
-import scala.concurrent.{Await, Future}
 import scala.util.{Random, Try}
 
 import lightgbm_spark.Mutations
-import lightgbm_spark.loader.closing
 import lightgbm_spark.network.Secret.{NonceBytes, ProofBytes}
+import lightgbm_spark.util.closing
 import org.scalatest.funsuite.AnyFunSuite
 
 class HandshakeMutationSuite extends AnyFunSuite {
@@ -39,16 +39,16 @@ class HandshakeMutationSuite extends AnyFunSuite {
   }
 
   test("a gate admits exactly the callers whose answer is whole") {
-    closing(new Gate(Host, 0 to 0, secret, rank = 0)) { gate =>
+    closing(new AuthenticatingServer(Host, 0 to 0, secret, rank = 0)) { server =>
       Mutations.survive("Handshake, at the gate") { random =>
-        closing(new Socket(Host, gate.port)) { socket =>
-          while (socket.getInputStream.available < NonceBytes) assert(gate.admit().isEmpty)
+        closing(new Socket(Host, server.port)) { socket =>
+          while (socket.getInputStream.available < NonceBytes) assert(server.admit().isEmpty)
           val nonce = Array.fill(NonceBytes)(random.nextInt().toByte)
-          val proof = secret.agree(3, 0, take(socket, NonceBytes), nonce).callerProof
+          val proof = secret.sessionKeys(3, 0, take(socket, NonceBytes), nonce).callerProof
           val isWhole =
             send(socket, ByteBuffer.allocate(4).putInt(3).array ++ nonce ++ proof, random)
           var admitted = Seq.empty[(Int, Link)]
-          while (gate.interests.size > 1) admitted ++= gate.admit()
+          while (server.interests.size > 1) admitted ++= server.admit()
           socket.close()
           admitted.foreach(_._2.close())
           verdict(admitted.map(_._1) == Seq(3), isWhole)
@@ -59,15 +59,15 @@ class HandshakeMutationSuite extends AnyFunSuite {
 
   test("a caller trusts exactly the gates whose proof is whole") {
     closing(new ServerSocket(0, 1, InetAddress.getByName(Host))) { server =>
-      closing(new Waiter(() => ())) { waiter =>
+      closing(new Poller(() => ())) { poller =>
         Mutations.survive("Handshake, at the caller") { random =>
           val address = Address(Host, server.getLocalPort, rank = 0)
-          val call = Future(Try(Gate.call(address, secret, 3, waiter, 1.minute)))
+          val call = Future(Try(AuthenticatingServer.connect(address, secret, 3, poller, 1.minute)))
           val (isWhole, link) = closing(server.accept()) { socket =>
             val challenge = Array.fill(NonceBytes)(random.nextInt().toByte)
             socket.getOutputStream.write(challenge)
             val nonce = take(socket, 4 + NonceBytes + ProofBytes).slice(4, 4 + NonceBytes)
-            val proof = secret.agree(3, 0, challenge, nonce).calleeProof
+            val proof = secret.sessionKeys(3, 0, challenge, nonce).calleeProof
             (send(socket, proof, random), Await.result(call, 2.minutes))
           }
           link.foreach(_.close())

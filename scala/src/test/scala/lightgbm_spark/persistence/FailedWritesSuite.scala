@@ -6,8 +6,8 @@ import java.util.concurrent.atomic.AtomicInteger
 
 import scala.util.Try
 
-import lightgbm_spark.TestSpark.spark
 import lightgbm_spark.{LightGBMRegressionModel, LightGBMRegressor}
+import lightgbm_spark.TestSpark.spark
 import org.apache.spark.SparkException
 import org.scalatest.funsuite.AnyFunSuite
 

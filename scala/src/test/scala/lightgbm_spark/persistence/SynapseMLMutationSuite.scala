@@ -3,6 +3,7 @@ package lightgbm_spark.persistence
 import java.nio.charset.StandardCharsets.UTF_8
 
 import lightgbm_spark.{LightGBMClassificationModel, Mutations}
+import lightgbm_spark.util.Json
 import org.apache.spark.ml.linalg.Vectors
 import org.scalatest.funsuite.AnyFunSuite
 
@@ -18,7 +19,8 @@ class SynapseMLMutationSuite extends AnyFunSuite {
         case _ => (metadata, Mutations.ofBytes(stream.take(700), random) ++ stream.drop(700))
       }
       val described = Json.parse(new String(json, UTF_8), "The metadata")
-      val forest = SynapseML.model(LightGBMClassificationModel, described, bytes, "It").forest
+      val model = SynapseML.model(LightGBMClassificationModel.create, described, bytes, "It")
+      val forest = model.asInstanceOf[LightGBMClassificationModel].forest
       assert(forest.rawScores(Vectors.sparse(forest.width, Nil)).length == forest.outputCount)
     }
   }

@@ -2,18 +2,19 @@ package lightgbm_spark.scheduling
 
 import scala.concurrent.duration._
 
-import lightgbm_spark.loader.closing
+import lightgbm_spark.cluster.{Capacity, Location}
 import lightgbm_spark.network.Address
+import lightgbm_spark.shim.ExecutorInfo
+import lightgbm_spark.util.closing
 import org.apache.spark.SparkConf
 import org.scalatest.funsuite.AnyFunSuite
 
 /** Clusters that no test can start. */
 class SchedulerSuite extends AnyFunSuite {
   private def executors(count: Int, cores: Int = 8, gpus: Int = 0) =
-    Seq.tabulate(count)(n =>
-      ExecutorFacts(s"$n", s"node-$n", cores, Seq.tabulate(gpus)(_.toString)))
+    Seq.tabulate(count)(n => ExecutorInfo(s"$n", s"node-$n", cores, Seq.tabulate(gpus)(_.toString)))
 
-  private def scheduler(master: String, list: => Seq[ExecutorFacts], version: String = "4.0.1")(
+  private def scheduler(master: String, list: => Seq[ExecutorInfo], version: String = "4.0.1")(
       settings: (String, Any)*) = {
     val conf = new SparkConf(false).setMaster(master)
     settings.foreach { case (key, value) => conf.set(s"spark.$key", value.toString) }
@@ -28,7 +29,8 @@ class SchedulerSuite extends AnyFunSuite {
 
   test("a worker gets a whole GPU where other tasks get a fraction") {
     val placement =
-      scheduler("yarn", executors(2, gpus = 1))(etlOnGpus: _*).place(Wish.UpTo(9), fractional)
+      scheduler("yarn", executors(2, gpus = 1))(etlOnGpus: _*)
+        .place(WorkerRequest.UpTo(9), fractional)
     assert((placement.workers, placement.isBarrier) == ((2, true)))
     assert(placement.needs.contains(TaskNeeds(cores = 5, gpus = Some(1.0))))
     assert(placement.hosts.map(_.id) == Seq("0", "1"))
@@ -36,9 +38,9 @@ class SchedulerSuite extends AnyFunSuite {
 
   test("there is no profile where Spark would refuse it, or would start other executors for it") {
     val old = scheduler("k8s://host", executors(2, gpus = 1), "3.5.0")(etlOnGpus: _*)
-    assert(old.place(Wish.Exactly(2), fractional).needs.isEmpty)
+    assert(old.place(WorkerRequest.Exactly(2), fractional).needs.isEmpty)
     val dynamic = scheduler("yarn", executors(1))("dynamicAllocation.enabled" -> true)
-    val placement = dynamic.place(Wish.Exactly(20), GpuUse.NoClaim)
+    val placement = dynamic.place(WorkerRequest.Exactly(20), GpuUse.NoClaim)
     assert((placement.workers, placement.needs, placement.isBarrier) == ((20, None, false)))
   }
 
@@ -46,7 +48,7 @@ class SchedulerSuite extends AnyFunSuite {
     var looks = 0
     val starting = scheduler("yarn", { looks += 1; executors(looks min 3, cores = 1) })(
       "executor.instances" -> 3)
-    assert(starting.place(Wish.Exactly(3), GpuUse.NoClaim).hosts.size == 3)
+    assert(starting.place(WorkerRequest.Exactly(3), GpuUse.NoClaim).hosts.size == 3)
   }
 
   test("more workers than there can ever be slots are refused before any executor has started") {
@@ -66,25 +68,28 @@ class SchedulerSuite extends AnyFunSuite {
   test("executors on one machine do not count its GPUs twice") {
     val machines =
       GpuUse.ByMachine(Map("0" -> "a", "1" -> "a", "2" -> "b", "3" -> "b"), ids = Seq(0))
-    val placement = scheduler("spark://master:7077", executors(4))().place(Wish.UpTo(9), machines)
+    val placement =
+      scheduler("spark://master:7077", executors(4))().place(WorkerRequest.UpTo(9), machines)
     assert(placement.hosts.map(_.id) == Seq("0", "2"))
   }
 
-  private def hello(rank: Int, gpu: Option[String]) =
-    Message.Hello(Address("node-0", 1, rank), Site("0", "node-0", "node-0"), gpu)
+  private def registration(rank: Int, gpu: Option[String]) =
+    Message.Register(Address("node-0", 1, rank), Location("0", "node-0", "node-0"), gpu)
 
   test("workers that Spark gave one GPU move to those that it left idle") {
     val placement =
-      scheduler("yarn", executors(1, gpus = 2))(etlOnGpus: _*).place(Wish.Exactly(2), fractional)
-    val seats = closing(new Seating(placement))(_.seats(Seq(0, 1).map(hello(_, Some("0")))))
-    assert(seats.get.flatMap(_.gpu) == Seq("0", "1"))
+      scheduler("yarn", executors(1, gpus = 2))(etlOnGpus: _*)
+        .place(WorkerRequest.Exactly(2), fractional)
+    val shares =
+      closing(new GpuAllocator(placement))(_.shares(Seq(0, 1).map(registration(_, Some("0")))))
+    assert(shares.get.flatMap(_.gpu) == Seq("0", "1"))
   }
 
   test("fits take the free GPUs of a machine, and wait when there is none") {
     val placement = scheduler("local[8]", executors(1))()
-      .place(Wish.Exactly(1), GpuUse.ByMachine(Map.empty, Seq(0, 1)))
-    val fits = Seq.fill(3)(new Seating(placement))
-    def gpuOf(fit: Seating) = fit.seats(Seq(hello(0, None))).flatMap(_.head.gpu)
+      .place(WorkerRequest.Exactly(1), GpuUse.ByMachine(Map.empty, Seq(0, 1)))
+    val fits = Seq.fill(3)(new GpuAllocator(placement))
+    def gpuOf(fit: GpuAllocator) = fit.shares(Seq(registration(0, None))).flatMap(_.head.gpu)
     assert(fits.map(gpuOf) == Seq(Some("0"), Some("1"), None))
     fits(1).close()
     assert(gpuOf(fits(2)).contains("1"))

@@ -3,6 +3,7 @@ package lightgbm_spark.scoring
 import java.util.concurrent.ConcurrentLinkedQueue
 
 import lightgbm_spark.TestSpark.spark
+import lightgbm_spark.model.Forest
 import org.apache.spark.ml.linalg.Vectors
 import org.scalatest.funsuite.AnyFunSuite
 

@@ -4,8 +4,11 @@ import scala.util.Random
 
 import lightgbm_spark.LightGBMRegressor
 import lightgbm_spark.TestSpark.{planOf, spark}
-import lightgbm_spark.data.RowBlocks
-import lightgbm_spark.loader.closing
+import lightgbm_spark.backend.CpuBackend
+import lightgbm_spark.cluster.Cluster
+import lightgbm_spark.data.input.RowBlocks
+import lightgbm_spark.training.worker.TrainingContext
+import lightgbm_spark.util.closing
 import org.apache.spark.ml.linalg.Vectors
 import org.scalatest.funsuite.AnyFunSuite
 
@@ -25,8 +28,8 @@ class BinFinderSuite extends AnyFunSuite {
         .setBinSampleCount(700)
         .setPassThroughArgs("enable_bundle=false feature_pre_filter=false"))
     closing(RowBlocks.read(frame, plan)) { blocks =>
-      val job = Job(plan, blocks.shapeFor(plan), Learner.Cpu)
-      def bins(tasks: Int) = BinFinder.inTasks(tasks, blocks, job, Cluster.of(spark), slots = 2)
+      val context = TrainingContext(plan, blocks.shapeFor(plan), CpuBackend)
+      def bins(tasks: Int) = BinFinder.inTasks(tasks, blocks, context, Cluster.of(spark), slots = 2)
       val whole = bins(1)
       assert(whole.usedColumns.size > 5)
       for (tasks <- Seq(2, 4, 9)) assert(bins(tasks).reference.sameElements(whole.reference), tasks)

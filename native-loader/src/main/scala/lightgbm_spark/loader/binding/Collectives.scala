@@ -1,0 +1,115 @@
+package lightgbm_spark.loader.binding
+
+import java.nio.ByteBuffer
+
+import com.sun.jna.{Function, Native, Pointer}
+
+/** LightGBM's two collectives over a communicator, for the calling thread until they are closed. */
+private[lightgbm_spark] final class Collectives(
+    val library: LightGBM,
+    val communicator: Communicator)
+    extends AutoCloseable {
+  private val arena = new NativeArena
+  private[binding] val hasFailed = arena.allocate(4)
+  private var failure = Option.empty[Throwable]
+  private var hasJoined = false
+  private var initialScore = Option.empty[() => Double]
+  private var voting = Option.empty[VotingWorkaround]
+  private var scratch = NativeArena.malloc(0)
+  private var scratchBytes = 0L
+  hasFailed.setInt(0, 0)
+
+  /**
+   * For LightGBM's own learners. Make the Datasets first: LightGBM would find bins from each
+   * worker's own rows.
+   *
+   * @param scoreOfAllRows LightGBM starts a regression from the mean of the workers' initial
+   *   scores, and gathers those before anything else. Each worker answers with this instead.
+   */
+  def joinNetwork(scoreOfAllRows: Option[() => Double], votes: Option[VotingWorkaround]): Unit = {
+    initialScore = scoreOfAllRows
+    voting = votes
+    library.check(
+      library.api.LGBM_NetworkInitWithFunctions(
+        communicator.size,
+        communicator.rank,
+        reduceScatter,
+        allgather))
+    hasJoined = true
+  }
+
+  /**
+   * Runs native calls. A collective cannot throw through LightGBM, which goes on with zeros, so its
+   * failure is thrown here in place of whatever came of them.
+   */
+  def checked[A](calls: => A): A =
+    try calls
+    finally failure.foreach(throw _)
+
+  override def close(): Unit = {
+    if (hasJoined) library.check(library.api.LGBM_NetworkFree())
+    Native.free(Pointer.nativeValue(scratch))
+    arena.close()
+  }
+
+  // Fields, since native code keeps their addresses for as long as they are alive.
+  private[binding] val allgather: AllgatherCallback = {
+    (in, inSize, starts, sizes, _, out, outSize) =>
+      def block(rank: Int) = view(out, starts.getInt(4L * rank), sizes.getInt(4L * rank))
+      val all = view(out, 0, outSize)
+      val ownVotes = voting.filter(_.isCastIn(view(in, 0, inSize), workers = 1))
+      recording(out, outSize) {
+        initialScore match {
+          case Some(compute) if inSize == 8 =>
+            val score = compute()
+            out.write(0, Array.fill(communicator.size)(score), 0, communicator.size)
+          case _ =>
+            // `in` may lie within `out`, where another worker's block belongs.
+            block(communicator.rank).put(view(in, 0, inSize))
+            communicator.exchange(_ => block(communicator.rank), (rank, _) => block(rank))
+            ownVotes
+              .filter(_.isCastIn(all, communicator.size))
+              .foreach(_.count(all, communicator.size))
+        }
+      }
+      if (failure.nonEmpty) ownVotes.foreach(_.void(all))
+  }
+
+  private[binding] val reduceScatter: ReduceScatterCallback = {
+    (in, _, typeSize, starts, sizes, _, out, _, reducer) =>
+      val ownSize = sizes.getInt(4L * communicator.rank)
+      recording(out, ownSize) {
+        def block(rank: Int) = view(in, starts.getInt(4L * rank), sizes.getInt(4L * rank))
+        val stride = (ownSize + 63L) / 64 * 64
+        reserve(stride * communicator.size)
+        communicator.exchange(block, (rank, _) => view(scratch.share(stride * rank), 0, ownSize))
+        view(out, 0, ownSize).put(block(communicator.rank))
+        // It is a C++ reference to a function pointer.
+        val reduce = Function.getFunction(reducer.getPointer(0))
+        for (rank <- 0 until communicator.size if rank != communicator.rank && ownSize > 0) {
+          reduce.invokeVoid(
+            Array(scratch.share(stride * rank), out, Int.box(typeSize), Int.box(ownSize)))
+        }
+      }
+  }
+
+  private def recording(out: Pointer, size: Int)(collective: => Unit): Unit = {
+    try if (failure.isEmpty) collective
+    catch { case error: Throwable => failure = Some(error) }
+    initialScore = None
+    if (failure.nonEmpty) {
+      hasFailed.setInt(0, 1)
+      if (size > 0) out.clear(size.toLong)
+    }
+  }
+
+  private def reserve(bytes: Long): Unit = if (bytes > scratchBytes) {
+    val larger = NativeArena.malloc(bytes)
+    Native.free(Pointer.nativeValue(scratch))
+    scratch = larger
+    scratchBytes = bytes
+  }
+
+  private def view(memory: Pointer, start: Int, size: Int): ByteBuffer =
+    if (size == 0) ByteBuffer.allocate(0) else memory.getByteBuffer(start.toLong, size.toLong)
+}

@@ -1,0 +1,57 @@
+package lightgbm_spark.loader.binding
+
+/**
+ * Owns a worker handle of our CUDA library. The handle holds what LightGBM's parameters cannot say:
+ * the collectives, the bins on the GPU and the journal. See native/c_api/worker.cpp.
+ *
+ * @param heldColumns has a 1 for each column that this worker holds, or is empty if it holds all
+ */
+private[lightgbm_spark] final class CudaWorker(collectives: Collectives, heldColumns: Array[Byte])
+    extends AutoCloseable {
+  import collectives.{allgather, communicator, hasFailed, library, reduceScatter}
+  import library.{api, check}
+
+  // format: off
+  private[binding] val handle = library.create(api.LGBM_SparkWorkerCreate(
+    communicator.size, communicator.rank, reduceScatter, allgather, hasFailed, heldColumns,
+    heldColumns.length, _))
+  // format: on
+
+  /** Opens the GPU for the bins of Datasets that have the same features as this one. */
+  def openBins(features: NativeDataset, gpu: Int): Unit =
+    check(api.LGBM_SparkWorkerOpenBins(handle, features.handle, gpu))
+
+  /** @param starts the offset of each column in `bytes`, and their end. A bin has 1 or 2 bytes. */
+  def pushDense(
+      to: NativeDataset,
+      at: Int,
+      rows: Int,
+      bytes: Array[Byte],
+      starts: Array[Int]): Unit =
+    check(api.LGBM_SparkWorkerPushDenseBins(handle, to.handle, at, rows, bytes, starts))
+
+  def pushSparse(
+      to: NativeDataset,
+      at: Int,
+      starts: Array[Int],
+      columns: Array[Int],
+      bins: Array[Int]): Unit = {
+    val rows = starts.length - 1
+    check(api.LGBM_SparkWorkerPushSparseBins(handle, to.handle, at, rows, starts, columns, bins))
+  }
+
+  def binBytes: Long = library.readLong(api.LGBM_SparkWorkerGetBinBytes(handle, _))
+
+  /** Makes the next booster record its trees, after it has replayed those of `earlier`. */
+  def startJournal(earlier: Array[Double]): Unit =
+    check(api.LGBM_SparkWorkerStartJournal(handle, earlier, earlier.length.toLong))
+
+  def journal: Array[Double] = {
+    val count = library.readLong(api.LGBM_SparkWorkerGetJournal(handle, 0, _, null))
+    val numbers = new Array[Double](Math.toIntExact(count))
+    library.readLong(api.LGBM_SparkWorkerGetJournal(handle, count, _, numbers))
+    numbers
+  }
+
+  override def close(): Unit = check(api.LGBM_SparkWorkerFree(handle))
+}

@@ -1,0 +1,114 @@
+package lightgbm_spark.loader.binding
+
+import java.nio.charset.StandardCharsets.UTF_8
+import java.nio.file.Path
+
+import com.sun.jna.{Function, Library, Native, NativeLibrary, Pointer}
+import com.sun.jna.ptr.{IntByReference, LongByReference, PointerByReference}
+import lightgbm_spark.util.Platform
+
+/** An error that LightGBM itself reported. */
+private[lightgbm_spark] final class NativeError(message: String) extends RuntimeException(message)
+
+/** One loaded `lib_lightgbm`. It stays loaded, since other threads may be running its code. */
+private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
+  private val options = new java.util.HashMap[String, AnyRef]
+  options.put(Library.OPTION_STRING_ENCODING, "UTF-8")
+  options.put(Library.OPTION_OPEN_FLAGS, Int.box(LightGBM.OpenFlags))
+
+  private val symbols = NativeLibrary.getInstance(path.toString, options)
+  private[loader] val api: CApi = Native.load(path.toString, classOf[CApi], options)
+
+  /** A function of the library, or of one that it links. */
+  private[loader] def function(name: String): Option[Function] =
+    try Some(symbols.getFunction(name))
+    catch { case _: UnsatisfiedLinkError => None }
+
+  /**
+   * Makes the calling thread's work use `count` threads, and returns the `num_threads` to pass.
+   *
+   * From 4.2 on, LightGBM keeps `num_threads` in one variable for the whole process and sizes
+   * buffers by it, so that concurrent fits with different values overrun them. With 0 it asks
+   * OpenMP instead, whose setting belongs to the calling thread.
+   */
+  def useThreads(count: Int): Int =
+    (function("LGBM_SetMaxThreads"), function("omp_set_num_threads")) match {
+      case (Some(_), Some(setThreads)) =>
+        setThreads.invokeVoid(Array(Int.box(count)))
+        0
+      case _ => count
+    }
+
+  /** Gives up what would outlast a task: its thread's OpenMP threads, and freed memory. */
+  def releaseUnused(): Unit = {
+    val softPause = Int.box(1)
+    function("omp_pause_resource_all").foreach(_.invokeInt(Array(softPause)))
+    Allocator.releaseFreed()
+  }
+
+  lazy val rankers: RankingCopies = new RankingCopies(this, path)
+
+  /** Sends the calling thread's log lines to `sink` in place of standard output. */
+  def logTo(sink: String => Unit): Unit = {
+    LightGBM.logSink.set(sink)
+    check(api.LGBM_RegisterLogCallback(LightGBM.LogLines))
+  }
+
+  /** Has LightGBM check a parameter string, through the cheapest call that parses one. */
+  def checkParameters(params: String): Unit =
+    check(api.LGBM_GetSampleCount(1, params, new IntByReference))
+
+  /** The library's parameters with their aliases, as JSON. */
+  def parameterAliases: String = readString(api.LGBM_DumpParamAliases)
+
+  private[loader] def check(status: Int): Unit =
+    if (status != 0) throw new NativeError(api.LGBM_GetLastError().trim)
+
+  private[loader] def create(call: PointerByReference => Int): Pointer = {
+    val out = new PointerByReference
+    check(call(out))
+    out.getValue
+  }
+
+  private[loader] def readLong(call: LongByReference => Int): Long = {
+    val out = new LongByReference
+    check(call(out))
+    out.getValue
+  }
+
+  /** Calls a function that fills a buffer and says how long the buffer had to be. */
+  private[loader] def readString(call: (Long, LongByReference, Array[Byte]) => Int): String = {
+    val length = new LongByReference
+    var buffer = new Array[Byte](4 << 20)
+    check(call(buffer.length.toLong, length, buffer))
+    if (length.getValue > buffer.length) {
+      if (length.getValue >= Int.MaxValue - 8) {
+        throw new NativeError(s"The model's text has ${length.getValue} bytes; the limit is 2 GB.")
+      }
+      buffer = new Array[Byte](length.getValue.toInt)
+      check(call(buffer.length.toLong, length, buffer))
+    }
+    new String(buffer, 0, length.getValue.toInt - 1, UTF_8)
+  }
+}
+
+private object LightGBM {
+  // RTLD_NOW | RTLD_LOCAL. JNA's default is global, which would bind a second library's calls to
+  // the code of the first.
+  private val OpenFlags = if (Platform.current.os == Platform.MacOS) 0x2 | 0x4 else 0x2
+
+  private val logSink = new ThreadLocal[String => Unit]
+
+  /** LightGBM hands over a line in pieces. One instance, because native code keeps the pointer. */
+  private object LogLines extends LogCallback {
+    private val line = ThreadLocal.withInitial[StringBuilder](() => new StringBuilder)
+
+    override def invoke(text: String): Unit = {
+      val pending = line.get.append(text)
+      if (text.endsWith("\n")) {
+        Option(logSink.get).foreach(_(pending.result().trim))
+        pending.clear()
+      }
+    }
+  }
+}

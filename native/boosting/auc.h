@@ -1,0 +1,27 @@
+// The area under the ROC curve of scores that are on the device.
+#pragma once
+
+#include <LightGBM/dataset.h>
+
+#include <optional>
+
+#include "collective/context.h"
+
+namespace lightgbm_spark {
+
+class Auc {
+ public:
+  Auc(ContextPtr context, const LightGBM::Metadata& metadata, int rows);
+
+  // Nothing if a weight is below 0, if either side has no weight, or if the device has no room.
+  std::optional<double> Of(const double* scores);
+
+ private:
+  ContextPtr context_;
+  int rows_;
+  double positive_scale_ = 0, negative_scale_ = 0;
+  Buffer<float> weights_, sorted_weights_;
+  Buffer<double> sorted_scores_;
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,71 @@
+// LightGBM's objective, with all that it derives from its own rows derived from those of all
+// workers, and to the same bits for any number of workers and threads.
+#pragma once
+
+#include <LightGBM/objective_function.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "collective/communicator.h"
+#include "kernels/metric_ops.h"
+#include "kernels/quantile_ops.h"
+
+namespace lightgbm_spark {
+
+class DistributedObjective final : public LightGBM::ObjectiveFunction {
+ public:
+  // `label_quantile` has the device find the score from which objectives such as L1 start.
+  DistributedObjective(const Communicator& communicator, const LightGBM::Config& config,
+                       std::function<double()> label_quantile)
+      : communicator_(communicator), config_(config), label_quantile_(std::move(label_quantile)) {}
+
+  void Init(const LightGBM::Metadata& metadata, int rows) override;
+  double BoostFromScore(int k) const override;
+  int NumPositiveData() const override { return positives_; }
+
+  const LightGBM::Config& config() const { return config_; }
+  bool takes_root() const { return !roots_.empty(); }
+  // For objectives such as L1, which set each leaf to a quantile of its residuals.
+  QuantileRule quantile() const { return quantile_; }
+  // What ConvertOutput does, for the device.
+  Link link() const;
+
+  void GetGradients(const double* scores, float* g, float* h) const override {
+    own_->GetGradients(scores, g, h);
+  }
+  void ConvertOutput(const double* in, double* out) const override { own_->ConvertOutput(in, out); }
+  const char* GetName() const override { return own_->GetName(); }
+  std::string ToString() const override { return own_->ToString(); }
+  bool IsConstantHessian() const override { return own_->IsConstantHessian(); }
+  bool IsRenewTreeOutput() const override { return own_->IsRenewTreeOutput(); }
+  bool ClassNeedTrain(int k) const override { return own_->ClassNeedTrain(k); }
+  bool SkipEmptyClass() const override { return !hides_classes && own_->SkipEmptyClass(); }
+  int NumModelPerIteration() const override {
+    return hides_classes ? 0 : own_->NumModelPerIteration();
+  }
+  int NumPredictOneRow() const override { return own_->NumPredictOneRow(); }
+  bool NeedAccuratePrediction() const override { return own_->NeedAccuratePrediction(); }
+
+  // While this holds, LightGBM sizes its arrays for no class at all.
+  bool hides_classes = false;
+
+ private:
+  template <class Target>
+  double Mean(Target target) const;
+  QuantileRule ChooseQuantileRule() const;
+
+  Communicator communicator_;
+  LightGBM::Config config_;
+  std::function<double()> label_quantile_;
+  std::unique_ptr<LightGBM::ObjectiveFunction> own_;
+  int rows_ = 0, positives_ = 0;
+  const float *labels_ = nullptr, *weights_ = nullptr;
+  std::vector<float> roots_;  // Of the labels, under reg_sqrt.
+  QuantileRule quantile_{};
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,103 @@
+#include "boosting/tree_learner.h"
+
+#include <utility>
+
+#include "boosting/settings.h"
+
+namespace lightgbm_spark {
+
+void DeviceTreeLearner::Init(const LightGBM::Dataset* dataset, bool) {
+  RefuseUnsupported(config_, *dataset);
+  if (dataset->num_feature_groups() < dataset->num_features()) {
+    LightGBM::Log::Warning(
+        "Features were bundled, which loses cells where they conflict. Set enable_bundle=false to "
+        "keep all.");
+  }
+  dataset_ = dataset;
+  if (!worker_.bins)
+    worker_.bins =
+        std::make_shared<BinStore>(*dataset, config_.gpu_device_id, worker_.communicator);
+  context_ = worker_.bins->context();
+  rows_ = context_->communicator.SpanOf(dataset->num_data());
+  layout_ = worker_.bins->layout();
+  labels_ = std::make_shared<DeviceLabels>(context_, *dataset);
+  gradients_.emplace(context_, labels_.get(), config_.num_class);
+  sampler_.emplace(context_, rows_);
+  quantiles_.emplace(context_);
+}
+
+std::unique_ptr<DeviceScores> DeviceTreeLearner::MoveToDevice(const LightGBM::Dataset& dataset,
+                                                              LightGBM::ScoreUpdater* host) const {
+  return std::make_unique<DeviceScores>(
+      worker_.bins.get(), dataset, config_.num_class, host,
+      &dataset == dataset_ ? labels_ : std::make_shared<DeviceLabels>(context_, dataset));
+}
+
+void DeviceTreeLearner::ResetConfig(const LightGBM::Config* config) {
+  RefuseUnsupported(*config, *dataset_);
+  if (config->device_type != config_.device_type ||
+      config->gpu_device_id != config_.gpu_device_id) {
+    throw std::invalid_argument("device_type and gpu_device_id cannot change during training.");
+  }
+  // A schedule changes the learning rate in every round, and nothing here is built from it.
+  config_.learning_rate = config->learning_rate;
+  if (config_.ToString() != config->ToString()) grower_.reset();
+  config_ = *config;
+}
+
+void DeviceTreeLearner::StartRound(int round, bool has_positives, const float* host_gradients) {
+  round_ = round;
+  host_gradients_ = host_gradients;
+  if (!IsReplaying()) bag_ = sampler_->Draw(config_, round, has_positives, *gradients_);
+}
+
+LightGBM::Tree* DeviceTreeLearner::Train(const float* host_gradients, const float*, bool) {
+  if (layout_->features.empty()) return new LightGBM::Tree(2, false, false);
+  const bool grows = !IsReplaying();
+  auto tree = ToLightGBM(Answer([&] { return Grow(host_gradients); }), *dataset_);
+  scores_->SetRouted(grows && tree->num_leaves() > 1 ? tree.get() : nullptr);
+  return tree.release();
+}
+
+Journal::Entry DeviceTreeLearner::Grow(const float* host_gradients) {
+  // Its pool is sized by the memory that is free, so it is made last.
+  if (!grower_)
+    grower_.emplace(context_, *layout_, scores_->bins(), scores_->router(),
+                    TreeSettingsOf(config_, *layout_, worker_.wave_width));
+  const int64_t offset = host_gradients - host_gradients_;
+  const Key key = Key{}.With(round_).With(offset / dataset_->num_data());
+  const GrownTree& grown = grower_->Grow(gradients_->view().gradients + offset, bag_, key);
+  return Describe(grown, *layout_, config_.min_gain_to_split);
+}
+
+Residuals DeviceTreeLearner::ResidualsOf(const DistributedObjective& objective,
+                                         const double* scores, double constant) const {
+  LabelView labels = labels_->view();
+  labels.takes_root = objective.takes_root();
+  return {labels, scores, constant, objective.quantile()};
+}
+
+double DeviceTreeLearner::LabelQuantile(const DistributedObjective& objective) const {
+  return quantiles_->OfAll(ResidualsOf(objective, nullptr, 0));
+}
+
+// Objectives such as L1 set each leaf to a quantile of its residuals.
+void DeviceTreeLearner::RenewTreeOutput(LightGBM::Tree* tree,
+                                        const LightGBM::ObjectiveFunction* objective,
+                                        Residual residual, int, const int*, int,
+                                        const double*) const {
+  if (!objective || !objective->IsRenewTreeOutput()) return;
+  const Journal::Entry values = Answer([&] {
+    const auto& own = dynamic_cast<const DistributedObjective&>(*objective);
+    // A random forest measures all residuals from its initial score, which a label of 0 reveals.
+    const float zero = 0;
+    const Residuals residuals = config_.boosting == "rf"
+                                    ? ResidualsOf(own, nullptr, -residual(&zero, 0))
+                                    : ResidualsOf(own, scores_->on_device(), 0);
+    return quantiles_->OfLeaves(residuals, scores_->Walk(*tree), bag_, tree->num_leaves());
+  });
+  Journal::Demand(values.size() == static_cast<size_t>(tree->num_leaves()));
+  for (int leaf = 0; leaf < tree->num_leaves(); ++leaf) tree->SetLeafOutput(leaf, values[leaf]);
+}
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,140 @@
+// The functions that the library exports beside LightGBM's own C API. They follow its conventions:
+// a function returns 0, or it returns -1 and LGBM_GetLastError says why.
+#include "boosting/worker.h"
+
+#include <LightGBM/c_api.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+#include "c_api/hand_over.h"
+#include "kernels/kernels.h"
+
+using lightgbm_spark::Worker;
+
+namespace {
+
+template <class Call>
+int StatusOf(Call call) {
+  try {
+    call();
+    return 0;
+  } catch (const std::exception& error) {
+    // LGBM_SetLastError is inline, and here it would write to a buffer of this file's own.
+    constexpr size_t kErrorBytes = 512;
+    std::snprintf(const_cast<char*>(LGBM_GetLastError()), kErrorBytes, "%s", error.what());
+    return -1;
+  }
+}
+
+template <class Bins>
+int Push(Worker* worker, const LightGBM::Dataset* dataset, int first_row, int rows, Bins bins) {
+  return StatusOf([&] {
+    if (!worker->bins) throw std::logic_error("Bins were pushed before LGBM_SparkWorkerOpenBins.");
+    worker->bins->Push(*dataset, first_row, rows, bins);
+  });
+}
+
+}  // namespace
+
+// The loader searches the file for this text, and so recognises the library without running it.
+LIGHTGBM_C_EXPORT const char* LGBM_SparkCapabilities() {
+  return "lightgbm-spark library " LIGHTGBM_SPARK_VERSION ";";
+}
+
+LIGHTGBM_C_EXPORT int LGBM_SparkDeviceName(int device, int capacity, char* out) {
+  return StatusOf([&] {
+    std::snprintf(out, capacity, "%s", lightgbm_spark::OpenKernels(device)->DeviceName().c_str());
+  });
+}
+
+// Returns the number of GPUs, and not a status.
+LIGHTGBM_C_EXPORT int LGBM_SparkDeviceCount() { return lightgbm_spark::CountDevices(); }
+
+// Creates one of `size` workers. The collectives are those of LGBM_NetworkInitWithFunctions. They
+// must set `*has_failed` if they fail, and a single worker needs neither.
+//
+// With 0 `columns`, the workers hold consecutive ranges of rows in the order of their ranks.
+// Otherwise each worker has all rows, and reads only the columns that are not 0 in `held`.
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerCreate(int size, int rank,
+                                             lightgbm_spark::ReduceScatterFunction reduce_scatter,
+                                             lightgbm_spark::AllgatherFunction allgather,
+                                             const int* has_failed, const uint8_t* held,
+                                             int columns, Worker** out) {
+  return StatusOf([&] {
+    auto worker = std::make_unique<Worker>();
+    worker->communicator = {size,      rank,       reduce_scatter,
+                            allgather, has_failed, {held, held + columns}};
+    *out = worker.release();
+  });
+}
+
+// A booster shares what it needs of its worker, so the two can be freed in either order.
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerFree(Worker* worker) {
+  return StatusOf([&] { delete worker; });
+}
+
+// Sets how many nodes, from 1 to 256, the worker's later boosters open at once.
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerSetWaveWidth(Worker* worker, int width) {
+  worker->wave_width = std::clamp(width, 1, lightgbm_spark::kMaxWaveWidth);
+  return 0;
+}
+
+// Makes the worker's next booster keep a journal. That booster first replays the `count` numbers
+// of an earlier journal.
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerStartJournal(Worker* worker, const double* earlier,
+                                                   int64_t count) {
+  return StatusOf([&] {
+    worker->journal =
+        std::make_shared<lightgbm_spark::Journal>(std::vector(earlier, earlier + count));
+  });
+}
+
+// Sets `*count` to the length of the journal, and writes its numbers if `out` has room for them.
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerGetJournal(const Worker* worker, int64_t capacity,
+                                                 int64_t* count, double* out) {
+  *count = worker->journal ? worker->journal->numbers().size() : 0;
+  if (*count > 0 && *count <= capacity)
+    std::copy_n(worker->journal->numbers().begin(), *count, out);
+  return 0;
+}
+
+// Opens a GPU, so that the bins of Datasets with the features of this one can be pushed to it.
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerOpenBins(Worker* worker, const LightGBM::Dataset* dataset,
+                                               int gpu) {
+  return StatusOf([&] {
+    worker->bins = std::make_shared<lightgbm_spark::BinStore>(*dataset, gpu, worker->communicator);
+  });
+}
+
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerPushDenseBins(Worker* worker,
+                                                    const LightGBM::Dataset* dataset, int first_row,
+                                                    int rows, const uint8_t* bytes,
+                                                    const int* starts) {
+  return Push(worker, dataset, first_row, rows, lightgbm_spark::DenseBins{bytes, starts});
+}
+
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerPushSparseBins(Worker* worker,
+                                                     const LightGBM::Dataset* dataset,
+                                                     int first_row, int rows, const int* row_starts,
+                                                     const int* columns, const int* bins) {
+  return Push(worker, dataset, first_row, rows,
+              lightgbm_spark::SparseBins{row_starts, columns, bins});
+}
+
+// Sets `*out` to the bytes that the worker's bins take on its GPU.
+LIGHTGBM_C_EXPORT int LGBM_SparkWorkerGetBinBytes(const Worker* worker, int64_t* out) {
+  *out = worker->bins ? worker->bins->bytes() : 0;
+  return 0;
+}
+
+// Does what LGBM_BoosterCreate does, for a booster that trains as this worker.
+LIGHTGBM_C_EXPORT int LGBM_SparkBoosterCreate(const Worker* worker, DatasetHandle dataset,
+                                              const char* parameters, BoosterHandle* out) {
+  const lightgbm_spark::HandOver scope(*worker);
+  return LGBM_BoosterCreate(dataset, parameters, out);
+}

@@ -1,0 +1,121 @@
+#include "collective/communicator.h"
+
+#include <cstring>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+namespace lightgbm_spark {
+namespace {
+
+constexpr int kWordBytes = 8;
+
+template <class Op>
+void Reduce(const char* from, char* into, int, int32_t size) {
+  for (int32_t at = 0; at < size; at += kWordBytes) {
+    uint64_t a, b;
+    std::memcpy(&a, from + at, kWordBytes);
+    std::memcpy(&b, into + at, kWordBytes);
+    b = Op()(a, b);
+    std::memcpy(into + at, &b, kWordBytes);
+  }
+}
+
+// The blocks of a collective, from the first unit of each and then the number of all.
+struct Blocks {
+  Blocks(const std::vector<int64_t>& bounds, int64_t unit) {
+    if (bounds.back() * unit > std::numeric_limits<int32_t>::max()) {
+      throw std::length_error("Workers cannot exchange more than 2 GiB at once. Use fewer bins.");
+    }
+    for (size_t n = 0; n + 1 < bounds.size(); ++n) {
+      starts.push_back(static_cast<int32_t>(bounds[n] * unit));
+      sizes.push_back(static_cast<int32_t>((bounds[n + 1] - bounds[n]) * unit));
+    }
+    all = static_cast<int32_t>(bounds.back() * unit);
+  }
+
+  std::vector<int32_t> starts, sizes;
+  int32_t all;
+};
+
+}  // namespace
+
+Span Communicator::SpanOf(int own) const {
+  if (!SplitsRows()) return {0, own};
+  const std::vector<int64_t> counts = Allgather<int64_t>({own});
+  const int64_t all = std::reduce(counts.begin(), counts.end());
+  if (all > std::numeric_limits<int>::max()) {
+    throw std::invalid_argument("The workers of a fit hold 2^31 - 1 rows at most.");
+  }
+  return {static_cast<int>(std::reduce(counts.begin(), counts.begin() + rank)),
+          static_cast<int>(all)};
+}
+
+void Communicator::AllreduceSum(std::vector<int64_t>* values) const {
+  if (SplitsRows()) AllreduceWords(values->data(), values->size(), Reduce<std::plus<>>);
+}
+
+void Communicator::ReduceScatterSum(int64_t* values, const std::vector<int64_t>& starts,
+                                    int64_t* own) const {
+  Scatter(values, starts, own, Reduce<std::plus<>>);
+}
+
+void Communicator::AllreduceOr(std::vector<uint64_t>* words) const {
+  AllreduceWords(words->data(), words->size(), Reduce<std::bit_or<>>);
+}
+
+void Communicator::AllgatherBytes(const void* own, size_t bytes, void* all) const {
+  std::vector<int64_t> bounds(size + 1);
+  std::iota(bounds.begin(), bounds.end(), 0);
+  const Blocks blocks(bounds, bytes);
+  allgather(static_cast<char*>(const_cast<void*>(own)), blocks.sizes[rank], blocks.starts.data(),
+            blocks.sizes.data(), size, static_cast<char*>(all), blocks.all);
+  Check();
+}
+
+void Communicator::Broadcast(int owner, std::vector<double>* values) const {
+  std::vector<int64_t> starts;
+  for (int n = 0; n <= size; ++n) starts.push_back(n <= owner ? 0 : values->size());
+  AllgatherWords(values->data(), starts, values->data());
+}
+
+// Few words go to everyone in one exchange. Many take two, in which each worker reduces a share.
+void Communicator::AllreduceWords(void* words, int64_t count, Reducer reducer) const {
+  constexpr int64_t kFewBytes = 1 << 14;
+  const int64_t bytes = count * kWordBytes;
+  if (size == 2 || bytes * size <= kFewBytes) {
+    std::vector<char> all(bytes * size);
+    AllgatherBytes(words, bytes, all.data());
+    for (int other = 0; other < size; ++other) {
+      if (other != rank) reducer(&all[other * bytes], static_cast<char*>(words), kWordBytes, bytes);
+    }
+    return;
+  }
+  std::vector<int64_t> starts;
+  for (int n = 0; n <= size; ++n) starts.push_back(count * n / size);
+  std::vector<uint64_t> own(starts[rank + 1] - starts[rank]);
+  Scatter(words, starts, own.data(), reducer);
+  AllgatherWords(own.data(), starts, words);
+}
+
+void Communicator::Scatter(void* words, const std::vector<int64_t>& starts, void* own,
+                           Reducer reducer) const {
+  const Blocks blocks(starts, kWordBytes);
+  reduce_scatter(static_cast<char*>(words), blocks.all, kWordBytes, blocks.starts.data(),
+                 blocks.sizes.data(), size, static_cast<char*>(own), blocks.sizes[rank], reducer);
+  Check();
+}
+
+void Communicator::AllgatherWords(void* own, const std::vector<int64_t>& starts, void* all) const {
+  const Blocks blocks(starts, kWordBytes);
+  allgather(static_cast<char*>(own), blocks.sizes[rank], blocks.starts.data(), blocks.sizes.data(),
+            size, static_cast<char*>(all), blocks.all);
+  Check();
+}
+
+void Communicator::Check() const {
+  if (*has_failed) throw std::runtime_error("The exchange with the other workers has ended.");
+}
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,76 @@
+// The workers of a fit, as one of them sees them. A worker by itself is a team of one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace lightgbm_spark {
+
+// The two collectives, as LGBM_NetworkInitWithFunctions takes them. Sizes are in bytes.
+using Reducer = void (*)(const char* from, char* into, int type_size, int32_t size);
+using ReduceScatterFunction = void (*)(char* in, int32_t in_size, int type_size,
+                                       const int32_t* starts, const int32_t* sizes, int blocks,
+                                       char* out, int32_t out_size, const Reducer& reducer);
+using AllgatherFunction = void (*)(char* in, int32_t in_size, const int32_t* starts,
+                                   const int32_t* sizes, int blocks, char* out, int32_t out_size);
+
+// Where a worker's rows, or its queries, lie among those of all workers.
+struct Span {
+  int before, all;
+};
+
+// Every worker must make the same calls in the same order. A failed exchange throws.
+struct Communicator {
+  int size = 1, rank = 0;
+  ReduceScatterFunction reduce_scatter = nullptr;
+  AllgatherFunction allgather = nullptr;
+  const int* has_failed = nullptr;  // Set by a collective, which has no other way to say so.
+  // With a column split, which of the user's columns this worker holds. Otherwise empty.
+  std::vector<uint8_t> held_columns;
+
+  bool SplitsRows() const { return size > 1 && held_columns.empty(); }
+  bool SplitsColumns() const { return size > 1 && !held_columns.empty(); }
+  bool Holds(int column) const { return !SplitsColumns() || held_columns.at(column); }
+
+  // The values of all workers, by rank. Each gives equally many.
+  template <class T>
+  std::vector<T> Allgather(const std::vector<T>& own) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    if (size == 1) return own;
+    std::vector<T> all(own.size() * size);
+    AllgatherBytes(own.data(), own.size() * sizeof(T), all.data());
+    return all;
+  }
+
+  // These three are over the workers that hold other rows, of which a column split has none.
+  Span SpanOf(int own) const;
+  void AllreduceSum(std::vector<int64_t>* values) const;
+  // Runs `step` on one worker after the other, each from the values that the one before it left.
+  // So a sum in floating point is that of a single pass over all rows.
+  template <class Step>
+  void InRowOrder(std::vector<double>* values, Step step) const {
+    if (!SplitsRows()) return step();
+    for (int turn = 0; turn < size; ++turn) {
+      if (turn == rank) step();
+      Broadcast(turn, values);
+    }
+  }
+
+  // Worker r receives the sums of the values from starts[r] to before starts[r + 1].
+  void ReduceScatterSum(int64_t* values, const std::vector<int64_t>& starts, int64_t* own) const;
+  // Sets every bit that any worker has set.
+  void AllreduceOr(std::vector<uint64_t>* words) const;
+
+ private:
+  void AllgatherBytes(const void* own, size_t bytes, void* all) const;
+  void Broadcast(int owner, std::vector<double>* values) const;
+  void AllreduceWords(void* words, int64_t count, Reducer reducer) const;
+  void Scatter(void* words, const std::vector<int64_t>& starts, void* own, Reducer reducer) const;
+  void AllgatherWords(void* own, const std::vector<int64_t>& starts, void* all) const;
+  void Check() const;
+};
+
+}  // namespace lightgbm_spark

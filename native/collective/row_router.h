@@ -1,0 +1,65 @@
+// Column split: the node at which each row is. Only the worker that holds a split's column knows
+// which side a row takes, so the rows go down together, a step at a time, for one bit each.
+#pragma once
+
+#include <vector>
+
+#include "collective/context.h"
+
+namespace lightgbm_spark {
+
+class RowRouter {
+ public:
+  RowRouter(const ContextPtr& context, BinView bins)
+      : context_(context),
+        bins_(bins),
+        words_(DivideUp(bins.rows, 64)),
+        nodes_(context, kPurpose),
+        places_(context, kPurpose, bins.rows),
+        sides_(context, kPurpose, bins.rows),
+        bits_(context, kPurpose, words_.size()) {}
+
+  // A node, or ~leaf once the row has arrived.
+  const int* places() const { return places_.data(); }
+  // One column, which is 0 for the rows that went left in the last step.
+  BinView sides() const { return {sides_.data(), bins_.rows}; }
+
+  void StartAtRoot() { context_->kernels->Zero(places_.data(), bins_.rows * sizeof(int)); }
+
+  void Step(const std::vector<TreeNode>& nodes, const uint32_t* bitsets) {
+    nodes_.Assign(nodes);
+    context_->kernels->ForEach(
+        8 * words_.size(), MarkSides{{bins_, nodes_.data(), bitsets, nullptr}, places(), bytes()});
+    bits_.ReadInto(words_.data(), words_.size());
+    context_->communicator.AllreduceOr(&words_);
+    bits_.Write(0, words_.data(), words_.size());
+    Follow();
+  }
+
+  // Moves the rows of each node to a leaf, with no exchange.
+  void Arrive(const std::vector<int>& leaf_of_node) {
+    std::vector<TreeNode> nodes;
+    for (const int leaf : leaf_of_node) nodes.push_back({{}, ~leaf, ~leaf});
+    nodes_.Assign(nodes);
+    Follow();
+  }
+
+ private:
+  static constexpr const char* kPurpose = "the places of the rows";
+
+  uint8_t* bytes() const { return reinterpret_cast<uint8_t*>(bits_.data()); }
+  void Follow() {
+    context_->kernels->ForEach(bins_.rows,
+                               FollowSides{nodes_.data(), bytes(), places_.data(), sides_.data()});
+  }
+
+  ContextPtr context_;
+  BinView bins_;
+  std::vector<uint64_t> words_;
+  Buffer<TreeNode> nodes_;
+  Buffer<int> places_;
+  Buffer<uint8_t> sides_;
+  Buffer<uint64_t> bits_;
+};
+
+}  // namespace lightgbm_spark

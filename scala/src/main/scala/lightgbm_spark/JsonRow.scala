@@ -1,0 +1,41 @@
+package lightgbm_spark
+
+import com.fasterxml.jackson.databind.JsonNode
+import lightgbm_spark.plan.InputFeature
+import lightgbm_spark.util.Json
+import org.apache.spark.ml.linalg.{Vector, Vectors}
+import org.apache.spark.sql.types._
+
+/** One row as the Python package describes it: a vector, or `cells` with or without `names`. */
+private[lightgbm_spark] object JsonRow {
+
+  /** The row as the model's trees read it. */
+  def read(row: JsonNode, model: LightGBMModel[_]): Vector =
+    if (row.has("cells")) ofCells(row, model) else model.fitted(vector(row))
+
+  private def vector(row: JsonNode): Vector = {
+    val values = Json.elements(row.path("values")).map(_.asDouble).toArray
+    Json.optional(row.get("indices")).fold(Vectors.dense(values)) { indices =>
+      Vectors.sparse(row.path("size").asInt, Json.elements(indices).map(_.asInt).toArray, values)
+    }
+  }
+
+  private def ofCells(row: JsonNode, model: LightGBMModel[_]): Vector = {
+    val (cells, names) = (Json.elements(row.path("cells")), Json.elements(row.path("names")))
+    val inputs = cells.zipWithIndex.map { case (cell, at) =>
+      val dataType =
+        if (cell.isNull) NullType
+        else if (cell.isTextual) StringType
+        else if (cell.isBoolean) BooleanType
+        else if (cell.isIntegralNumber) LongType
+        else DoubleType
+      InputFeature(names.lift(at).map(_.asText), Some(dataType))
+    }
+    val reader = model.readerOf(inputs, areColumns = true)
+    val numbers = cells.map(cell => if (cell.isNull) Double.NaN else cell.asDouble)
+    reader(
+      model.forest,
+      Vectors.dense(numbers.toArray),
+      reader.textInputs.map(cells(_).asText).toArray)
+  }
+}

@@ -1,0 +1,59 @@
+package lightgbm_spark
+
+import lightgbm_spark.scoring.ClassifierOutputs
+import lightgbm_spark.util.{Json, refuse}
+import org.apache.spark.sql.{DataFrame, Dataset, Encoders}
+
+/**
+ * A Connect server lets its clients call only the methods of Spark's own models. So the Python
+ * package gives `transform` a frame whose one column describes a call, and gets the result back.
+ */
+private[lightgbm_spark] object ModelCalls {
+  private val Column = "_lightgbm_spark_call"
+
+  def answerOr(model: LightGBMModel[_], dataset: Dataset[_])(scores: => DataFrame): DataFrame =
+    dataset.schema.fields match {
+      case Array(only) if only.name == Column =>
+        val call = only.metadata
+        asRows(result(model, call.getString("method"), call.getString("argument")), dataset)
+      case _ => scores
+    }
+
+  /** Cuts a value's JSON into rows, since a model's text may be longer than a gRPC message. */
+  def asRows(value: Any, request: Dataset[_]): DataFrame =
+    request.sparkSession
+      .createDataset(Json.ascii(value).grouped(1 << 20).toList)(Encoders.STRING)
+      .toDF()
+
+  /** Py4J takes this way too, for the rows that are no vectors. */
+  def answer(model: LightGBMModel[_], method: String, argument: String): String =
+    Json.ascii(result(model, method, argument))
+
+  private def result(model: LightGBMModel[_], method: String, json: String): Any = {
+    def argument = Json.parse(json, "The argument")
+    def row = JsonRow.read(argument, model)
+    def raw = ClassifierOutputs.raw(model.forest, row)
+    (method, model) match {
+      case ("toString", _) => model.toString
+      case ("getNativeModel", _) => model.getNativeModel()
+      case ("trainingReportJson", _) => model.trainingReportJson
+      case ("getFeatureNames", _) => model.getFeatureNames().toList
+      case ("getFeatureImportances", _) => model.getFeatureImportances(argument.asText).toList
+      case ("getFeatureShaps", _) => model.forest.contributions(row).toList
+      case ("getBoosterBestIteration", _) => model.getBoosterBestIteration()
+      case ("getBoosterNumTotalIterations", _) => model.getBoosterNumTotalIterations()
+      case ("getBoosterNumTotalModel", _) => model.getBoosterNumTotalModel()
+      case ("getBoosterNumFeatures" | "numFeatures", _) => model.getBoosterNumFeatures()
+      case ("getBoosterNumClasses", _) => model.getBoosterNumClasses()
+      case ("forest", _) => model.forest.iterations
+      case ("predict", own: LightGBMClassificationModel) =>
+        ClassifierOutputs.predicted(model.forest, raw, own.checkedThresholds)
+      case ("predict", _) => model.forest.predict(row)
+      case ("numClasses", own: LightGBMClassificationModel) => own.numClasses
+      case ("predictRaw", _: LightGBMClassificationModel) => raw.toArray.toList
+      case ("predictProbability", _: LightGBMClassificationModel) =>
+        ClassifierOutputs.probabilities(model.forest, raw).toArray.toList
+      case (other, _) => refuse(s"$other cannot be called through Spark Connect.")
+    }
+  }
+}

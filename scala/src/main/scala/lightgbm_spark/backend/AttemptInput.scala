@@ -1,0 +1,45 @@
+package lightgbm_spark.backend
+
+import lightgbm_spark.checkpoint.{Checkpoint, Round}
+import lightgbm_spark.config.Parallelism
+import lightgbm_spark.data.binning.Bins
+import lightgbm_spark.data.partition.Partitioning
+import lightgbm_spark.model.{Forest, ModelText}
+import lightgbm_spark.util.Utf8Text
+
+/**
+ * How the workers of an attempt share the data.
+ *
+ * @param parallelism None for one worker
+ * @param reason why `parallelism="auto"` chose as it did
+ */
+private[lightgbm_spark] final case class WorkerLayout(
+    partitioning: Partitioning,
+    parallelism: Option[Parallelism],
+    reason: Option[String]) {
+  def isVoting: Boolean = parallelism.contains(Parallelism.Voting)
+}
+
+/**
+ * What all workers of an attempt start from.
+ *
+ * @param start the model of `modelString` and of the earlier batches
+ */
+private[lightgbm_spark] final case class AttemptInput(
+    bins: Bins,
+    layout: WorkerLayout,
+    start: Option[Utf8Text],
+    checkpoint: Option[Checkpoint]) {
+  def partitioning: Partitioning = layout.partitioning
+  def earlierRounds: Vector[Round] = checkpoint.fold(Vector.empty[Round])(_.rounds)
+
+  def resumedModel: Option[Utf8Text] =
+    checkpoint.map(_.trees).collect { case model: Checkpoint.ModelText => model.trees }
+
+  /** The trees that come before those of this attempt. A resumed model has those of `start`. */
+  def earlierModel: Option[Utf8Text] = resumedModel.orElse(start)
+
+  @transient lazy val earlierForest: Option[Forest] =
+    earlierModel.map(own => ModelText.parse(own.text))
+
+}

@@ -1,0 +1,115 @@
+package lightgbm_spark.backend
+
+import lightgbm_spark.config.{Key, Parallelism, Setting, Settings}
+import lightgbm_spark.config.Keys._
+import lightgbm_spark.data.binning.{Bins, FeatureBins}
+import lightgbm_spark.data.block.RowSample
+import lightgbm_spark.data.partition.Partitioning
+import lightgbm_spark.loader.{Device, LibraryFile}
+import lightgbm_spark.plan.{DataShape, TrainingPlan}
+import lightgbm_spark.util.when
+
+/**
+ * Answers every question that depends on which tree learner runs a fit. A reason that a method
+ * returns completes a sentence that begins with the backend's name, such as "cannot resume DART".
+ */
+private[lightgbm_spark] abstract class Backend(val device: Device) extends Serializable {
+  def name: String = device.learner
+
+  /** Says why this backend cannot run the fit, as far as that is known before a row is read. */
+  final def unsupportedReason(plan: TrainingPlan): Option[String] = {
+    import plan.distribution.{checkpoints, parallelism, workers}
+    def ofParallelism = when(!parallelism.forall(parallelisms.contains)) {
+      s"does not support ${plan.settings.origin(TreeLearner)}; " +
+        s"it has ${parallelisms.map(_.name).mkString(" and ")}"
+    }
+    def ofWorkers = for (count <- workers if count > 1; reason <- singleWorkerReason(plan))
+      yield s"$reason, and numTasks=$count"
+    def ofCheckpoints =
+      for (reason <- noCheckpointReason(plan)
+        if checkpoints.path.nonEmpty || checkpoints.interval > 0)
+        yield s"$reason, so checkpointPath and checkpointInterval would have no effect"
+    unsupportedSetting(plan).orElse(ofParallelism).orElse(ofWorkers).orElse(ofCheckpoints)
+  }
+
+  /** Says why this backend cannot train on the data, once its bins have been found. */
+  def unsupportedReason(
+      plan: TrainingPlan,
+      shape: DataShape,
+      bins: Seq[FeatureBins]): Option[String]
+
+  protected def unsupportedSetting(plan: TrainingPlan): Option[String]
+  def singleWorkerReason(plan: TrainingPlan): Option[String]
+  def noCheckpointReason(plan: TrainingPlan): Option[String]
+  def parallelisms: Seq[Parallelism]
+  def canChangeLearningRate: Boolean = true
+
+  /** The parameters of which it honours only the default. */
+  def fixedKeys: Seq[Key[_]] = Nil
+
+  /** The way in which LightGBM must store the bins for this backend. */
+  def storageSettings: Seq[Setting] = Nil
+
+  /** The settings without which it would get this fit wrong. */
+  def corrections(plan: TrainingPlan): Seq[Setting] = Nil
+
+  /** Whether LightGBM's Dataset holds the rows. Its layout then depends on all columns at once. */
+  def keepsRowsInDataset: Boolean
+
+  /** Whether the trees are the same for any number of workers and threads. */
+  def isReproducible: Boolean = false
+
+  /** Runs on the driver when a fit has chosen this backend. */
+  def onChosen(): Unit = ()
+
+  /** Counts the workers that each have enough to do to make up for their exchanges. */
+  def usefulWorkers(shape: DataShape, bins: Bins, storedCells: Long): Long
+
+  def partitionRows(shape: DataShape, workers: Int): Partitioning
+
+  /** Resolves `parallelism="auto"`, and gives the reason. */
+  def chooseParallelism(
+      settings: Settings,
+      shape: DataShape,
+      bins: Bins,
+      workers: Int): (Parallelism, String)
+
+  /** The raw rows that a worker needs beside its bins. It checks the finished trees on them. */
+  def rawSample(plan: TrainingPlan, shape: DataShape): Option[RowSample] = None
+
+  /** Estimates a worker's bytes beside the JVM's heap. It errs low, since it can refuse a fit. */
+  final def memoryNeeded(plan: TrainingPlan, share: DataShape, bins: Seq[FeatureBins]): Long = {
+    val scores = 8.0 * share.outputs
+    val ofRow = 4 + 4 * plan.columns.weight.size + scores
+    val (gradients, pairsOfClasses) = (share.trainingRows * scores, 2 * scores * share.outputs)
+    ((share.trainingRows + share.validationRows) * ofRow + gradients + pairsOfClasses +
+      learnerBytes(plan.settings, share, bins)).toLong
+  }
+
+  /** The host memory of the bins, the histograms and whatever else the learner keeps. */
+  protected def learnerBytes(settings: Settings, share: DataShape, bins: Seq[FeatureBins]): Double
+
+  /** Readies the learner on a worker, for the calling thread. */
+  def open(input: TrainerInput): Trainer
+
+  /** This metric needs raw scores, and LightGBM hands out only probabilities. */
+  protected def undistributedMetric(plan: TrainingPlan): Option[String] =
+    plan.settings.changed(AucMuWeights).map(own => s"cannot apply ${own.origin} on several workers")
+
+  protected def tooManyBins(
+      limit: Int,
+      plan: TrainingPlan,
+      bins: Seq[FeatureBins]): Option[String] =
+    bins.zipWithIndex.collectFirst {
+      case (feature, index) if feature.count > limit =>
+        s"takes at most $limit bins a feature, but ${plan.slots.describe(index)} has ${feature.count}"
+    }
+}
+
+private[lightgbm_spark] object Backend {
+  def of(device: Device, library: LibraryFile): Backend = device match {
+    case Device.Cpu => CpuBackend
+    case Device.OpenCl => OpenClBackend
+    case Device.Cuda => if (library.builtFor.nonEmpty) CudaBackend else UpstreamCudaBackend
+  }
+}

@@ -1,0 +1,70 @@
+package lightgbm_spark.backend
+
+import lightgbm_spark.config.{Key, Parallelism, Parameters, Setting, Settings}
+import lightgbm_spark.config.Keys._
+import lightgbm_spark.data.binning.{Bins, FeatureBins}
+import lightgbm_spark.data.block.RowSample
+import lightgbm_spark.data.partition.Partitioning
+import lightgbm_spark.loader.Device
+import lightgbm_spark.plan.{DataShape, TrainingPlan}
+import lightgbm_spark.util.when
+
+/** Our own CUDA learner, whose source is in native/. */
+private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
+  override def parallelisms: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Columns)
+  override def keepsRowsInDataset: Boolean = false
+  override def isReproducible: Boolean = true
+  override def open(input: TrainerInput): Trainer = new CudaTrainer(input)
+  override def singleWorkerReason(plan: TrainingPlan): Option[String] = undistributedMetric(plan)
+  override def noCheckpointReason(plan: TrainingPlan): Option[String] = None
+
+  /** The library learns of the other workers from its worker handle, not from `tree_learner`. */
+  override def fixedKeys: Seq[Key[_]] = Parameters.fixedOnCuda.filter(_.name != TreeLearner.name)
+
+  override protected def unsupportedSetting(plan: TrainingPlan): Option[String] =
+    plan.settings.changed(fixedKeys: _*).map("does not support " + _.origin)
+
+  override def unsupportedReason(
+      plan: TrainingPlan,
+      shape: DataShape,
+      bins: Seq[FeatureBins]): Option[String] =
+    tooManyBins(65536, plan, bins)
+
+  /** Where two features of a bundle are both non-zero in a row, LightGBM loses one of them. */
+  override def storageSettings: Seq[Setting] =
+    Seq(EnableBundle.set(false), IsEnableSparse.set(false))
+
+  override def usefulWorkers(shape: DataShape, bins: Bins, storedCells: Long): Long =
+    (shape.trainingRows * bins.usedColumns.size >> 32) + 1
+
+  override def partitionRows(shape: DataShape, workers: Int): Partitioning =
+    Partitioning.Ranges.even(shape, workers)
+
+  /** Takes the split for which a worker sends fewer bytes. docs/clusters.md has measurements. */
+  override def chooseParallelism(
+      settings: Settings,
+      shape: DataShape,
+      bins: Bins,
+      workers: Int): (Parallelism, String) =
+    if (bins.usedColumns.size < workers) (Parallelism.Rows, "there are fewer features than workers")
+    else {
+      val byDepth = when(settings(MaxDepth) > 0)(math.pow(2, settings(MaxDepth).toDouble))
+      val leaves = byDepth.foldLeft(settings(NumLeaves).toDouble)(_ min _)
+      val waves = math.log(leaves) / math.log(2) + leaves / 32
+      val share = (workers - 1.0) / workers
+      val allBins = bins.usedColumns.map(bins.features(_).count.toDouble).sum
+      val byRows = share * 16 * allBins * settings(FeatureFraction) * leaves
+      val byColumns = share * 2 * waves * (shape.trainingRows + shape.validationRows) / 8
+      def kib(bytes: Double) = s"${math.round(bytes / 1024)} KiB"
+      val reason = s"a tree sends about ${kib(byRows)} by rows and ${kib(byColumns)} by columns"
+      (if (byColumns < byRows) Parallelism.Columns else Parallelism.Rows, reason)
+    }
+
+  override def rawSample(plan: TrainingPlan, shape: DataShape): Option[RowSample] =
+    Some(RowSample.upTo(ScoreCheck.MaxRows, shape.trainingRows, plan.binSampleSeed))
+
+  override protected def learnerBytes(
+      settings: Settings,
+      share: DataShape,
+      bins: Seq[FeatureBins]): Double = 0
+}

@@ -1,0 +1,109 @@
+package lightgbm_spark.backend
+
+import lightgbm_spark.config.{Key, Parallelism, Setting, Settings}
+import lightgbm_spark.config.Keys._
+import lightgbm_spark.data.binning.{Bins, FeatureBins}
+import lightgbm_spark.data.partition.Partitioning
+import lightgbm_spark.loader.Device
+import lightgbm_spark.plan.{DataShape, TrainingPlan}
+import lightgbm_spark.util.when
+
+/** One of the tree learners that LightGBM itself ships, with the faults that it has in 4.7.0. */
+private[lightgbm_spark] abstract class StockBackend(device: Device) extends Backend(device) {
+  override def parallelisms: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Voting)
+  override def keepsRowsInDataset: Boolean = true
+  override def open(input: TrainerInput): Trainer = new StockTrainer(this, input)
+
+  override def singleWorkerReason(plan: TrainingPlan): Option[String] = {
+    import plan.settings
+    val isVoting = plan.distribution.parallelism.contains(Parallelism.Voting)
+    val ignored = Seq[Key[_]](MonotoneMethod) ++ when(!isVoting)(HistogramPoolSize)
+    // The workers only estimate a leaf's rows, and LightGBM fails where that gives none.
+    val wrong =
+      Seq[Key[_]](UseQuantizedGrad, CegbPenaltyLazy, CegbPenaltyCoupled, InteractionConstraints) ++
+        when(isVoting)(FeatureFractionByNode) ++ when(settings(MinDataInLeaf) == 0)(MinDataInLeaf)
+    settings
+      .changed(wrong: _*)
+      .map(own => s"gets ${own.origin} wrong on several workers")
+      .orElse(settings.changed(ignored: _*).map(own => s"ignores ${own.origin} on several workers"))
+      .orElse(undistributedMetric(plan))
+  }
+
+  /** LightGBM keeps DART's weights where nothing can read or set them. */
+  override def noCheckpointReason(plan: TrainingPlan): Option[String] =
+    when(plan.settings.isDart)("cannot resume DART")
+
+  override def usefulWorkers(shape: DataShape, bins: Bins, storedCells: Long): Long =
+    (storedCells >> 28) + 1
+
+  override def partitionRows(shape: DataShape, workers: Int): Partitioning =
+    Partitioning.RoundRobin(shape, workers)
+
+  override def chooseParallelism(
+      settings: Settings,
+      shape: DataShape,
+      bins: Bins,
+      workers: Int): (Parallelism, String) =
+    (Parallelism.Rows, "only cuda splits columns")
+
+  override protected def learnerBytes(
+      settings: Settings,
+      share: DataShape,
+      bins: Seq[FeatureBins]): Double =
+    (share.trainingRows + share.validationRows) * bins.map(cellBytes).sum +
+      20.0 * share.trainingRows + histogramBytes(settings, bins)
+
+  protected def cellBytes(feature: FeatureBins): Double =
+    if (feature.count <= 16) 0.5 else if (feature.count <= 256) 1.0 else 2.0
+
+  protected def histogramBytes(settings: Settings, bins: Seq[FeatureBins]): Double = {
+    val all = 16.0 * bins.map(_.count.toLong).sum * settings(NumLeaves)
+    if (settings(HistogramPoolSize) > 0) all min settings(HistogramPoolSize) * (1 << 20) else all
+  }
+
+  /** In `mape`, column-wise histograms give all rows the Hessian of the first, despite weights. */
+  protected def needsRowWise(plan: TrainingPlan): Boolean =
+    plan.objective == "mape" && plan.columns.weight.nonEmpty
+}
+
+private[lightgbm_spark] case object CpuBackend extends StockBackend(Device.Cpu) {
+  override protected def unsupportedSetting(plan: TrainingPlan): Option[String] = None
+
+  override def unsupportedReason(
+      plan: TrainingPlan,
+      shape: DataShape,
+      bins: Seq[FeatureBins]): Option[String] = None
+
+  override def corrections(plan: TrainingPlan): Seq[Setting] =
+    if (needsRowWise(plan)) Seq(ForceRowWise.set(true), ForceColWise.set(false)) else Nil
+
+  /** Unless it is told not to, the learner copies the bins row by row to try the speed of that. */
+  override protected def learnerBytes(
+      settings: Settings,
+      share: DataShape,
+      bins: Seq[FeatureBins]): Double =
+    super.learnerBytes(settings, share, bins) +
+      (if (settings(ForceColWise)) 0 else share.trainingRows * bins.map(cellBytes).sum)
+
+  override protected def cellBytes(feature: FeatureBins): Double =
+    super.cellBytes(feature) min 2 * feature.storedShare
+}
+
+private[lightgbm_spark] case object OpenClBackend extends StockBackend(Device.OpenCl) {
+  override def fixedKeys: Seq[Key[_]] = Seq(UseQuantizedGrad, Deterministic, ForceRowWise)
+
+  override protected def unsupportedSetting(plan: TrainingPlan): Option[String] =
+    plan.settings
+      .changed(fixedKeys: _*)
+      .map("ignores " + _.origin)
+      .orElse(when(needsRowWise(plan))("gets mape wrong with weightCol"))
+
+  override def unsupportedReason(
+      plan: TrainingPlan,
+      shape: DataShape,
+      bins: Seq[FeatureBins]): Option[String] =
+    tooManyBins(256, plan, bins)
+
+  /** The learner leaves sparse features to the CPU, and the whole fit if all of them are sparse. */
+  override def storageSettings: Seq[Setting] = Seq(IsEnableSparse.set(false))
+}

@@ -1,0 +1,60 @@
+package lightgbm_spark.backend
+
+import lightgbm_spark.checkpoint.Checkpoint
+import lightgbm_spark.cluster.ExecutorEnv
+import lightgbm_spark.config.{Keys, Setting, Settings}
+import lightgbm_spark.data.block.{Cells, SampledRows}
+import lightgbm_spark.loader.binding._
+import lightgbm_spark.metrics.Targets
+import lightgbm_spark.plan.{DataShape, TrainingPlan}
+import lightgbm_spark.util.Resources
+
+/** @param owned closes the trainer's native resources when the worker's task ends */
+private[lightgbm_spark] final case class TrainerInput(
+    plan: TrainingPlan,
+    shape: DataShape,
+    attempt: AttemptInput,
+    executor: ExecutorEnv,
+    communicator: Communicator,
+    owned: Resources)
+
+/** A backend on one worker. It makes the Datasets, takes their bins, and makes the booster. */
+private[lightgbm_spark] abstract class Trainer(
+    backend: Backend,
+    input: TrainerInput,
+    overrides: Seq[Setting]) {
+  import input.{owned, plan}
+
+  val session: NativeSession =
+    NativeSession.open(backend, plan, input.shape, input.executor)(overrides, withOwnGains)
+  owned.add[AutoCloseable](() => session.library.releaseUnused())
+  val collectives: Collectives = owned.add(new Collectives(session.library, input.communicator))
+
+  /** @param sample this worker's rows of [[Backend.rawSample]] */
+  def trainingDataset(rows: Int, sample: Seq[SampledRows]): NativeDataset
+  def validationDataset(rows: Int, training: NativeDataset): NativeDataset
+
+  /** Adds binned rows to a Dataset, from the row `start` on. */
+  def push(dataset: NativeDataset, start: Int, cells: Cells): Unit
+
+  /** All workers call this together, once their Datasets are finished. */
+  def createBooster(training: NativeDataset, targets: Targets): NativeBooster
+
+  def checkpoint(booster: NativeBooster): Checkpoint.Trees
+
+  /** Whether a resumed booster must boost once for each round that the checkpoint has. */
+  def replaysRounds: Boolean
+
+  /** Puts the user's settings back into a model's text, where LightGBM was told others. */
+  def restoreSettings(modelText: String): String = modelText
+
+  /** The GPU memory that the bins take, if the learner tells it. */
+  def binBytes: Option[Long] = None
+
+  private def withOwnGains(shared: LightGBM): LightGBM =
+    if (plan.columns.query.isEmpty) shared
+    else {
+      val gains = Settings(plan.settings.byKey.filter(_._1 == Keys.LabelGain.name))
+      owned.add(shared.rankers.lease(gains.render)).library
+    }
+}

@@ -1,0 +1,147 @@
+package lightgbm_spark.checkpoint
+
+import java.io.{EOFException, FileNotFoundException, IOException}
+import java.util.UUID
+import java.util.concurrent.{ArrayBlockingQueue, ThreadPoolExecutor, TimeUnit}
+
+import scala.annotation.tailrec
+import scala.concurrent.duration._
+import scala.util.{Failure, Success, Try}
+import scala.util.control.NonFatal
+
+import lightgbm_spark.data.binning.Bins
+import lightgbm_spark.model.ModelText
+import lightgbm_spark.shim.SparkInternals
+import lightgbm_spark.storage.FileSystems
+import lightgbm_spark.util.{closing, log, refuse}
+import org.apache.commons.codec.digest.DigestUtils
+import org.apache.commons.io.IOUtils
+import org.apache.commons.lang3.StringUtils
+import org.apache.hadoop.fs.{ChecksumException, Path}
+import org.apache.spark.SparkException
+import org.apache.spark.sql.SparkSession
+
+/**
+ * The checkpoints of one fit under `checkpointPath`. An object store has no atomic rename, so each
+ * is a new file that proves by its digest that it is whole, and only then replaces the others.
+ *
+ * @param identity all that makes this fit the one it is
+ */
+private[lightgbm_spark] final class CheckpointFolder(
+    path: String,
+    identity: String,
+    spark: SparkSession) {
+  private val folder =
+    new Path(FileSystems.pathOf(path), "fit-" + DigestUtils.sha256Hex(identity).take(32))
+  private val files = folder.getFileSystem(SparkInternals.hadoopConfiguration(spark))
+
+  private val waiting = new ArrayBlockingQueue[Runnable](1)
+  private val writer =
+    new ThreadPoolExecutor(
+      1,
+      1,
+      0,
+      TimeUnit.SECONDS,
+      waiting,
+      new ThreadPoolExecutor.DiscardOldestPolicy)
+
+  @volatile private var failure = Option.empty[Throwable]
+
+  def isEmpty: Boolean = checkpoints.isEmpty
+
+  def newest(): Option[(Bins, Checkpoint)] =
+    checkpoints.sortBy(_.getName).reverseIterator.map(read).find(_.nonEmpty).flatten
+
+  /**
+   * Returns at once, and drops any that is still waiting its turn. A store that is slow or fails
+   * for a while should not hold up a fit, whose driver has the checkpoint too.
+   */
+  def write(bins: Bins, checkpoint: Checkpoint): Unit = writer.execute { () =>
+    if (failure.isEmpty) failure = failureOf(() => store(bins, checkpoint), CheckpointFolder.Pauses)
+  }
+
+  /** Fails the fit if a checkpoint has been given up. */
+  def requireWritten(): Unit = failure.foreach { cause =>
+    throw new SparkException(
+      s"""A checkpoint could not be written to checkpointPath="$path": $cause""",
+      cause)
+  }
+
+  /** Ends the writing, and its thread. */
+  def awaitWrites(): Unit = {
+    writer.shutdown()
+    if (!writer.awaitTermination(10, TimeUnit.MINUTES)) {
+      failure = Some(new IOException("The file system has not answered for ten minutes."))
+      writer.shutdownNow()
+    }
+  }
+
+  /** What is left costs only room, so a failure here is a warning. */
+  def delete(): Unit =
+    try {
+      checkpoints.foreach(files.delete(_, false))
+      if (files.exists(folder) && files.listStatus(folder).isEmpty) files.delete(folder, true)
+    } catch {
+      case NonFatal(cause) => log.warn(s"The checkpoints in $folder could not be deleted.", cause)
+    }
+
+  @tailrec
+  private def failureOf(attempt: () => Unit, pauses: List[FiniteDuration]): Option[Throwable] =
+    (Try(attempt()), pauses) match {
+      case (Success(_), _) => None
+      case (Failure(cause), Nil) => Some(cause)
+      case (Failure(cause), pause :: later) =>
+        log.warn(s"A checkpoint could not be written to $folder, and is tried again: $cause")
+        Thread.sleep(pause.toMillis)
+        failureOf(attempt, later)
+    }
+
+  private def store(bins: Bins, checkpoint: Checkpoint): Unit = {
+    val older = checkpoints
+    val round = StringUtils.leftPad(checkpoint.rounds.size.toString, 10, '0')
+    val file = new Path(folder, s"round-$round-${UUID.randomUUID()}.bin")
+    try FileSystems.create(files, file)(CheckpointFormat.write(bins, checkpoint))
+    catch {
+      case NonFatal(cause) =>
+        Try(files.delete(file, false))
+        throw cause
+    }
+    // The next checkpoint tries again to delete any that stays.
+    older.foreach(own => Try(files.delete(own, false)))
+  }
+
+  private def checkpoints: Seq[Path] =
+    try files.listStatus(folder).map(_.getPath).filter(_.getName.startsWith("round-")).toList
+    catch { case _: FileNotFoundException => Nil }
+
+  private def read(file: Path): Option[(Bins, Checkpoint)] = {
+    val whole =
+      try {
+        val size = files.getFileStatus(file).getLen
+        ModelText.requireRoom(size, s"The checkpoint $file")
+        CheckpointFormat.read(
+          closing(files.open(file))(IOUtils.toByteArray(_, size)),
+          file.toString)
+      } catch { case _: ChecksumException | _: EOFException | _: FileNotFoundException => None }
+    if (whole.isEmpty) log.warn(s"Passing over $file, which is not whole.")
+    whole
+  }
+}
+
+private[lightgbm_spark] object CheckpointFolder {
+
+  /** Between the attempts at one checkpoint. The clients of object stores retry by themselves too. */
+  private val Pauses = List(0.25, 0.5, 1, 2, 4, 8, 16).map(_.seconds)
+
+  /** So that a wrong path fails before any row is read. */
+  def requireWritable(path: String, spark: SparkSession): Unit =
+    try {
+      val trial = new Path(FileSystems.pathOf(path), s"trial-${UUID.randomUUID()}")
+      val files = trial.getFileSystem(SparkInternals.hadoopConfiguration(spark))
+      FileSystems.create(files, trial)(_ => ())
+      files.delete(trial, false)
+    } catch {
+      case failure @ (_: IOException | _: IllegalArgumentException) =>
+        refuse(s"""checkpointPath="$path" cannot be written: ${failure.getMessage}""")
+    }
+}

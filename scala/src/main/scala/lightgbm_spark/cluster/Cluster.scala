@@ -1,0 +1,83 @@
+package lightgbm_spark.cluster
+
+import lightgbm_spark.loader.{BuildInfo, LibrarySource, StaleFile}
+import lightgbm_spark.loader.binding.NativeError
+import lightgbm_spark.shim.{ExecutorInfo, SparkExecutors}
+import lightgbm_spark.util.Serialization
+import org.apache.spark.{SparkContext, TaskContext}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.SparkSession
+
+/**
+ * What the driver tells the tasks that call LightGBM.
+ *
+ * @param version of the driver's jar
+ * @param cores of an executor, if that is known
+ */
+private[lightgbm_spark] final case class Cluster(
+    version: String,
+    libraryPath: Option[String],
+    cores: Option[Int],
+    modelLimit: ModelSizeLimit) {
+
+  /**
+   * Runs `body` once on each of these executors that has a slot to spare, and on at least one.
+   * Spark sends the task of a busy one elsewhere.
+   */
+  def visit[B](context: SparkContext, executors: Seq[ExecutorInfo])(
+      body: ExecutorEnv => B): Seq[(Location, B)] = {
+    val places =
+      if (executors.nonEmpty && !context.isLocal) executors.map(e => Seq(e.preferredLocation))
+      else Seq(Nil)
+    val found =
+      run(context.makeRDD(places.map(0 -> _)))((executor, _) => Location.here -> body(executor))
+    found.map(_._1).distinct.map(location => found.find(_._1 == location).get)
+  }
+
+  /** In a task. A failure that a retry would only repeat becomes a value, with its own message. */
+  def guarded[B](share: ResourceShare)(body: ExecutorEnv => B): Either[RuntimeException, B] =
+    try {
+      BuildInfo.main.requireVersion(version, "the driver's jar")
+      Right(body(new ExecutorEnv(this, share)))
+    } catch {
+      case error: NativeError =>
+        Left(
+          new IllegalArgumentException(
+            s"LightGBM failed on ${Location.here}: ${error.getMessage}",
+            error))
+      case error: IllegalArgumentException => Left(error)
+      case error: StaleFile =>
+        Left(new IllegalStateException(s"On ${Location.here}: ${error.getMessage}"))
+    }
+
+  /** Runs `body` in a task for each partition of `input`. */
+  def run[A, B](input: RDD[A])(body: (ExecutorEnv, Iterator[A]) => B): Seq[B] =
+    input
+      .mapPartitions { items =>
+        val gpu = TaskContext.get().resources().get("gpu").flatMap(_.addresses.headOption)
+        Iterator(Serialization.serialize(guarded(ResourceShare.alone(gpu))(body(_, items))))
+      }
+      .collect()
+      .toList
+      .map(Serialization
+        .deserialize[Either[RuntimeException, B]](_)
+        .fold(error => throw error, identity))
+}
+
+private[lightgbm_spark] object Cluster {
+  val LibraryPathKey = "spark.lightgbm.nativeLibPath"
+
+  def of(spark: SparkSession): Cluster = {
+    val context = spark.sparkContext
+    val cores = SparkExecutors.list(context).map(_.cores).reduceOption(_ max _)
+    // In local mode Spark starts no process to which it could give executorEnv.
+    val path = spark.conf
+      .getOption(LibraryPathKey)
+      .orElse(context.getConf.getOption(s"spark.executorEnv.${LibrarySource.PathVariable}"))
+    Cluster(
+      BuildInfo.main.version,
+      path,
+      cores.orElse(context.getConf.getOption("spark.executor.cores").map(_.trim.toInt)),
+      ModelSizeLimit.of(context.getConf))
+  }
+}

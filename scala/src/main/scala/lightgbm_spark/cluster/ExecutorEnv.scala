@@ -1,0 +1,59 @@
+package lightgbm_spark.cluster
+
+import scala.util.Try
+
+import lightgbm_spark.DeviceUnavailableException
+import lightgbm_spark.config.{Key, Keys, Settings}
+import lightgbm_spark.loader._
+import lightgbm_spark.util.{refuse, when}
+
+/** The machine on which a task finds itself, and its part of it. */
+private[lightgbm_spark] final class ExecutorEnv(cluster: Cluster, val share: ResourceShare) {
+  private def sources = LibrarySource.all(cluster.libraryPath)
+
+  def select(device: Device, settings: Settings): Either[Unavailable, Selection] = {
+    def id(key: Key[Int]) = when(settings(key) >= 0 && device != Device.Cpu)(settings(key))
+    def search(deviceId: Option[Int]) =
+      LibrarySearch.select(DeviceRequest(device, id(Keys.GpuPlatformId), deviceId), sources)
+    (id(Keys.GpuDeviceId), assignedGpu(device)) match {
+      case (Some(asked), Some(assigned)) if asked != assigned =>
+        refuse(
+          s"${settings.origin(Keys.GpuDeviceId)} contradicts Spark, which gave this task GPU " +
+            s"$assigned.")
+      case (asked, assigned) => search(asked.orElse(assigned))
+    }
+  }
+
+  /** Its cores, as far as the container's CPU quota allows, which the JVM has read. */
+  def cores: Int = {
+    val available = Runtime.getRuntime.availableProcessors
+    cluster.cores.fold(available)(_ min available)
+  }
+
+  def modelLimit: ModelSizeLimit = cluster.modelLimit
+
+  def threads(settings: Settings): Int =
+    settings.get(Keys.NumThreads).filter(_ > 0).getOrElse(cores / share.coreShares max 1)
+
+  /** For a task beside which so many like it run, itself included. */
+  def sharedBy(tasks: Int): ExecutorEnv = new ExecutorEnv(cluster, share.copy(coreShares = tasks))
+
+  def examine(): Doctor.Findings = Doctor.examine(sources, share.gpu.flatMap(index))
+
+  private def assignedGpu(device: Device): Option[Int] =
+    for (address <- share.gpu if device != Device.Cpu) yield {
+      index(address).getOrElse(
+        refuse(
+          s"Spark gave this task the GPU $address, but the ${device.learner} needs its index."))
+    }
+
+  private def index(address: String): Option[Int] = Try(address.toInt).toOption
+}
+
+private[lightgbm_spark] object ExecutorEnv {
+  def fail(missing: Unavailable): Nothing =
+    throw new DeviceUnavailableException(missing.message(Location.here.toString))
+
+  def warningsOf(found: Selection): Seq[String] =
+    found.warnings.map(warning => s"On ${Location.here}: $warning")
+}

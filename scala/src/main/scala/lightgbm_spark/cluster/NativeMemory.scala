@@ -1,0 +1,98 @@
+package lightgbm_spark.cluster
+
+import java.lang.management.ManagementFactory
+import java.nio.file.{Files, Paths}
+import javax.management.ObjectName
+
+import scala.util.Try
+
+import lightgbm_spark.util.{refuse, when}
+import org.apache.spark.{SparkConf, SparkEnv}
+
+/** What a task takes beside the JVM's heap. A container that lacks it is killed with no word. */
+private[lightgbm_spark] object NativeMemory {
+  private val Mib = 1L << 20
+  private val OverheadKey = "spark.executor.memoryOverhead"
+
+  // Spark's least overhead, which is for the JVM itself.
+  private val JvmBytes = 384 * Mib
+
+  /** Refuses what cannot fit, and warns of what fits only while the heap is not full. */
+  def checkWorker(bytes: Long, workers: Int): Option[String] = {
+    val isLocal = SparkEnv.get.executorId == "driver"
+    check(
+      "Boosting",
+      bytes,
+      workers,
+      if (isLocal) "use fewer rows, leaves or bins" else "raise numTasks")
+  }
+
+  /** For a task whose part of the sample has so many cells that are not zero. */
+  def checkSample(cells: Long, tasks: Int): Unit =
+    check("Finding the bins", 12 * cells, tasks, "lower binSampleCount")
+
+  /** @param tasks how many on this executor need as much as this one, itself included */
+  private def check(work: String, own: Long, tasks: Int, less: String): Option[String] = {
+    val needed = tasks * own
+    val conf = SparkEnv.get.conf
+    val limit = (containerBytes(conf).toList :+ machineBytes).min
+    val finding = s"$work needs about ${needed / Mib} MiB of native memory on ${Location.here}"
+    val cure =
+      if (SparkEnv.get.executorId == "driver") s"Take a larger machine, or $less."
+      else s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, or $less."
+    // What is resident may include the memory of this executor's other tasks.
+    if (needed > limit || own > limit - residentBytes) {
+      refuse(
+        s"$finding, which has ${(limit - residentBytes max 0) / Mib} of its " +
+          s"${limit / Mib} MiB left. $cure")
+    }
+    overhead(conf)
+      .filter(_ < needed)
+      .map(bytes => s"$finding, more than its overhead of ${bytes / Mib} MiB. $cure")
+  }
+
+  private def mebibytes(conf: SparkConf, key: String): Option[Long] =
+    conf.getOption(key).map(size => conf.getSizeAsMb(key, size) * Mib)
+
+  private def heap(conf: SparkConf): Long =
+    mebibytes(conf, "spark.executor.memory").getOrElse(1024 * Mib)
+
+  /** Where it was set, or where a container is sized by it. */
+  private def overhead(conf: SparkConf): Option[Long] = {
+    val master = conf.get("spark.master", "")
+    val factor = Seq("spark.executor.memoryOverheadFactor", "spark.kubernetes.memoryOverheadFactor")
+      .flatMap(conf.getOption)
+      .headOption
+      .fold(0.1)(_.toDouble)
+    val usual = (heap(conf) * factor).toLong max mebibytes(conf, "spark.executor.minMemoryOverhead")
+      .getOrElse(JvmBytes)
+    if (SparkEnv.get.executorId == "driver") None
+    else
+      mebibytes(conf, OverheadKey).orElse(
+        when(master.startsWith("yarn") || master.startsWith("k8s"))(usual))
+  }
+
+  /** A standalone cluster enforces no size. local-cluster stands in for one that does. */
+  private def containerBytes(conf: SparkConf): Option[Long] =
+    for (bytes <- overhead(conf) if !conf.get("spark.master", "").startsWith("spark://")) yield {
+      val offHeap = conf.getSizeAsBytes("spark.memory.offHeap.size", 0)
+      bytes + heap(conf) + mebibytes(conf, "spark.executor.pyspark.memory").sum + offHeap
+    }
+
+  /** Within a control group, the JVM reports its limit. */
+  private def machineBytes: Long = Try {
+    val system = new ObjectName(ManagementFactory.OPERATING_SYSTEM_MXBEAN_NAME)
+    Seq("TotalPhysicalMemorySize", "TotalSwapSpaceSize")
+      .map(
+        ManagementFactory.getPlatformMBeanServer.getAttribute(system, _).asInstanceOf[Long] max 0)
+      .sum
+  }.getOrElse(Long.MaxValue)
+
+  private def residentBytes: Long = {
+    val status =
+      Try(new String(Files.readAllBytes(Paths.get("/proc/self/status")), "UTF-8")).getOrElse("")
+    """RssAnon:\s+(\d+) kB""".r
+      .findFirstMatchIn(status)
+      .fold(Runtime.getRuntime.totalMemory)(_.group(1).toLong << 10)
+  }
+}

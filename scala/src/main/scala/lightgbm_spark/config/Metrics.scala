@@ -1,0 +1,60 @@
+package lightgbm_spark.config
+
+import lightgbm_spark.model.Objectives
+import lightgbm_spark.util.refuse
+
+/** LightGBM's metrics by their main names. It skips a name that it does not know, so we check. */
+private[lightgbm_spark] object Metrics {
+  private val Maximised = Seq("auc", "auc_mu", "average_precision", "ndcg", "map", "r2")
+  private val Minimised = Seq(
+    "l1",
+    "l2",
+    "rmse",
+    "huber",
+    "fair",
+    "poisson",
+    "quantile",
+    "mape",
+    "gamma",
+    "gamma_deviance",
+    "tweedie",
+    "binary_logloss",
+    "binary_error",
+    "multi_logloss",
+    "multi_error",
+    "cross_entropy",
+    "cross_entropy_lambda",
+    "kullback_leibler"
+  )
+  private val Off = Set("none", "null", "na", "custom")
+
+  private val Aliases = Map(
+    "l2_root" -> "rmse",
+    "root_mean_squared_error" -> "rmse",
+    "rmse" -> "rmse",
+    "mean_average_precision" -> "map",
+    "kldiv" -> "kullback_leibler"
+  )
+
+  // The name of an objective, or any alias of it, also names its loss.
+  private val OfObjective =
+    Map("regression" -> "l2", "regression_l1" -> "l1", "binary" -> "binary_logloss") ++
+      Objectives.Multiclass.map(_ -> "multi_logloss") ++ Objectives.Ranking.map(_ -> "ndcg")
+
+  def of(settings: Settings, objective: String): Seq[String] = {
+    val names = settings.get(Keys.Metric).getOrElse(Seq(objective))
+    names.filterNot(Off).map { name =>
+      val asObjective = Objectives.mainName(name)
+      val main = Aliases.getOrElse(name, OfObjective.getOrElse(asObjective, asObjective))
+      val known = Maximised ++ Minimised
+      if (known.contains(main)) main
+      else
+        refuse(s"${settings.origin(Keys.Metric)}: $name is none of ${known.sorted.mkString(", ")}.")
+    }
+  }
+
+  /** The main name within a name that LightGBM reports, such as ndcg@5. */
+  def withoutPosition(reported: String): String = reported.takeWhile(_ != '@')
+
+  def higherIsBetter(reported: String): Boolean = Maximised.contains(withoutPosition(reported))
+}

@@ -1,0 +1,115 @@
+package lightgbm_spark.config
+
+import java.util.Locale
+
+import lightgbm_spark.config.Keys._
+import lightgbm_spark.params.EstimatorParams
+import lightgbm_spark.util.{refuse, when}
+
+/** @param origin how the user wrote it, for messages. It is empty unless the user gave the value. */
+private[lightgbm_spark] final case class Setting(key: String, value: String, origin: String = "") {
+  def isExplicit: Boolean = origin.nonEmpty
+
+  /** The Param or the key under which the user gave it. */
+  def name: String = origin.takeWhile(_ != '=')
+}
+
+/** The LightGBM parameters of a fit by their main keys, from the Params and passThroughArgs. */
+private[lightgbm_spark] final case class Settings(byKey: Map[String, Setting]) {
+  def apply[A](key: Key[A]): A = key.parse(text(key).getOrElse(key.default))
+  def get[A](key: Key[A]): Option[A] = text(key).map(key.parse)
+  def text(key: Key[_]): Option[String] = byKey.get(key.name).map(_.value)
+  def explicit(key: Key[_]): Option[Setting] = byKey.get(key.name).filter(_.isExplicit)
+  def origin(key: Key[_]): String = explicit(key).fold(key.name)(_.origin)
+
+  /** Finds the first of these keys to which the user gave another value than its default. */
+  def changed(keys: Key[_]*): Option[Setting] =
+    keys.flatMap(key => explicit(key).filter(_.value != key.default)).headOption
+
+  /** A setting with an empty value takes its key away. */
+  def updated(settings: Seq[Setting]): Settings =
+    Settings((byKey ++ settings.map(own => own.key -> own)).filter(_._2.value.nonEmpty))
+
+  def isDart: Boolean = this(Boosting) == "dart"
+  def isForest: Boolean = Set("rf", "random_forest")(this(Boosting))
+  def isGoss: Boolean = this(Boosting) == "goss" || this(SampleStrategy) == "goss"
+
+  def isBagging: Boolean = this(BaggingFreq) > 0 &&
+    Seq(BaggingFraction, PosBaggingFraction, NegBaggingFraction).exists(this(_) < 1)
+
+  /** Writes the parameter string that LightGBM's C API takes. */
+  def render: String = byKey.toSeq
+    .sortBy(_._1)
+    .map { case (key, setting) => s"$key=${ValueForm.forLightGBM(key, setting.value)}" }
+    .mkString(" ")
+}
+
+private[lightgbm_spark] object Settings {
+  def of(params: EstimatorParams): Settings = {
+    val (explicit, defaults) = fromParams(params).partition(_.isExplicit)
+    val chosen =
+      (explicit ++ parse(params.getPassThroughArgs)).groupBy(_.key).map { case (key, settings) =>
+        settings.find(_.value != settings.head.value).foreach(contradiction(settings.head, _))
+        key -> settings.head
+      }
+    // LightGBM derives from `seed` only those seeds that it is not given.
+    val sent = defaults.filterNot(_.key.endsWith("_seed"))
+    Settings(sent.map(setting => setting.key -> setting).toMap ++ chosen)
+  }
+
+  private def fromParams(params: EstimatorParams): Seq[Setting] =
+    params.declarations.flatMap {
+      case (param, Some(key)) if params.isDefined(param) =>
+        val (text, shown) = params.getOrDefault(param) match {
+          case values: Array[_] => (values.mkString(","), values.mkString("[", ", ", "]"))
+          case text: String => (text.trim, "\"" + text + "\"")
+          case other => (other.toString, other.toString)
+        }
+        val origin = if (params.isSet(param)) s"${param.name}=$shown" else ""
+        when(text.nonEmpty)(checked(Parameters.named(key).get, text, origin))
+      case _ => None
+    }
+
+  private def parse(arguments: String): Seq[Setting] =
+    arguments
+      .replaceAll("(?U)\\s*([=,])\\s*", "$1")
+      .split("(?U)\\s+")
+      .toList
+      .filter(_.nonEmpty)
+      .map { pair =>
+        val origin = s"$pair in passThroughArgs"
+        pair.split("=", -1).map(_.replaceAll("^[\"']|[\"']$", "")) match {
+          case Array(name, text) =>
+            val lowerCase = name.toLowerCase(Locale.ROOT)
+            val parameter = Parameters.named(lowerCase).getOrElse {
+              val advice = XGBoostNames.Parameters
+                .get(lowerCase)
+                .fold(s"Did you mean ${Parameters.nearestName(lowerCase)}?")(ours =>
+                  s"That is XGBoost's word; here it is $ours.")
+              refuse(s"$origin: LightGBM has no parameter $name. $advice")
+            }
+            checked(parameter, text, origin)
+          case _ => refuse(s"$origin is not of the form key=value.")
+        }
+      }
+
+  private def checked(parameter: Parameter, text: String, origin: String): Setting =
+    if (Parameters.isRefused(parameter) && parameter.form != "bool") {
+      Setting(parameter.key, text.toLowerCase(Locale.ROOT), origin)
+    } else {
+      XGBoostNames.refuseValue(parameter.key, text.toLowerCase(Locale.ROOT), origin)
+      ValueForm.normalise(parameter.form, text.toLowerCase(Locale.ROOT)) match {
+        case Right(value) if parameter.key == TreeLearner.name =>
+          Setting(parameter.key, value.stripSuffix("_parallel"), origin)
+        case Right(value) => Setting(parameter.key, value, origin)
+        case Left(expected) => refuse(s"$origin: the value must be $expected.")
+      }
+    }
+
+  private def contradiction(first: Setting, second: Setting): Nothing = {
+    def shown(setting: Setting) =
+      if (setting.key != DeviceType.name) setting.origin
+      else s"${setting.origin}, which asks for ${DeviceSetting.of(setting).learnerWords},"
+    refuse(s"${shown(first)} contradicts ${shown(second).stripSuffix(",")}. Remove one of them.")
+  }
+}

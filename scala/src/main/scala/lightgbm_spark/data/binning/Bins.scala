@@ -1,0 +1,66 @@
+package lightgbm_spark.data.binning
+
+import lightgbm_spark.data.block.{Block, Cells, Values}
+import lightgbm_spark.util.loop
+
+/** The bins of all features, as LightGBM's serialized reference has them. */
+private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Serializable {
+  @transient private lazy val parsed = new SerializedReference(reference)
+
+  def features: Array[FeatureBins] = parsed.features
+
+  def usedColumns: Seq[Int] = features.indices.filter(features(_) != FeatureBins.Unused)
+
+  /** The largest code that has a bin, after its column. */
+  def largestCategory: Option[(Int, Int)] =
+    features.iterator.zipWithIndex
+      .collect { case (own: FeatureBins.Categorical, column) => column -> own.categories.max }
+      .reduceOption((one, other) => if (other._2 > one._2) other else one)
+
+  /**
+   * The reference with every feature marked as sparse. A Dataset that is pushed no cell then has
+   * all bins and takes no memory for rows. It must have no bundles.
+   */
+  def referenceWithoutCells: Array[Byte] = {
+    val marked = reference.clone()
+    usedColumns.foreach(column => marked(parsed.sparseFlags(column)) = 1)
+    marked
+  }
+
+  def applyTo(block: Block): Block = block.copy(cells = Bins.binned(block.cells, features))
+}
+
+private[lightgbm_spark] object Bins {
+
+  /** From the references of consecutive ranges of columns. */
+  def joined(parts: Seq[Array[Byte]]): Bins =
+    new Bins(
+      if (parts.size == 1) parts.head
+      else SerializedReference.joined(parts.map(new SerializedReference(_))))
+
+  /** Replaces each stored value by the number of its bin. */
+  def binned(cells: Cells, bins: Array[FeatureBins]): Cells = cells match {
+    case dense: Cells.Dense => new Cells.Dense(binned(dense.values, bins))
+    case sparse: Cells.Sparse =>
+      val (all, indices) = (sparse.stored, sparse.indices)
+      loop(all.length)(at => all(at) = bins(indices(at)).binOf(all(at)).toDouble)
+      new Cells.Sparse(sparse.width, sparse.rowStarts, indices, Values.of(all, all.length))
+  }
+
+  private def binned(values: Values, bins: Array[FeatureBins]): Values = {
+    import values.rows
+    val builder = new Values.Builder(rows, values.columns)
+    val (raw, ints, bytes) = (new Array[Double](rows), new Array[Int](rows), new Array[Byte](rows))
+    loop(values.columns) { column =>
+      if (rows >= FeatureBins.ManyRows && values.hasBytes(column) && bins(column).count <= 256) {
+        values.lookUp(column, bins(column).ofBytes, bytes)
+        builder.add(bytes)
+      } else {
+        values.read(column, raw)
+        bins(column).binsOf(raw, ints)
+        builder.add(ints)
+      }
+    }
+    builder.result
+  }
+}

@@ -1,0 +1,125 @@
+package lightgbm_spark.data.binning
+
+import java.lang.Double.doubleToRawLongBits
+import java.util.Arrays
+
+import lightgbm_spark.util.loop
+
+/** The bins of one feature, mapping values exactly as LightGBM's BinMapper does. */
+private[lightgbm_spark] sealed trait FeatureBins {
+  def count: Int
+
+  /** The bin that LightGBM does not store, and gives to every cell that it was not pushed. */
+  def mostFrequent: Int
+
+  /** The share of the sample that is not in that bin. */
+  def storedShare: Double
+
+  /** Whether the sample had NaNs, which have a bin of their own. */
+  def hasNaNs: Boolean
+
+  def binOf(value: Double): Int
+
+  def binsOf(values: Array[Double], into: Array[Int]): Unit =
+    loop(values.length)(at => into(at) = binOf(values(at)))
+
+  /** The bins of the whole numbers from -255 to 255, if there are 256 bins at most. */
+  final lazy val ofBytes: Array[Byte] = {
+    val table = new Array[Byte](511)
+    loop(table.length)(at => table(at) = binOf(at - 255.0).toByte)
+    table
+  }
+
+  /** A value that falls into this bin. */
+  def valueOf(bin: Int): Double
+}
+
+private[lightgbm_spark] object FeatureBins {
+
+  /** Blocks of fewer rows may have too many columns for a table each. */
+  final val ManyRows = 100
+
+  /** A feature that cannot be split, and that LightGBM drops. */
+  case object Unused extends FeatureBins {
+    override def count: Int = 1
+    override def mostFrequent: Int = 0
+    override def storedShare: Double = 0
+    override def hasNaNs: Boolean = false
+    override def binOf(value: Double): Int = 0
+    override def valueOf(bin: Int): Double = 0.0
+  }
+
+  /** @param upperBounds of the bins for numbers; the last is infinite */
+  final class Numeric(
+      upperBounds: Array[Double],
+      val hasNaNs: Boolean,
+      val mostFrequent: Int,
+      val storedShare: Double)
+      extends FeatureBins {
+    private lazy val grid = new BoundsGrid(upperBounds)
+
+    override def count: Int = upperBounds.length + (if (hasNaNs) 1 else 0)
+
+    override def binOf(value: Double): Int =
+      if (!value.isNaN) search(value) else if (hasNaNs) upperBounds.length else search(0.0)
+
+    /**
+     * Takes all values through each step of the search together, by the sign of a difference and
+     * with no branch. That sign is not defined for infinities and NaN.
+     */
+    override def binsOf(values: Array[Double], into: Array[Int]): Unit = {
+      var length = upperBounds.length
+      if (values.length < ManyRows) Arrays.fill(into, 0)
+      else {
+        val own = grid
+        loop(values.length)(at => into(at) = own.start(values(at)))
+        length = own.length
+      }
+      while (length > 1) {
+        val half = length >>> 1
+        loop(values.length) { at =>
+          val gap = upperBounds(into(at) + half - 1) - values(at)
+          into(at) += half & (doubleToRawLongBits(gap) >> 63).toInt
+        }
+        length -= half
+      }
+      loop(values.length) { at =>
+        if (!(math.abs(values(at)) <= Double.MaxValue)) into(at) = binOf(values(at))
+      }
+    }
+
+    override def valueOf(bin: Int): Double =
+      if (bin < upperBounds.length) upperBounds(bin) else Double.NaN
+
+    private def search(value: Double): Int = {
+      var first = 0
+      var length = upperBounds.length
+      while (length > 1) {
+        val half = length >>> 1
+        first += (if (upperBounds(first + half - 1) < value) half else 0)
+        length -= half
+      }
+      first
+    }
+  }
+
+  /** @param categories of each bin. Bin 0, written -1, takes NaN and negative and rare values. */
+  final class Categorical(
+      val categories: Array[Int],
+      val hasNaNs: Boolean,
+      val mostFrequent: Int,
+      val storedShare: Double)
+      extends FeatureBins {
+    private val binsInOrder = categories.indices.sortBy(categories(_)).toArray
+    private val inOrder = binsInOrder.map(categories(_))
+
+    override def count: Int = categories.length
+
+    override def binOf(value: Double): Int = {
+      val at = if (value < Int.MaxValue + 1.0) Arrays.binarySearch(inOrder, value.toInt) else -1
+      if (at < 0) 0 else binsInOrder(at)
+    }
+
+    override def valueOf(bin: Int): Double = categories(bin).toDouble
+  }
+}

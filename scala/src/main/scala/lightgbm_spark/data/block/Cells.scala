@@ -1,0 +1,144 @@
+package lightgbm_spark.data.block
+
+import java.util.Arrays
+
+import scala.collection.mutable.ArrayBuilder
+
+import lightgbm_spark.util.loop
+import org.apache.spark.ml.linalg.{Vector, Vectors}
+
+/** The features of some rows: raw values, or the numbers of their bins. */
+private[lightgbm_spark] sealed trait Cells {
+  def rows: Int
+  def width: Int
+  def row(index: Int): Vector
+
+  def nonZeros: Long
+
+  /** These rows, in rising order. */
+  def take(rows: Array[Int]): Cells
+
+  /** These columns, in rising order, numbered from 0. */
+  def keep(columns: Array[Int]): Cells
+}
+
+private[lightgbm_spark] object Cells {
+
+  /** Once binned, a stored cell costs five bytes in compressed rows and any cell one in columns. */
+  private[data] def areDense(stored: Long, rows: Int, width: Int): Boolean =
+    stored * 5 >= rows.toLong * width
+
+  /** By column, so that each is as narrow as its own values allow and is binned in one sweep. */
+  final class Dense(val values: Values) extends Cells {
+    override def rows: Int = values.rows
+    override def width: Int = values.columns
+
+    override def row(index: Int): Vector = {
+      val own = new Array[Double](width)
+      loop(width)(column => own(column) = values(column, index))
+      Vectors.dense(own)
+    }
+
+    override def nonZeros: Long = {
+      val own = new Array[Double](rows)
+      var count = 0L
+      loop(width) { column =>
+        values.read(column, own)
+        loop(rows)(row => if (own(row) != 0) count += 1)
+      }
+      count
+    }
+
+    def withoutZeros: Sparse = {
+      val own = new Array[Double](rows)
+      val rowStarts = new Array[Int](rows + 1)
+      loop(width) { column =>
+        values.read(column, own)
+        loop(rows)(row => if (own(row) != 0) rowStarts(row + 1) += 1)
+      }
+      loop(rows)(row => rowStarts(row + 1) += rowStarts(row))
+      val next = rowStarts.clone()
+      val (indices, stored) = (new Array[Int](next(rows)), new Array[Double](next(rows)))
+      loop(width) { column =>
+        values.read(column, own)
+        loop(rows) { row =>
+          if (own(row) != 0) {
+            indices(next(row)) = column
+            stored(next(row)) = own(row)
+            next(row) += 1
+          }
+        }
+      }
+      new Sparse(width, rowStarts, indices, Values.of(stored, stored.length))
+    }
+
+    override def take(taken: Array[Int]): Cells = new Dense(values.take(taken))
+
+    override def keep(kept: Array[Int]): Cells = new Dense(values.keep(kept))
+  }
+
+  /** Compressed rows, whose values are one column. A cell that is not stored had the raw value 0. */
+  final class Sparse(
+      val width: Int,
+      val rowStarts: Array[Int],
+      val indices: Array[Int],
+      val values: Values)
+      extends Cells {
+    override def rows: Int = rowStarts.length - 1
+
+    override def nonZeros: Long = stored.count(_ != 0).toLong
+
+    def stored: Array[Double] = {
+      val all = new Array[Double](indices.length)
+      values.read(0, all)
+      all
+    }
+
+    override def row(index: Int): Vector = {
+      val (from, until) = (rowStarts(index), rowStarts(index + 1))
+      Vectors.sparse(
+        width,
+        indices.slice(from, until),
+        Array.tabulate(until - from)(i => values(0, from + i)))
+    }
+
+    override def take(taken: Array[Int]): Cells = select(taken, width, column => column)
+
+    override def keep(kept: Array[Int]): Cells =
+      select(Array.range(0, rows), kept.length, Arrays.binarySearch(kept, _))
+
+    /** @param newColumn is negative for one to leave out */
+    private def select(taken: Array[Int], newWidth: Int, newColumn: Int => Int): Cells = {
+      val (starts, places, columns) =
+        (new Array[Int](taken.length + 1), new ArrayBuilder.ofInt, new ArrayBuilder.ofInt)
+      loop(taken.length) { row =>
+        starts(row + 1) = starts(row)
+        loop(rowStarts(taken(row)), rowStarts(taken(row) + 1)) { at =>
+          val column = newColumn(indices(at))
+          if (column >= 0) {
+            places += at
+            columns += column
+            starts(row + 1) += 1
+          }
+        }
+      }
+      new Sparse(newWidth, starts, columns.result(), values.take(places.result()))
+    }
+  }
+
+  private[data] def write(cells: Cells, out: ByteCodec.Writer): Unit = cells match {
+    case dense: Dense =>
+      out.flag(true)
+      dense.values.write(out)
+    case sparse: Sparse =>
+      out.flag(false)
+      out.int(sparse.width)
+      out.ints(sparse.rowStarts)
+      out.ints(sparse.indices)
+      sparse.values.write(out)
+  }
+
+  private[data] def read(in: ByteCodec.Reader): Cells =
+    if (in.flag()) new Dense(Values.read(in))
+    else new Sparse(in.int(), in.ints(), in.ints(), Values.read(in))
+}

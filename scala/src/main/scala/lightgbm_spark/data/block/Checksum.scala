@@ -1,0 +1,36 @@
+package lightgbm_spark.data.block
+
+import lightgbm_spark.util.mix
+
+/**
+ * A hash of `count` numbers in their order, which is the same however they were cut into parts.
+ * Checkpoints are found by it, so it must not change.
+ */
+private[data] final case class Checksum(hash: Long, count: Long) {
+  def followedBy(next: Checksum): Checksum =
+    Checksum(hash * Checksum.shift(next.count) + next.hash, count + next.count)
+
+  def followedBy(bits: Long): Checksum = Checksum(Checksum.step(hash, bits), count + 1)
+}
+
+private[data] object Checksum {
+  private final val Factor = 0x9e3779b97f4a7c15L
+
+  def step(hash: Long, bits: Long): Long = add(hash, term(bits))
+
+  def term(bits: Long): Long = mix(bits) + 1
+  def add(hash: Long, term: Long): Long = hash * Factor + term
+
+  /** The factor to the power of `count`. */
+  private def shift(count: Long): Long = {
+    var power = 1L
+    var square = Factor
+    var left = count
+    while (left > 0) {
+      if ((left & 1) == 1) power *= square
+      square *= square
+      left >>= 1
+    }
+    power
+  }
+}

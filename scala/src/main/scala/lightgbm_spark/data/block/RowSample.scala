@@ -1,0 +1,97 @@
+package lightgbm_spark.data.block
+
+import lightgbm_spark.config.Keys
+import lightgbm_spark.plan.{DataShape, TrainingPlan}
+import lightgbm_spark.util.mix
+import org.apache.spark.Partitioner
+import org.apache.spark.rdd.RDD
+
+/** Raw training rows of one block, with their global indices and their initial scores. */
+private[lightgbm_spark] final case class SampledRows(
+    indices: Array[Long],
+    cells: Cells,
+    initScores: Array[Array[Double]]) {
+  private[data] def pack: Array[Byte] = ByteCodec.pack { out =>
+    out.longs(indices)
+    Cells.write(cells, out)
+    out.doubles(initScores.flatten)
+  }
+}
+
+private[lightgbm_spark] object SampledRows {
+  private[data] def unpack(bytes: Array[Byte]): SampledRows = {
+    val in = new ByteCodec.Reader(bytes)
+    val (indices, cells, scores) = (in.longs(), Cells.read(in), in.doubles())
+    SampledRows(indices, cells, scores.grouped(scores.length / cells.rows max 1).toArray)
+  }
+}
+
+/**
+ * A sample of exactly `size` of `rows` training rows: one from each of `size` equal stretches. It
+ * depends on the global index alone, so not on the partitioning, and it covers sorted input evenly.
+ */
+private[lightgbm_spark] final case class RowSample private (rows: Long, size: Int, seed: Int) {
+
+  /** The sampled indices from `start` to before `end`, in order. */
+  def within(start: Long, end: Long): Array[Long] = {
+    val first = (BigInt(start) * size / rows).toInt
+    Iterator.range(first, size).map(pick).dropWhile(_ < start).takeWhile(_ < end).toArray
+  }
+
+  /** A partition for each of these ranges of columns, with their cells alone. */
+  def ofColumns(blocks: RDD[Block], ranges: Seq[Range]): RDD[SampledRows] =
+    gathered(blocks, ranges.size) { (_, rows) =>
+      ranges.zipWithIndex.map { case (columns, at) =>
+        val cells =
+          if (columns.size == rows.cells.width) rows.cells else rows.cells.keep(columns.toArray)
+        at -> SampledRows(Array.empty, cells, Array.empty)
+      }
+    }
+
+  /** Gives a partition to each range of rows, with the sampled rows of the blocks that it meets. */
+  def ofRows(blocks: RDD[Block], ranges: Seq[(Long, Long)]): RDD[SampledRows] =
+    gathered(blocks, ranges.size) { (block, rows) =>
+      ranges.zipWithIndex.collect {
+        case ((start, end), at) if start < block.end && block.start < end => at -> rows
+      }
+    }
+
+  /** Each partition is in the order of its rows. */
+  private def gathered(blocks: RDD[Block], partitions: Int)(
+      share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] =
+    blocks
+      .filter(!_.isValidation)
+      .flatMap { block =>
+        for (rows <- from(block).toList; (partition, part) <- share(block, rows))
+          yield (partition.toLong << 32 | block.start) -> part.pack
+      }
+      .repartitionAndSortWithinPartitions(new RowSample.ByUpperHalf(partitions))
+      .map { case (_, bytes) => SampledRows.unpack(bytes) }
+
+  private def from(block: Block): Option[SampledRows] =
+    Some(within(block.start, block.end)).filter(_.nonEmpty).map { indices =>
+      val local = indices.map(index => (index - block.start).toInt)
+      val cells = if (local.length == block.rows) block.cells else block.cells.take(local)
+      val scored = if (block.initScores.isEmpty) Array.emptyIntArray else local
+      SampledRows(indices, cells, scored.map(block.initScoresOf))
+    }
+
+  private def pick(stretch: Int): Long = {
+    def startOf(n: Long) = n * (rows / size) + n * (rows % size) / size
+    val start = startOf(stretch.toLong)
+    start + (mix(mix(seed.toLong) + stretch) >>> 1) % (startOf(stretch + 1L) - start)
+  }
+}
+
+private[lightgbm_spark] object RowSample {
+  def upTo(size: Int, rows: Long, seed: Int): RowSample =
+    new RowSample(rows, math.min(size.toLong, rows).toInt, seed)
+
+  /** The sample from which LightGBM finds the bins. */
+  def forBins(plan: TrainingPlan, shape: DataShape): RowSample =
+    upTo(plan.settings(Keys.BinSampleCount), shape.trainingRows, plan.binSampleSeed)
+
+  private final class ByUpperHalf(override val numPartitions: Int) extends Partitioner {
+    override def getPartition(key: Any): Int = (key.asInstanceOf[Long] >> 32).toInt
+  }
+}

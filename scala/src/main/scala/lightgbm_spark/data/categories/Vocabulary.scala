@@ -1,0 +1,124 @@
+package lightgbm_spark.data.categories
+
+import java.util.concurrent.atomic.AtomicLong
+
+import lightgbm_spark.data.block.{Block, Cells}
+import lightgbm_spark.data.categories.StringCounts.Piece
+import lightgbm_spark.model.CategoryList
+import lightgbm_spark.util.refuse
+import org.apache.spark.{HashPartitioner, TaskContext}
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.rdd.RDD
+
+/**
+ * The codes of a fit's string features.
+ *
+ * The input is read once, before any code is known. So a raw block has a hash in place of each
+ * string, which is replaced by the code as the block is used. The strings themselves stay in a
+ * shuffle on the executors, and the driver fetches only those that the trees come to use.
+ *
+ * @param features the positions of the string features
+ * @param pieces a partition for each of them
+ */
+private[lightgbm_spark] final class Vocabulary private (
+    features: Vector[Int],
+    pieces: RDD[Array[Byte]],
+    tables: Array[StringCodes.Table])
+    extends AutoCloseable {
+  private val shared = tables.map(pieces.context.broadcast(_))
+
+  /** Whether some strings share a code. */
+  def hasSynonyms: Boolean = tables.exists { case (_, codes) =>
+    codes.nonEmpty && codes.max < codes.length - 1
+  }
+
+  private[data] def coder: Block => Block = Vocabulary.coder(features, shared)
+
+  /** For each feature, all spellings of these codes that the input has, each with its code. */
+  def spellings(wanted: Int => Set[Int]): Map[Int, Seq[(String, Int)]] = {
+    val codesByHash = features.indices.map { at =>
+      val ((hashes, codes), used) = (tables(at), wanted(features(at)))
+      hashes.indices.filter(entry => used(codes(entry))).map(e => hashes(e) -> codes(e)).toMap
+    }
+    val found = Vocabulary.lookUp(pieces, codesByHash.map(_.keySet))
+    features.indices.map { at =>
+      features(at) -> found(at).toSeq.sorted.map(text =>
+        text -> codesByHash(at)(StringCounts.hashOf(text)))
+    }.toMap
+  }
+
+  /** Executors fetch the codes again if they need them. */
+  override def close(): Unit = shared.foreach(_.unpersist())
+}
+
+private[lightgbm_spark] object Vocabulary {
+
+  /**
+   * @param names of the string columns
+   * @param known for each of them, the values of a warm start and the way in which they compare
+   */
+  def of(
+      all: RDD[Array[Byte]],
+      features: Vector[Int],
+      names: Vector[String],
+      known: Vector[CategoryList]): Vocabulary = {
+    val pieces = all
+      .map(bytes => new Piece(bytes).feature -> bytes)
+      .partitionBy(new HashPartitioner(features.size))
+      .values
+    val (earlier, collations) =
+      (pieces.context.broadcast(known.map(_.texts.toArray).toArray), known.map(_.collation))
+    val coded = pieces.mapPartitionsWithIndex { (at, own) =>
+      // As a value, a refusal spares the stage Spark's retries.
+      Iterator(
+        try
+          Right(StringCodes.of(own.map(new Piece(_)), earlier.value(at), collations(at), names(at)))
+        catch { case refusal: IllegalArgumentException => Left(refusal.getMessage) })
+    }
+    try new Vocabulary(features, pieces, gathered(coded))
+    finally earlier.unpersist()
+  }
+
+  /** The driver holds each table, and its broadcast. One that has no room is dropped as it comes. */
+  private def gathered(coded: RDD[Either[String, StringCodes.Table]]): Array[StringCodes.Table] = {
+    val results = new Array[Either[String, StringCodes.Table]](coded.getNumPartitions)
+    val (values, heap) = (new AtomicLong, Runtime.getRuntime.maxMemory)
+    def needed = values.get * 12 * 6
+    coded.context.runJob(
+      coded,
+      (own: Iterator[Either[String, StringCodes.Table]]) => own.next(),
+      (at: Int, result: Either[String, StringCodes.Table]) => {
+        result.foreach(table => values.addAndGet(table._1.length.toLong))
+        if (needed <= heap) results(at) = result
+      }
+    )
+    if (needed > heap)
+      refuse(
+        s"The string columns have $values different values, whose codes need a driver with a " +
+          s"heap of ${needed >> 20} MiB. It has ${heap >> 20}, so raise spark.driver.memory.")
+    results.map(_.fold(refuse, identity))
+  }
+
+  private def coder(features: Vector[Int], tables: Array[Broadcast[StringCodes.Table]]) =
+    (block: Block) => {
+      val changes = features.indices.map { at =>
+        features(at) -> (StringCodes.encode(_: Array[Double], tables(at).value))
+      }
+      val values = block.cells.asInstanceOf[Cells.Dense].values
+      block.copy(cells = new Cells.Dense(values.changed(changes.toMap)))
+    }
+
+  private def lookUp(pieces: RDD[Array[Byte]], hashes: Seq[Set[Double]]): Array[Array[String]] =
+    pieces.context.runJob(
+      pieces,
+      (task: TaskContext, own: Iterator[Array[Byte]]) => {
+        val wanted = hashes(task.partitionId())
+        own
+          .map(new Piece(_))
+          .flatMap(piece =>
+            piece.hashes.indices.filter(at => wanted(piece.hashes(at))).map(piece.text))
+          .toSet
+          .toArray
+      }
+    )
+}

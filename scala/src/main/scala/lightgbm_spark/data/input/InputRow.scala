@@ -1,0 +1,45 @@
+package lightgbm_spark.data.input
+
+import lightgbm_spark.data.categories.StringCounts
+import lightgbm_spark.shim.{ColumnarScan, NumberTypes, SparkRow}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.DataFrame
+
+/**
+ * A row of an [[InputFrame]]. It is valid only until the next row is read.
+ *
+ * @param numbers the plain features other than strings, unless they are in `sliced`
+ * @param sliced all features, if they were read by column
+ */
+private[data] final class InputRow(
+    val fields: SparkRow,
+    val numbers: Array[Double],
+    val sliced: Option[RowCells]) {
+
+  /** @param at counts only the string features */
+  def string(at: Int): Option[String] = {
+    val field = InputFrame.FirstString + at
+    if (fields.isNull(field)) None else Some(fields.text(field))
+  }
+
+  def hashOfString(at: Int): Double = string(at).fold(Double.NaN)(StringCounts.hashOf)
+}
+
+private[data] object InputRow {
+
+  /** Reads by column where the plan allows it. `strings` are the string features' positions. */
+  def of(frame: DataFrame, strings: Array[Int]): RDD[InputRow] = {
+    val firstNumber = InputFrame.FirstString + strings.length
+    val kinds = frame.schema.drop(firstNumber).map(own => NumberTypes.kindOf(own.dataType)).toArray
+    def byRow = SparkRow.of(frame).mapPartitions { rows =>
+      val numbers = new Array[Double](kinds.length)
+      rows.map { row =>
+        row.readNumbers(firstNumber, kinds, numbers)
+        new InputRow(row, numbers, None)
+      }
+    }
+    ColumnarScan
+      .read(frame, InputFrame.Features, firstNumber)(new SliceReader(_, strings).read())
+      .getOrElse(byRow)
+  }
+}

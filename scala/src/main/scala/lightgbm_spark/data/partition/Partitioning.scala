@@ -1,0 +1,109 @@
+package lightgbm_spark.data.partition
+
+import lightgbm_spark.data.binning.Bins
+import lightgbm_spark.data.block.Block
+import lightgbm_spark.plan.DataShape
+import lightgbm_spark.util.mix
+
+/** Which worker holds what. A worker's blocks count their starts from its own first row. */
+private[lightgbm_spark] sealed trait Partitioning extends Serializable {
+  def workers: Int
+  def rows(rank: Int, isValidation: Boolean): Int
+
+  /** The parts of a block, by rank. */
+  def share(block: Block): Seq[(Int, Block)]
+
+  /** The columns that a worker holds, unless it holds all. */
+  def columns(rank: Int): Option[Array[Int]] = None
+
+  def splitsRows: Boolean = workers > 1
+}
+
+private[lightgbm_spark] object Partitioning {
+
+  /** One in which a worker's training rows are consecutive. */
+  sealed trait Contiguous extends Partitioning {
+    def firstRow(rank: Int): Long
+
+    /** The first training row of a worker, and the row after its last. */
+    final def range(rank: Int): (Long, Long) =
+      (firstRow(rank), firstRow(rank) + rows(rank, isValidation = false))
+  }
+
+  /** Each array has the first row of every worker, and then the number of all. */
+  final case class Ranges(training: Vector[Long], validation: Vector[Long]) extends Contiguous {
+    override def workers: Int = training.size - 1
+    override def firstRow(rank: Int): Long = training(rank)
+
+    override def rows(rank: Int, isValidation: Boolean): Int =
+      (cuts(isValidation)(rank + 1) - cuts(isValidation)(rank)).toInt
+
+    override def share(block: Block): Seq[(Int, Block)] =
+      for {
+        rank <- 0 until workers
+        first = cuts(block.isValidation)(rank)
+        from = first max block.start
+        until = cuts(block.isValidation)(rank + 1) min block.end
+        if from < until
+      } yield rank -> block.take(
+        Array.range((from - block.start).toInt, (until - block.start).toInt),
+        from - first)
+
+    private def cuts(isValidation: Boolean) = if (isValidation) validation else training
+  }
+
+  object Ranges {
+    def even(shape: DataShape, workers: Int): Ranges =
+      Ranges(evenCuts(shape.trainingRows, workers), evenCuts(shape.validationRows, workers))
+
+    def evenCuts(rows: Long, workers: Int): Vector[Long] =
+      Vector.tabulate(workers + 1)(rows * _ / workers)
+  }
+
+  /**
+   * Deals the rows like cards, each round from a hashed worker on. LightGBM's own learners vote and
+   * average leaf quantiles as if the workers' rows were alike, which those of sorted data are not.
+   */
+  final case class RoundRobin(shape: DataShape, workers: Int) extends Partitioning {
+    override def rows(rank: Int, isValidation: Boolean): Int = {
+      val all = if (isValidation) shape.validationRows else shape.trainingRows
+      (all / workers).toInt + (if (rowOf(rank, all / workers) < all) 1 else 0)
+    }
+
+    override def share(block: Block): Seq[(Int, Block)] = (0 until workers).flatMap { rank =>
+      val rounds = Array.range((block.start / workers).toInt, ((block.end - 1) / workers).toInt + 1)
+      val own = rounds
+        .map(round => (rowOf(rank, round.toLong) - block.start).toInt)
+        .filter(row => row >= 0 && row < block.rows)
+      own.headOption.map(first => rank -> block.take(own, (block.start + first) / workers))
+    }
+
+    private def rowOf(rank: Int, round: Long): Long =
+      round * workers + (rank + (mix(round) >>> 1) % workers) % workers
+  }
+
+  /** Every worker has all rows of its own columns. */
+  final class Columns private (shape: DataShape, held: Vector[Array[Int]]) extends Contiguous {
+    override def workers: Int = held.size
+    override def splitsRows: Boolean = false
+    override def firstRow(rank: Int): Long = 0
+    override def columns(rank: Int): Option[Array[Int]] = Some(held(rank))
+
+    override def rows(rank: Int, isValidation: Boolean): Int =
+      (if (isValidation) shape.validationRows else shape.trainingRows).toInt
+
+    override def share(block: Block): Seq[(Int, Block)] =
+      held.indices.map(rank => rank -> block.copy(cells = block.cells.keep(held(rank))))
+  }
+
+  object Columns {
+
+    /** Dealt by their number of bins, so that the workers have like bytes and like histograms. */
+    def of(shape: DataShape, bins: Bins, workers: Int): Columns = {
+      val used = bins.usedColumns.sortBy(-bins.features(_).count)
+      new Columns(
+        shape,
+        Vector.tabulate(workers)(rank => Array.range(rank, used.size, workers).map(used).sorted))
+    }
+  }
+}

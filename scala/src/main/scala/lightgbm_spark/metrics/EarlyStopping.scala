@@ -1,0 +1,44 @@
+package lightgbm_spark.metrics
+
+import lightgbm_spark.config.Metrics
+
+/**
+ * Decides as `lightgbm.early_stopping` does: the first metric to stall ends the fit.
+ *
+ * @param ignoresRounding a metric's last digits depend on how its sum was divided among workers and
+ *   threads, and must not decide between two rounds that are equal
+ */
+private[lightgbm_spark] final class EarlyStopping(
+    metrics: Seq[String],
+    patience: Int,
+    tolerance: Double,
+    firstMetricOnly: Boolean,
+    ignoresRounding: Boolean) {
+  private final class Best(val index: Int) {
+    val sign: Int = if (Metrics.higherIsBetter(metrics(index))) 1 else -1
+    var value = 0.0
+    var round = -1
+    var iterations = 0
+  }
+
+  private def rounding(value: Double) =
+    if (ignoresRounding && !value.isInfinite) 1e-10 * value.abs else 0
+
+  private val watched =
+    metrics.indices.filter(i => !firstMetricOnly || metrics(i) == metrics.head).map(new Best(_))
+
+  /**
+   * How many iterations to keep, if this round is to be the last.
+   *
+   * @param iterations in the model now; a round that could not split added none
+   */
+  def update(round: Int, isLast: Boolean, iterations: Int, values: Seq[Double]): Option[Int] = {
+    for (best <- watched; value = best.sign * values(best.index)
+      if best.round < 0 || value > best.value + tolerance + rounding(best.value)) {
+      best.value = value
+      best.round = round
+      best.iterations = iterations
+    }
+    watched.find(best => isLast || round - best.round >= patience).map(_.iterations)
+  }
+}

@@ -1,0 +1,138 @@
+package lightgbm_spark.model
+
+import scala.collection.immutable.SortedSet
+
+import lightgbm_spark.util.{VectorEdits, loop, refuse}
+import org.apache.spark.ml.linalg.{Vector, Vectors}
+
+/**
+ * A model that the JVM can score by itself, so that scoring needs no native library and no lock.
+ *
+ * @param trees iteration after iteration, one for each output
+ */
+private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree]) {
+  import header.{isAveraged, objective}
+
+  private lazy val predictor = new Predictor(trees)
+  private val divisor = if (isAveraged) (iterations max 1).toDouble else 1.0
+  private val isSoftmax = objective.head == "multiclass"
+  @volatile private var lastPart = Option.empty[(Range, Forest)]
+
+  private val link: Double => Double = objective.head match {
+    case "binary" | "multiclassova" | "cross_entropy" =>
+      score => 1 / (1 + math.exp(-header.sigmoid * score))
+    case "cross_entropy_lambda" => score => math.log1p(math.exp(score))
+    case "poisson" | "gamma" | "tweedie" => math.exp
+    case _ if objective.contains("sqrt") => score => score * math.abs(score)
+    case _ => score => score
+  }
+
+  def width: Int = header.width
+  def outputCount: Int = header.outputCount
+  def isFinite: Boolean = trees.forall(_.leafValues.forall(math.abs(_) <= Double.MaxValue))
+  def isMulticlass: Boolean = outputCount > 1
+  def treeCount: Int = trees.length
+  def iterations: Int = trees.length / outputCount
+
+  /** As LightGBM's `start_iteration` and `num_iteration` select it. */
+  def part(start: Int, count: Int): Forest = {
+    val kept = (0 until iterations).drop(start).take(if (count > 0) count else iterations)
+    if (kept.size == iterations) this
+    else
+      lastPart.collect { case (`kept`, known) => known }.getOrElse {
+        val made =
+          new Forest(header, trees.drop(kept.start * outputCount).take(kept.size * outputCount))
+        lastPart = Some(kept -> made)
+        made
+      }
+  }
+
+  /** What LightGBM predicts with `raw_score`: the sum of the trees, in a random forest too. */
+  def rawScores(row: Vector): Array[Double] = predictor.scoresOf(checked(row), outputCount)
+
+  /** What LightGBM predicts by default, from the raw scores. */
+  def outputs(rawScores: Array[Double]): Array[Double] =
+    if (!isSoftmax) {
+      val linked = new Array[Double](rawScores.length)
+      loop(linked.length)(k => linked(k) = link(rawScores(k) / divisor))
+      linked
+    } else {
+      val top = rawScores.reduce(math.max(_, _))
+      val powers = rawScores.map(score => math.exp((score - top) / divisor))
+      val sum = powers.sum
+      powers.map(_ / sum)
+    }
+
+  def predict(row: Vector): Double = outputs(rawScores(row))(0)
+
+  /** The leaf in each tree, and then zeros up to this length. */
+  def leaves(row: Vector, length: Int): Array[Double] = {
+    val (own, leaves) = (checked(row), new Array[Double](length))
+    loop(trees.length)(at => leaves(at) = trees(at).leafOf(own).toDouble)
+    leaves
+  }
+
+  /** For each output: what each feature adds to the raw score, and then the expected one. */
+  def contributions(row: Vector): Array[Double] = {
+    val values = new Array[Double](Math.multiplyExact(outputCount, width + 1))
+    val shap = new Shap(checked(row), values)
+    loop(trees.length)(at =>
+      shap.add(trees(at), statisticsOf(trees(at)), at % outputCount * (width + 1), width))
+    values
+  }
+
+  /** For each feature, how many splits use it or what they gained. */
+  def importances(byGain: Boolean): Array[Double] = {
+    val sums = new Array[Double](width)
+    for (tree <- trees; (gain, node) <- statisticsOf(tree).gains.zipWithIndex if gain > 0)
+      sums(tree.features(node)) += (if (byGain) gain.toFloat.toDouble else 1)
+    sums
+  }
+
+  /** The features that some split compares with a threshold. */
+  def numericFeatures: Set[Int] =
+    trees.iterator
+      .flatMap(tree => tree.features.indices.filterNot(tree.isCategorical).map(tree.features))
+      .toSet
+
+  /** For each feature, the codes that some split lists. To the trees, all others are alike. */
+  def listedCategories: Map[Int, SortedSet[Int]] =
+    trees.foldLeft(Map.empty[Int, SortedSet[Int]].withDefaultValue(SortedSet.empty[Int])) {
+      (found, tree) =>
+        tree.features.indices.filter(tree.isCategorical).foldLeft(found) { (all, node) =>
+          all.updated(tree.features(node), all(tree.features(node)) ++ tree.categoriesOf(node))
+        }
+    }
+
+  /** A row as a user holds it, with the codes of its large ids in their place. */
+  def coded(row: Vector): Vector = {
+    for (at <- header.inputs.flatMap(_.inexactIds))
+      refuse(
+        s"Feature $at has ids beyond 2^53, which a vector cannot hold. Give the model columns.")
+    header.inputs.map(_.ids).filter(_.nonEmpty).fold(row) { ids =>
+      val own = checked(row)
+      VectorEdits.updated(
+        own,
+        ids.map { case (at, list) => at -> list.codeOf(VectorEdits.truncated(own(at))) })
+    }
+  }
+
+  /** The row, cut or filled with zeros to the model's width. */
+  def resized(row: Vector): Vector =
+    if (row == null || row.size == width) row
+    else {
+      val sparse = row.toSparse
+      val count = sparse.indices.count(_ < width)
+      Vectors.sparse(width, sparse.indices.take(count), sparse.values.take(count))
+    }
+
+  private def statisticsOf(tree: Tree): Tree.Statistics = tree.statistics.getOrElse {
+    refuse("SHAP values and importances need the counts and gains, which this model's text lacks.")
+  }
+
+  private def checked(row: Vector): Vector =
+    if (row == null) refuse("The features of a row are null.")
+    else if (row.size != width)
+      refuse(s"The model was trained on $width features, but a row has ${row.size}.")
+    else row
+}

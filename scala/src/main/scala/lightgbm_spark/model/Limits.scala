@@ -1,0 +1,18 @@
+package lightgbm_spark.model
+
+/** The largest sizes that a fit or a model may have. docs/limits.md lists them for users. */
+private[lightgbm_spark] object Limits {
+
+  /** LightGBM counts the rows of all workers in 32 bits, and a JVM array holds a few fewer. */
+  val MaxRows: Int = Int.MaxValue - 8
+  val MaxFeatures: Int = 1 << 24
+
+  /** One task holds all strings of a column, and every executor holds their codes. */
+  val MaxStrings: Int = 1 << 20
+
+  /** LightGBM builds a matrix of all pairs of classes, whatever the metric. */
+  val MaxClasses: Int = 10000
+
+  /** LightGBM's table of ranking discounts has this many entries. */
+  val MaxQueryRows: Int = 10000
+}

@@ -1,0 +1,101 @@
+package lightgbm_spark.model
+
+import com.fasterxml.jackson.databind.JsonNode
+import lightgbm_spark.model.Section.{demand, fail}
+import lightgbm_spark.util.Json
+
+/**
+ * What a model was trained on. It is a line of the model's text, so that it also travels through
+ * `modelString` and native files. docs/saved-format.md describes it.
+ *
+ * @param names of the columns or of the vector's slots, or empty
+ * @param kinds of the features that are not plain numbers
+ * @param classes the values that the label's metadata had for them, or empty
+ */
+private[lightgbm_spark] final case class ModelInputs(
+    names: Vector[Option[String]],
+    kinds: Map[Int, FeatureKind],
+    classes: Vector[String]) {
+  import FeatureKind._
+
+  private def inOrder = kinds.toVector.sortBy(_._1)
+
+  lazy val ids: Vector[(Int, CategoryList)] = inOrder.collect { case (at, Ids(list)) => at -> list }
+
+  /** The first feature whose ids a double cannot tell apart. */
+  lazy val inexactIds: Option[Int] =
+    inOrder.collectFirst { case (at, Strings(list)) if !list.values.forall(_.isTextual) => at }
+
+  /** The last two lines of the model's text. */
+  def lines: String = {
+    val described = inOrder.map { case (feature, kind) =>
+      val details = kind match {
+        case Nominal(codes) => Seq("codes" -> Json.obj(codes.toSeq.sortBy(_._2): _*))
+        case Strings(list) => Seq("collation" -> list.collation.name)
+        case _ => Nil
+      }
+      feature.toString -> Json.obj(("kind" -> kind.name) +: details: _*)
+    }
+    val record =
+      Json.obj("names" -> names, "kinds" -> Json.obj(described: _*), "classes" -> classes)
+    val lists = inOrder.collect { case (_, coded: Coded) => coded.list }
+    s"${ModelInputs.RecordKey}${Json.ascii(record)}\n${ModelInputs.pandasLine(lists)}"
+  }
+}
+
+private[lightgbm_spark] object ModelInputs {
+  import FeatureKind._
+
+  private val RecordKey = "\nlightgbm_spark_inputs:"
+
+  /** Where Python's `lightgbm` keeps a frame's categories, and so gives its values our codes. */
+  private val PandasKey = "\npandas_categorical:"
+
+  /** A line of the header. Without the lines at its end, such a model would misread its ids. */
+  val IdsMarker = "has_coded_ids"
+
+  /** Even with no list: Python's `lightgbm` then refuses a frame's categories as it should. */
+  def pandasLine(lists: Seq[CategoryList]): String =
+    s"$PandasKey${Json.ascii(lists.map(_.values))}\n"
+
+  def listsIn(text: String): Vector[CategoryList] =
+    jsonAfter(PandasKey, text).toVector
+      .flatMap(Json.elements)
+      .map(list => CategoryList(Json.elements(list)))
+
+  /** None for a text that another program wrote, or version 0.5.1. */
+  def recordedIn(text: String, lists: Vector[CategoryList], width: Int): Option[ModelInputs] =
+    jsonAfter(RecordKey, text).map { record =>
+      val unused = lists.iterator
+      def nextList() = if (unused.hasNext) unused.next() else fail("its categories are cut off")
+      val features = Json.fields(record.path("kinds")).map { case (key, described) =>
+        demand(key.matches("[0-9]{1,9}") && key.toInt < width, s"it has no feature ${key.take(20)}")
+        key.toInt -> described
+      }
+      val kinds = features.sortBy(_._1).map { case (feature, described) =>
+        feature -> (described.path("kind").asText match {
+          case "string" =>
+            Strings(nextList().copy(collation = Collation(described.path("collation").asText)))
+          case "id" => Ids(nextList())
+          case "nominal" =>
+            Nominal(Json.fields(described.path("codes")).map(own => own._1 -> own._2.asInt).toMap)
+          case name =>
+            Seq(Decimal, Void, Category)
+              .find(_.name == name)
+              .getOrElse(fail(s"a feature is of the kind ${name.take(20)}. Upgrade lightgbm-spark"))
+        })
+      }
+      val names = Json.elements(record.path("names")).map(Json.optional(_).map(_.asText))
+      demand(names.isEmpty || names.size == width, s"it records ${names.size} of $width features")
+      ModelInputs(names, kinds.toMap, Json.elements(record.path("classes")).map(_.asText))
+    }
+
+  private def jsonAfter(key: String, text: String): Option[JsonNode] = {
+    val at = text.lastIndexOf(key)
+    if (at < 0) None
+    else {
+      val json = text.substring(at + key.length).takeWhile(_ != '\n')
+      Some(Json.parse(json, s"The model's ${key.trim.init}"))
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package lightgbm_spark.model
+
+import lightgbm_spark.model.Section.demand
+import lightgbm_spark.util.{refuse, when}
+
+/** Reads LightGBM's model text, and refuses one on which a walk could fail or never end. */
+private[lightgbm_spark] object ModelText {
+
+  /** Refuses what this JVM cannot take. Reading a text makes several copies of it. */
+  def requireRoom(bytes: Long, what: String): Unit = {
+    val most = Runtime.getRuntime.maxMemory / 5 min Int.MaxValue - 9L
+    if (bytes > most)
+      refuse(
+        s"$what has $bytes bytes, but this driver takes $most: a fifth of " +
+          "spark.driver.memory, and 2 GB at most.")
+  }
+
+  def parse(text: String): Forest = parse(text, _ => ())
+
+  /** @param check is shown each tree's lines */
+  private[lightgbm_spark] def parse(text: String, check: Section => Unit): Forest = {
+    val sections = new SectionReader(text)
+    val header = sections.header
+    val width = header.int("max_feature_idx") + 1
+    val outputs = header.int("num_tree_per_iteration")
+    val trees = sections.trees.map { section =>
+      val parsed = tree(section, width)
+      check(section)
+      parsed
+    }.toArray
+    demand(
+      outputs > 0 && outputs <= (trees.length max Limits.MaxClasses) &&
+        trees.length % outputs == 0,
+      s"it has ${trees.length} trees for $outputs classes")
+    val names = header.words("feature_names")
+    demand(width > 0 && width <= (names.size max Limits.MaxFeatures), s"it has $width features")
+    // A model of a custom objective has no such line, and predicts its raw scores.
+    val objective = Some(header.words("objective")).filter(_.nonEmpty).getOrElse(Vector("custom"))
+    val slope = new Section(objective.map(_.replace(':', '=')).toArray)
+    val lists = ModelInputs.listsIn(text)
+    val inputs = ModelInputs.recordedIn(text, lists, width)
+    demand(inputs.nonEmpty || !header.has(ModelInputs.IdsMarker), "it is cut off before its ids")
+    val words = Objectives.mainName(objective.head) +: objective.tail
+    val sigmoid = if (slope.has("sigmoid")) slope.doubles("sigmoid", 1).head else 1
+    val (isAveraged, infos) = (header.has("average_output"), header.words("feature_infos"))
+    new Forest(
+      Header(width, outputs, words, sigmoid, isAveraged, names, infos, lists, inputs),
+      trees)
+  }
+
+  private[lightgbm_spark] def tree(section: Section, width: Int): Tree = {
+    demand(
+      section.has("num_cat") || !section.has("has_categorical"),
+      "it is of LightGBM 2.0.4 or earlier, whose trees LightGBM itself no longer reads")
+    val leaves = section.int("num_leaves")
+    val nodes = leaves - 1
+    val bitsetCount = section.int("num_cat")
+    demand(
+      leaves > 0 && bitsetCount >= 0,
+      s"${section.title} has $leaves leaves and $bitsetCount category sets")
+    demand(!section.has("is_linear") || section.int("is_linear") == 0, "it has linear trees")
+
+    val features = section.ints("split_feature", nodes)
+    val thresholds = section.doubles("threshold", nodes)
+    val decisions = section.ints("decision_type", nodes)
+    val (left, right) = (section.ints("left_child", nodes), section.ints("right_child", nodes))
+    val bitsetStarts =
+      if (bitsetCount == 0) Array(0) else section.ints("cat_boundaries", bitsetCount + 1)
+    val bitsets = section.bits("cat_threshold", bitsetStarts.last)
+
+    demand(
+      bitsetStarts.head == 0 && bitsetStarts.sorted.sameElements(bitsetStarts),
+      s"${section.title} has overlapping category sets")
+    for (node <- 0 until nodes) {
+      // LightGBM numbers nodes in the order of their making, so every walk moves forwards.
+      def isChild(child: Int) = if (child < 0) ~child < leaves else child > node && child < nodes
+      val hasBitset = thresholds(node) >= 0 && thresholds(node) < bitsetCount
+      val isWhole = features(node) >= 0 && features(node) < width && isChild(left(node)) &&
+        isChild(right(node)) && ((decisions(node) & Tree.Categorical) == 0 || hasBitset)
+      demand(isWhole, s"node $node of ${section.title} points outside the model")
+    }
+    demand(
+      (left ++ right).distinct.length == 2 * nodes,
+      s"two nodes of ${section.title} share a child")
+    val values = section.doubles("leaf_value", leaves)
+    val stats = statistics(section, leaves)
+    new Tree(features, thresholds, decisions, left, right, values, bitsetStarts, bitsets, stats)
+  }
+
+  private def statistics(section: Section, leaves: Int): Option[Tree.Statistics] =
+    if (leaves == 1) Some(new Tree.Statistics(Array.empty, Array.empty, Array(1)))
+    else
+      when(Seq("split_gain", "internal_count", "leaf_count").forall(section.has)) {
+        def ofNodes(key: String) = section.doubles(key, leaves - 1)
+        val leafRows = section.doubles("leaf_count", leaves)
+        new Tree.Statistics(ofNodes("split_gain"), ofNodes("internal_count"), leafRows)
+      }
+}

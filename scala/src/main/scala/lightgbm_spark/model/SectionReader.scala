@@ -1,0 +1,63 @@
+package lightgbm_spark.model
+
+import java.io.{BufferedReader, StringReader}
+import java.nio.charset.StandardCharsets.UTF_8
+
+import lightgbm_spark.model.Section.{EndOfTrees, demand}
+
+/**
+ * One pass over a model's text: the header, then the trees, then the rest. It holds one tree at a
+ * time, since a text may take much of the heap.
+ */
+private[lightgbm_spark] final class SectionReader(text: String) {
+  private val lines = {
+    val reader = new BufferedReader(new StringReader(text))
+    if (text.startsWith("\uFEFF")) reader.skip(1)
+    Iterator.continually(reader.readLine()).takeWhile(_ != null).map(_.trim).buffered
+  }
+
+  // Before version 2.2, LightGBM had no line of its own for the end of the trees.
+  private var ends = Set(EndOfTrees, "feature importances:")
+
+  val header: Section = section()
+
+  if (header.has("version") && header.text("version") != "v2") ends = Set(EndOfTrees)
+
+  val trees: Iterator[Section] = new Iterator[Section] {
+    override def hasNext: Boolean = {
+      demand(lines.hasNext, s"it is cut off before the line `$EndOfTrees`")
+      !ends(lines.head)
+    }
+    override def next(): Section = section(lines.next())
+  }
+
+  /** After `trees`: the lines that follow them. */
+  def rest(): Vector[String] = {
+    val all = lines.toVector.reverse.dropWhile(_.isEmpty).reverse
+    if (all.head == EndOfTrees) all.tail else "" +: all
+  }
+
+  private def section(title: String*): Section = {
+    val own = Array.newBuilder[String] ++= title
+    while (lines.hasNext && !lines.head.startsWith("Tree=") && !ends(lines.head))
+      own += lines.next()
+    // A section that is cut off would otherwise be blamed for what it lacks.
+    demand(lines.hasNext, s"it is cut off before the line `$EndOfTrees`")
+    new Section(own.result().filter(_.nonEmpty))
+  }
+}
+
+private[lightgbm_spark] object SectionReader {
+
+  /** The text with these changes, laid out as LightGBM does, and with its trees' new sizes. */
+  def rewritten(text: String, header: Section => Section = identity)(
+      tree: (Section, Int) => Section): String = {
+    val sections = new SectionReader(text)
+    val trees = sections.trees.zipWithIndex.map { case (own, at) =>
+      tree(own, at).lines.mkString("", "\n", "\n\n")
+    }.toVector
+    val sizes = trees.map(_.getBytes(UTF_8).length + 1)
+    val first = header(sections.header).updated("tree_sizes" -> sizes).lines.toVector
+    String.join("\n", ((first :+ "") ++ trees ++ (EndOfTrees +: sections.rest() :+ "")): _*)
+  }
+}

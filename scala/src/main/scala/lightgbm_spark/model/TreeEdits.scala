@@ -1,0 +1,80 @@
+package lightgbm_spark.model
+
+import lightgbm_spark.util.when
+
+/** Changes to the trees in a model's text. */
+private[lightgbm_spark] object TreeEdits {
+
+  /**
+   * The same trees over other features and other codes.
+   *
+   * @param place the new position of each feature
+   * @param codes for some features, by their old positions: the new codes of each code that a split
+   *   lists
+   */
+  def recoded(
+      text: String,
+      width: Int,
+      place: Int => Int,
+      codes: Map[Int, Map[Int, Seq[Int]]],
+      marksIds: Boolean = false): String = {
+    def header(old: Section) = {
+      val infos = old.words("feature_infos").zipWithIndex.map { case (info, feature) =>
+        codes
+          .get(feature)
+          .fold(info)(own => (-1 +: own.values.flatten.toVector.distinct.sorted).mkString(":"))
+      }
+      val lines = old.updated("feature_infos" -> infos).lines
+      val (start, sizes) = lines.span(!_.startsWith("tree_sizes="))
+      new Section(start ++ when(marksIds)(ModelInputs.IdsMarker) ++ sizes)
+    }
+    SectionReader.rewritten(text, header) { (section, _) =>
+      val tree = ModelText.tree(section, width)
+      val nodes = tree.features.indices.filter(tree.isCategorical)
+      val bitsets = nodes.map { node =>
+        val old = tree.categoriesOf(node).toSeq
+        bitset(codes.get(tree.features(node)).fold(old)(own => old.flatMap(own.getOrElse(_, Nil))))
+      }
+      val numberOf = nodes.zipWithIndex.toMap
+      val thresholds = section.words("threshold").zipWithIndex.map { case (old, node) =>
+        numberOf.get(node).fold(old)(_.toString)
+      }
+      section.updated(
+        "split_feature" -> tree.features.toSeq.map(place),
+        "threshold" -> thresholds,
+        "num_cat" -> Seq(nodes.size),
+        "cat_boundaries" -> bitsets.scanLeft(0)(_ + _.length),
+        "cat_threshold" -> bitsets.flatMap(_.map(Integer.toUnsignedString))
+      )
+    }
+  }
+
+  /**
+   * DART drops a tree for a round by negating it. If that round finds no split, LightGBM never puts
+   * the tree back. The first `earlierTrees` are those of a warm start, which DART does not drop.
+   */
+  final class DroppedTrees(text: String, earlierTrees: Int) {
+    def exist: Boolean =
+      new SectionReader(text).trees.zipWithIndex.exists { case (tree, at) => isDropped(tree, at) }
+
+    def putBack: String =
+      changed(value => if (value.startsWith("-")) value.tail else s"-$value")
+
+    /** The model whose scores the learner has been left with. */
+    def leftOut: String = changed(_ => "0")
+
+    private def isDropped(tree: Section, at: Int) =
+      at >= earlierTrees && tree.text("shrinkage").startsWith("-")
+
+    private def changed(change: String => String) = SectionReader.rewritten(text) { (tree, at) =>
+      val keys = if (isDropped(tree, at)) Seq("leaf_value", "internal_value", "shrinkage") else Nil
+      tree.updated(keys.map(key => key -> tree.words(key).map(change)): _*)
+    }
+  }
+
+  private def bitset(codes: Seq[Int]): Seq[Int] = {
+    val words = new Array[Int](codes.foldLeft(0)(_ max _) / 32 + 1)
+    codes.foreach(code => words(code / 32) |= 1 << code % 32)
+    words.toSeq
+  }
+}

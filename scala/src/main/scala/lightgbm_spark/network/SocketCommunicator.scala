@@ -1,0 +1,85 @@
+package lightgbm_spark.network
+
+import java.io.IOException
+import java.net.SocketTimeoutException
+import java.nio.ByteBuffer
+
+import scala.concurrent.duration.FiniteDuration
+
+import lightgbm_spark.loader.binding.Communicator
+
+/** Another worker, or the driver, is gone or out of reach. Most often the cause is there. */
+private[lightgbm_spark] final class ConnectionLost(message: String) extends IOException(message)
+
+/**
+ * A link to every other worker. Each block of a collective goes straight to the worker that needs
+ * it, which takes one step and no more bytes than a ring would.
+ */
+private[lightgbm_spark] final class SocketCommunicator(
+    val rank: Int,
+    val size: Int,
+    poller: Poller,
+    timeout: FiniteDuration)
+    extends Communicator
+    with AutoCloseable {
+  private val links = Array.fill(size)(Option.empty[Link])
+  private val peers = List.range(0, size).filter(_ != rank)
+  private var count = 0L
+
+  def exchanges: Long = count
+  def bytesSent: Long = links.flatten.map(_.bytesSent).sum
+
+  /** Calls the lower ranks, and admits the higher ones. */
+  def connect(server: AuthenticatingServer, addresses: Seq[Address], secret: Secret): Unit = {
+    for (address <- addresses.take(rank)) {
+      links(address.rank) = Some(naming(s"worker ${address.rank} at $address") {
+        AuthenticatingServer.connect(address, secret, rank, poller, timeout)
+      })
+    }
+    def missing = peers.filter(links(_).isEmpty)
+    awaiting(missing) {
+      poller.await(timeout, server.interests) {
+        for ((caller, link) <- server.admit()) {
+          if (missing.contains(caller)) links(caller) = Some(link) else link.close()
+        }
+        missing.isEmpty
+      }
+    }
+  }
+
+  override def exchange(outgoing: Int => ByteBuffer, incoming: (Int, Int) => ByteBuffer): Unit = {
+    count += 1
+    peers.foreach(peer => links(peer).get.send(outgoing(peer)))
+    val hasArrived = new Array[Boolean](size)
+    var open = peers
+    def isDone(peer: Int): Boolean = naming(s"worker $peer") {
+      val hasLeft = links(peer).get.flush()
+      hasArrived(peer) ||= links(peer).get.receive(incoming(peer, _)).nonEmpty
+      hasLeft && hasArrived(peer)
+    }
+    awaiting(open) {
+      poller.await(timeout, open.map(peer => links(peer).get.interest(!hasArrived(peer)))) {
+        open = open.filterNot(isDone)
+        open.isEmpty
+      }
+    }
+  }
+
+  override def close(): Unit = links.flatten.foreach(_.close())
+
+  private def awaiting(ranks: => Seq[Int])(body: => Unit): Unit =
+    try body
+    catch {
+      case _: SocketTimeoutException =>
+        throw new ConnectionLost(
+          s"it heard nothing of worker ${ranks.mkString(", ")} for the timeout of " +
+            s"${timeout.toMillis / 1000.0} s")
+    }
+
+  private def naming[A](whom: => String)(body: => A): A =
+    try body
+    catch {
+      case failure: IOException if !failure.isInstanceOf[ConnectionLost] =>
+        throw new ConnectionLost(s"it could not reach $whom: ${failure.getMessage}")
+    }
+}

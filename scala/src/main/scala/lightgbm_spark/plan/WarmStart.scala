@@ -1,0 +1,171 @@
+package lightgbm_spark.plan
+
+import lightgbm_spark.model.{CategoryList, FeatureKind, Header, ImportedText, ModelText, TreeEdits}
+import lightgbm_spark.model.FeatureKind._
+import lightgbm_spark.params.EstimatorParams
+import lightgbm_spark.util.{listed, refuse}
+
+/**
+ * The model from which a fit goes on, fitted to the input's order and codes. Only
+ * `scoredIterations` travels with the plan, since the trees are large.
+ *
+ * @param kinds of the features that it knows by codes, at their positions in this input
+ * @param rawFeatures those whose own numbers its trees read, each with the largest category that
+ *   they list, or with None if they compare it to thresholds
+ * @param scoredIterations those of its iterations that `initScoreCol` stands for
+ */
+private[lightgbm_spark] final class WarmStart private (
+    @transient val trees: Option[String],
+    @transient val header: Option[Header],
+    @transient val kinds: Map[Int, FeatureKind],
+    @transient val rawFeatures: Map[Int, Option[Int]],
+    val scoredIterations: Int)
+    extends Serializable {
+
+  def requireFit(width: Option[Int], outputs: Option[Int]): Unit = header.foreach { model =>
+    for (own <- width if own != model.width)
+      refuse(s"modelString has ${model.width} features, but the input has $own.")
+    for (own <- outputs if own != model.outputCount)
+      refuse(s"modelString has ${model.outputCount} trees an iteration, but this fit grows $own.")
+  }
+
+  /** A later fit need not see every class. */
+  def classes: Option[Int] = header.map(_.outputCount).filter(_ > 1)
+
+  /** The categories of a model from elsewhere, if this fit is given only their codes. */
+  def unownedLists: Vector[CategoryList] = header.filter(_.inputs.isEmpty).toVector.flatMap(_.lists)
+
+  def ids: Map[Int, CategoryList] = kinds.collect { case (at, Ids(list)) => at -> list }
+
+  def strings: Map[Int, CategoryList] = kinds.collect { case (at, Strings(list)) => at -> list }
+}
+
+private[plan] object WarmStart {
+  val Empty = new WarmStart(None, None, Map.empty, Map.empty, 0)
+
+  /** @param text has been checked */
+  def of(
+      text: String,
+      params: EstimatorParams,
+      columns: InputColumns,
+      inputs: Vector[InputFeature],
+      classes: Vector[String]): WarmStart = {
+    val forest = ModelText.parse(text)
+    if (forest.header.isAveraged)
+      refuse("modelString is a random forest, whose trees are averaged and cannot be added to.")
+    val place = places(forest.header, inputs, params.getSlotNames.toVector)
+    def inputOf(feature: Int) =
+      FeatureMatch.asMeant(
+        forest.header,
+        feature,
+        inputs.lift(place(feature)).getOrElse(InputFeature.Slot))
+    val header =
+      if (!columns.features.isInstanceOf[Features.InColumns]) forest.header
+      else
+        new InferredInputs(
+          forest.header,
+          Vector.tabulate(forest.width)(at => Some(inputOf(at)))).header
+    requireClasses(header, classes, columns.label)
+
+    val used = forest.listedCategories.map { case (at, own) => at -> Some(own.fold(0)(_ max _)) } ++
+      forest.numericFeatures.map(_ -> None)
+    val described = header.inputs.toSeq.flatMap(_.kinds.keys) ++
+      inputs.indices.filter(at => at < forest.width && inputOf(at).isString)
+    val kinds = described.distinct.flatMap { feature =>
+      val (isUsed, isRecorded) = (used.contains(feature), forest.header.inputs.nonEmpty)
+      continued(header.kindOf(feature), inputOf(feature), isUsed, isRecorded).map(feature -> _)
+    }.toMap
+    val codes = kinds
+      .collect { case (feature, Nominal(now)) =>
+        val before @ Nominal(old) = header.kindOf(feature): @unchecked
+        val found = before.codesAmong(inputOf(feature).values.get)
+        feature -> old.map { case (value, code) => code -> Seq(found.getOrElse(value, now(value))) }
+      }
+      .filter { case (_, own) => own.exists { case (code, now) => now != Seq(code) } }
+    val trees = ImportedText.treesOnly(text)
+    val isInPlace = codes.isEmpty && (0 until forest.width).forall(at => place(at) == at)
+    if (!isInPlace && header.inputs.isEmpty && header.lists.nonEmpty)
+      refuse(
+        "modelString has the categories of pandas, so the vector's slots must be in its order.")
+    new WarmStart(
+      Some(if (isInPlace) trees else TreeEdits.recoded(trees, forest.width, place, codes)),
+      Some(header),
+      kinds.map { case (feature, kind) => place(feature) -> kind },
+      (used -- kinds.keys).map { case (feature, largest) => place(feature) -> largest },
+      if (columns.initScore.isEmpty) 0 else forest.iterations
+    )
+  }
+
+  /** The position of each of the model's features in this input. */
+  private def places(
+      model: Header,
+      inputs: Vector[InputFeature],
+      slotNames: Vector[String]): Int => Int = {
+    val named =
+      if (slotNames.isEmpty || FeatureMatch.knowsAny(model, inputs.map(_.name))) inputs
+      else slotNames.map(name => InputFeature(Some(name), None))
+    if (named.isEmpty) identity
+    else if (named.size != model.width)
+      refuse(s"modelString has ${model.width} features, but the input has ${named.size}.")
+    else FeatureMatch.positions(model, Nil, named, allowsAnyWidth = false).flatten
+  }
+
+  /** How the new trees must code a feature so that the old ones still read it. None if not at all. */
+  private def continued(
+      kind: FeatureKind,
+      input: InputFeature,
+      isUsed: Boolean,
+      isRecorded: Boolean): Option[FeatureKind] = {
+    def mismatch(trained: String) = refuse(
+      s"${input.title} holds ${input.description}, but modelString was trained on $trained " +
+        "there. Give it the type that it had then.")
+    kind match {
+      case Void => None
+      case Category if isRecorded && isUsed && input.indexesNumbers =>
+        mismatch("the numbers themselves")
+      case Number | Decimal | Category =>
+        if (input.isString && isUsed) mismatch("numbers") else None
+      case Nominal(_) if input.isString => mismatch("the codes of an indexer")
+      case trained @ Nominal(codes) =>
+        input.values.map { values =>
+          val found = trained.codesAmong(values)
+          val absent = codes.keys.toVector.sortBy(codes).filterNot(found.contains)
+          if (input.isOrdinal && absent.nonEmpty) mismatch(s"the levels ${listed(absent)}")
+          // Codes that the input does not have keep the values that only the old trees know.
+          val free = found.values.fold(values.size)(_ max _) + 1
+          Nominal(values.zipWithIndex.toMap ++ absent.zip(free until free + absent.size))
+        }
+      case Ids(list) if !input.isString && input.values.isEmpty && list.areIntegers => Some(kind)
+      case Ids(list) if !input.isString =>
+        mismatch(if (list.areIntegers) "ids" else "categories of pandas, which need strings")
+      case Ids(list) => Some(Strings(list))
+      case Strings(_) if input.values.nonEmpty => mismatch("strings")
+      case Strings(list) if input.isString => Some(Strings(compared(list, input)))
+      case Strings(list) if input.isVoid || input.isWhole && list.areIntegers => Some(kind)
+      case Strings(list) if input.isSlot && list.values.forall(_.isTextual) => Some(kind)
+      case Strings(_) => mismatch("strings")
+    }
+  }
+
+  /** The model's way to compare, unless it has none and the column's leaves its values distinct. */
+  private def compared(list: CategoryList, input: InputFeature): CategoryList = {
+    val collation =
+      if (list.collation.isBinary) input.collation
+      else if (input.isPadded) list.collation.ignoringPadding
+      else list.collation
+    for (alike <- list.texts.groupBy(collation.key).values
+      if alike.map(list.collation.key).distinct.size > 1)
+      refuse(
+        s"${input.title} compares as ${collation.name}, but modelString tells " +
+          s"${alike.map("\"" + _ + "\"").mkString(" from ")}. Cast the column to STRING.")
+    list.copy(collation = collation)
+  }
+
+  /** An indexer that is fitted again may number the classes in another order. */
+  private def requireClasses(model: Header, classes: Vector[String], label: String): Unit =
+    for (inputs <- model.inputs if inputs.classes.zip(classes).exists(pair => pair._1 != pair._2))
+      refuse(
+        s"""The metadata of column "$label" has the classes """ +
+          s"${listed(classes)}, but modelString was trained on ${listed(inputs.classes)}. " +
+          "Index the labels as they were indexed then.")
+}

@@ -1,0 +1,123 @@
+package lightgbm_spark.scheduling
+
+import java.io.IOException
+
+import scala.collection.mutable
+import scala.concurrent.duration._
+
+import lightgbm_spark.cluster.Location
+import lightgbm_spark.network.{Link, Poller}
+import lightgbm_spark.scheduling.Message._
+
+/** What the driver knows of the workers of one attempt, from their links. */
+private[scheduling] final class Tracker(
+    placement: Placement,
+    silence: Duration,
+    onEvent: Any => Unit)
+    extends AutoCloseable {
+  private final class WorkerState(val rank: Int, val link: Link) {
+    val reader = new Message.Reader(link)
+    var registration = Option.empty[Register]
+    var lastHeard: Deadline = Deadline.now
+    var hasReportedEnd = false
+    var isGone = false
+  }
+
+  private val workers = mutable.Map.empty[Int, WorkerState]
+  private val duplicates = mutable.Buffer.empty[Link]
+  private val reported = mutable.LinkedHashMap.empty[Int, Failure]
+  private var lastArrival = Option.empty[Deadline]
+  private val allocator = new GpuAllocator(placement)
+  private var hasAssigned = false
+  private var listenedAt = Deadline.now
+
+  /** By rank, in the order in which they were heard. */
+  def failures: Seq[(Int, Failure)] = reported.toList
+
+  /** Those whose links closed with no last word, as when a process dies. */
+  def disconnected: Seq[Int] =
+    workers.values.filter(m => m.isGone && !m.hasReportedEnd).map(_.rank).toList
+
+  /** Those that had been silent for too long when the driver last listened. */
+  def unresponsive: Seq[Int] =
+    present.filter(m => !m.hasReportedEnd && listenedAt - m.lastHeard > silence).map(_.rank)
+
+  def allHaveLeft: Boolean = present.isEmpty
+
+  /** Since when some have been waiting for the others. */
+  def incompleteSince: Option[Deadline] =
+    if (registrations.size < placement.workers) lastArrival else None
+  def size: Int = workers.size
+  def gpuShortage: Option[String] = allocator.gpuShortage(registrations)
+  def absent: Seq[Int] = (0 until placement.workers).filter(location(_).isEmpty)
+
+  def location(rank: Int): Option[Location] =
+    workers.get(rank).flatMap(_.registration).map(_.location)
+  def name(rank: Int): String = s"worker $rank" + location(rank).fold("")(" on " + _.toString)
+
+  def interests: Seq[Poller.Interest] = present.map(_.link.interest(wantsMessage = true))
+
+  def admit(rank: Int, link: Link): Unit = workers.get(rank) match {
+    case None =>
+      workers(rank) = new WorkerState(rank, link)
+      lastArrival = Some(Deadline.now)
+    case Some(first) =>
+      // A speculative copy waits until Spark kills it. A task that runs again has no team left.
+      duplicates += link
+      if (first.isGone) record(rank, SecondaryFailure("Spark ran its task again"))
+  }
+
+  def record(rank: Int, failure: Failure): Unit = reported.getOrElseUpdate(rank, failure)
+
+  def listen(): Unit = {
+    listenedAt = Deadline.now
+    present.foreach(listenTo)
+    if (!hasAssigned && registrations.size == placement.workers)
+      allocator.shares(registrations).foreach { shares =>
+        hasAssigned = true
+        for ((share, rank) <- shares.zipWithIndex)
+          Message.send(workers(rank).link, Assignment(registrations.map(_.address), share))
+      }
+  }
+
+  /** Ends the attempt for all that are still at work. */
+  def hangUp(): Unit = {
+    hasAssigned = true
+    present.foreach(worker => guarding(worker)(worker.link.hangUp()))
+  }
+
+  override def close(): Unit = {
+    allocator.close()
+    (workers.values.map(_.link) ++ duplicates).foreach(_.close())
+  }
+
+  private def registrations: Seq[Register] =
+    (0 until placement.workers).flatMap(workers.get).flatMap(_.registration)
+
+  private def present: Seq[WorkerState] = workers.values.filterNot(_.isGone).toList
+
+  private def listenTo(worker: WorkerState): Unit = {
+    val (before, messages) = (worker.link.bytesReceived, mutable.Buffer.empty[Message])
+    guarding(worker) {
+      Iterator
+        .continually(worker.reader.next())
+        .takeWhile(_.nonEmpty)
+        .foreach(messages ++= _)
+      worker.link.flush()
+    }
+    messages.foreach {
+      case registration: Register => worker.registration = Some(registration)
+      case Event(content) => onEvent(content)
+      case failure: Failure =>
+        worker.hasReportedEnd = true
+        record(worker.rank, failure)
+      case Finished => worker.hasReportedEnd = true
+      case Heartbeat | _: Assignment => ()
+    }
+    if (worker.link.bytesReceived > before) worker.lastHeard = Deadline.now
+  }
+
+  private def guarding(worker: WorkerState)(use: => Unit): Unit =
+    try use
+    catch { case _: IOException => worker.isGone = true }
+}

@@ -1,0 +1,178 @@
+package lightgbm_spark.scheduling
+
+import java.net.{BindException, SocketTimeoutException}
+import java.util.concurrent.ConcurrentHashMap
+
+import scala.concurrent.ExecutionContext
+import scala.concurrent.duration._
+import scala.reflect.ClassTag
+
+import lightgbm_spark.config.NetworkSettings
+import lightgbm_spark.network.{Address, AuthenticatingServer, Poller, Secret}
+import lightgbm_spark.scheduling.Message._
+import lightgbm_spark.util.{Serialization, closing, refuse, when}
+import org.apache.spark.{FutureAction, SparkContext, TaskContext}
+import org.apache.spark.rdd.RDD
+
+/**
+ * One attempt at running all workers, watched by the calling thread of the driver.
+ *
+ * @param needsDriver whether the notes of a single worker are more than a precaution
+ */
+private[lightgbm_spark] final class TrainingAttempt(
+    context: SparkContext,
+    scheduler: Scheduler,
+    placement: Placement,
+    settings: NetworkSettings,
+    needsDriver: Boolean) {
+  private val conf = context.getConf
+  private val silence =
+    if (placement.workers > 1 || settings.isTimeoutSet) settings.timeout else Duration.Inf
+  private val secret = Secret.create(conf)
+
+  /** The workers' results by rank. A `Left` from `body` is thrown, as is a cancellation. */
+  def run[A: ClassTag, B](input: RDD[A], onEvent: Any => Unit)(
+      body: (WorkerContext, Iterator[A]) => Either[RuntimeException, B])
+      : Either[WorkerFailure, Seq[B]] =
+    queued {
+      closing(openServer()) { server =>
+        closing(new Poller(() => ())) { poller =>
+          closing(new Tracker(placement, silence, onEvent)) { tracker =>
+            val address =
+              Address(conf.get("spark.driver.host"), server.port, TrainingAttempt.DriverRank)
+            val task = new WorkerTask(
+              address,
+              secret,
+              settings,
+              placement.workers,
+              needsDriver || placement.workers > 1)
+            new Monitor[B](
+              server,
+              poller,
+              tracker,
+              PlacedTasks(input, placement)(TrainingAttempt.tasks(task, body)))
+              .run()
+          }
+        }
+      }
+    }
+
+  private def queued[A](body: => A): A =
+    if (placement.isBarrier || placement.workers == 1) body
+    else FitQueue.run(Option(context.getLocalProperty("spark.jobGroup.id")))(body)
+
+  private def openServer(): AuthenticatingServer = {
+    val host = conf.get("spark.driver.bindAddress", conf.get("spark.driver.host"))
+    try new AuthenticatingServer(host, settings.driverPorts, secret, TrainingAttempt.DriverRank)
+    catch {
+      case taken: BindException =>
+        refuse(s"${taken.getMessage}. Change driverListenPort or listenPortCount.")
+    }
+  }
+
+  private final class Monitor[B](
+      server: AuthenticatingServer,
+      poller: Poller,
+      tracker: Tracker,
+      tasks: RDD[Serialization.Chunks]) {
+    private val ranks = 0 until placement.workers
+    private val serialized = new ConcurrentHashMap[Int, Serialization.Chunks]
+    private var results = Map.empty[Int, Either[Failure, B]]
+    private val job: FutureAction[Unit] = context.submitJob(
+      tasks,
+      TrainingAttempt.only[Serialization.Chunks],
+      ranks,
+      (rank: Int, result: Serialization.Chunks) => {
+        serialized.put(rank, result); ()
+      },
+      ())
+    private var troubleSince = Option.empty[Deadline]
+    private var (busyAt, nextCheck) = (Deadline.now, Deadline.now)
+    private var stalled = Option.empty[String]
+    job.onComplete(_ => poller.wake())(ExecutionContext.fromExecutor(_.run()))
+
+    def run(): Either[WorkerFailure, Seq[B]] =
+      try
+        poller.until(Duration.Inf, server.interests ++ tracker.interests) {
+          // Read before the links, on which a task has had its say by the time that it ends.
+          val ending = job.value
+          server.admit().foreach { case (rank, link) => tracker.admit(rank, link) }
+          tracker.listen()
+          for (rank <- ranks; bytes <- Option(serialized.remove(rank)))
+            results += rank -> Serialization.deserialize[Either[Failure, B]](bytes)
+          for ((rank, Left(failure)) <- results) tracker.record(rank, failure)
+          outcome(ending.nonEmpty, ending.flatMap(_.failed.toOption))
+        }
+      finally shutDown()
+
+    private def outcome(
+        isOver: Boolean,
+        failure: Option[Throwable]): Option[Either[WorkerFailure, Seq[B]]] = {
+      val finished = ranks.flatMap(rank => results.get(rank).flatMap(_.toOption))
+      tracker.failures.foreach {
+        case (_, PermanentFailure(error)) => throw error
+        case _ => ()
+      }
+      failure.filter(Cancellation.is).foreach(throw _)
+      if (nextCheck.isOverdue()) checkStartup()
+      val hasTrouble = isOver || stalled.nonEmpty || tracker.failures.nonEmpty ||
+        tracker.disconnected.nonEmpty || tracker.unresponsive.nonEmpty
+      troubleSince = when(hasTrouble)(troubleSince.getOrElse(Deadline.now))
+      if (finished.size == ranks.size) when(isOver)(Right(finished))
+      // The first to be heard of is often not the first to have happened.
+      else
+        troubleSince
+          .filter(since => (since + TrainingAttempt.FailureGracePeriod).isOverdue())
+          .map(_ => Left(WorkerFailure.of(tracker, settings.timeout, stalled, failure, context)))
+    }
+
+    /** Looks for reasons why the workers will never be complete. Queueing is not one. */
+    private def checkStartup(): Unit = {
+      nextCheck = 500.millis.fromNow
+      def othersRun =
+        context.statusTracker.getExecutorInfos.map(_.numRunningTasks).sum > tracker.size
+      if (!placement.isBarrier && othersRun) busyAt = Deadline.now
+      stalled = stalled.orElse(tracker.gpuShortage)
+      if (tracker.size == 0 && !scheduler.stillFits(placement))
+        stalled = Some("an executor was lost before the workers had started")
+      for (since <- tracker.incompleteSince
+        if (Seq(since, busyAt).max + settings.timeout).isOverdue()) {
+        val limit = s"the timeout of ${settings.timeout.toMillis / 1000.0} s"
+        if (!placement.isBarrier && tracker.size < placement.workers) {
+          refuse(
+            s"numTasks=${placement.workers}, but the cluster gave slots to ${tracker.size} workers, " +
+              s"and no more within $limit. Lower numTasks, or give Spark more executors.")
+        }
+        stalled = Some(s"worker ${tracker.absent.mkString(", ")} did not start within $limit")
+      }
+    }
+
+    /** A worker closes its link last, so when all have, their memory and GPUs are free. */
+    private def shutDown(): Unit = {
+      if (!job.isCompleted) job.cancel()
+      tracker.hangUp()
+      try
+        poller.await(TrainingAttempt.ShutdownTimeout, tracker.interests) {
+          tracker.listen()
+          tracker.allHaveLeft || tracker.unresponsive.nonEmpty
+        }
+      catch { case _: SocketTimeoutException => () }
+    }
+  }
+}
+
+private object TrainingAttempt {
+  private val DriverRank = -1
+  private val FailureGracePeriod = 1.second
+  private val ShutdownTimeout = 10.seconds
+
+  // These two are here so that the closures hold nothing of the driver.
+  private def tasks[A, B](
+      task: WorkerTask,
+      body: (WorkerContext, Iterator[A]) => Either[RuntimeException, B])
+      : Iterator[A] => Iterator[Serialization.Chunks] =
+    items =>
+      Iterator(Serialization.serialize(task.run(TaskContext.getPartitionId())(body(_, items))))
+
+  private def only[A]: Iterator[A] => A = _.next()
+}

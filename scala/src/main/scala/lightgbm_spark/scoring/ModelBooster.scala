@@ -1,0 +1,53 @@
+package lightgbm_spark.scoring
+
+import lightgbm_spark.LightGBMBooster
+import lightgbm_spark.storage.NativeModelFile
+import org.apache.spark.ml.linalg.Vector
+import org.apache.spark.sql.SparkSession
+
+/** @param make is called once, when the trees are first needed */
+private[lightgbm_spark] final class ModelBooster(make: () => TrainedModel) extends LightGBMBooster {
+  private lazy val trained = make()
+  private def forest = trained.forest
+
+  override def getNativeModel(): String = trained.text
+
+  override def bestIteration: Int = trained.keptIterations.fold(-1)(_ - 1)
+
+  override def numClasses: Int = forest.outputCount
+  override def numFeatures: Int = forest.width
+  override def numTotalModel: Int = forest.treeCount
+  override def numTotalIterations: Int = forest.iterations
+
+  override def score(
+      features: Vector,
+      raw: Boolean,
+      classification: Boolean,
+      disableShapeCheck: Boolean): Array[Double] = {
+    val row = forest.coded(if (disableShapeCheck) forest.resized(features) else features)
+    (classification, raw) match {
+      case (true, true) => ClassifierOutputs.raw(forest, row).toArray
+      case (true, false) =>
+        ClassifierOutputs.probabilities(forest, ClassifierOutputs.raw(forest, row)).toArray
+      case (false, true) => forest.rawScores(row)
+      case (false, false) => forest.outputs(forest.rawScores(row))
+    }
+  }
+
+  override def predictLeaf(features: Vector): Array[Double] =
+    forest.leaves(forest.coded(features), forest.treeCount)
+  override def featuresShap(features: Vector): Array[Double] =
+    forest.contributions(forest.coded(features))
+
+  override def getFeatureImportances(importanceType: String): Array[Double] =
+    forest.importances(byGain = importanceType == "gain")
+
+  override def saveNativeModel(session: SparkSession, filename: String, overwrite: Boolean): Unit =
+    NativeModelFile.write(trained.bytes, filename, overwrite, session)
+}
+
+private[lightgbm_spark] object ModelBooster {
+
+  /** The function is made here, so that it captures nothing else and can be serialized. */
+  def of(trained: TrainedModel): LightGBMBooster = new ModelBooster(() => trained)
+}

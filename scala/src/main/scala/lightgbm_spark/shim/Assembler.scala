@@ -1,0 +1,34 @@
+package lightgbm_spark.shim
+
+import scala.util.Try
+
+import org.apache.spark.ml.linalg.{Vector, Vectors}
+import org.apache.spark.sql.Row
+
+/**
+ * What a VectorAssembler would make of plain numbers. Its own function boxes and copies each cell
+ * several times, which for wide rows takes longer than all the rest of a fit.
+ */
+private[lightgbm_spark] final class Assembler private (original: Row => Vector, width: Int)
+    extends Serializable {
+  val keepsMissing: Boolean = Try(original(Row.fromSeq(Seq.fill(width)(null)))).isSuccess
+
+  def isSparse(nonZeros: Int): Boolean = 1.5 * (nonZeros + 1.0) < width
+
+  /** Fails with the VectorAssembler's own error for this row, which has a null or NaN. */
+  def fail(cells: Seq[Any]): Unit = original(Row.fromSeq(cells))
+}
+
+private[lightgbm_spark] object Assembler {
+
+  /** If this is a VectorAssembler's function of `width` doubles, and acts as we know it to. */
+  def of(function: AnyRef, width: Int): Option[Assembler] =
+    Some(function)
+      .filter(_.getClass.getName.startsWith("org.apache.spark.ml.feature.VectorAssembler$"))
+      .map(_.asInstanceOf[Row => Vector])
+      .filter { original =>
+        val probe = Array.tabulate(width)(_ - 1.5)
+        original(Row.fromSeq(probe.toList)) == Vectors.dense(probe)
+      }
+      .map(new Assembler(_, width))
+}

@@ -1,0 +1,150 @@
+package lightgbm_spark.training
+
+import scala.collection.mutable
+import scala.util.Try
+
+import lightgbm_spark.DeviceUnavailableException
+import lightgbm_spark.backend.Backend
+import lightgbm_spark.cluster.{Cluster, ExecutorEnv, Location}
+import lightgbm_spark.config.{Keys, Setting}
+import lightgbm_spark.loader.{Device, Hardware, Selection}
+import lightgbm_spark.loader.binding.NativeError
+import lightgbm_spark.plan.TrainingPlan
+import lightgbm_spark.scheduling.{GpuUse, Scheduler}
+import lightgbm_spark.util.{log, refuse}
+import org.apache.spark.SparkContext
+
+/**
+ * The device of a fit, as far as it is known to work.
+ *
+ * @param declined why `auto` passed over the devices that it prefers
+ */
+private[lightgbm_spark] final case class DeviceChoice(
+    backend: Backend,
+    gpus: GpuUse,
+    declined: Seq[String]) {
+  def reason: String = (declined :+ s"${backend.device.name}: chosen").mkString("; ")
+}
+
+/** Finds the first of a plan's devices that will do. With only one, a fit fails and says why. */
+private[lightgbm_spark] final class DeviceChooser(
+    plan: TrainingPlan,
+    cluster: Cluster,
+    scheduler: Scheduler,
+    context: SparkContext) {
+  import DeviceChooser.Finding
+
+  private val said = mutable.Set.empty[String]
+
+  /** Each once in a fit. A worker's executor need not be one that was probed. */
+  def warn(warnings: Seq[String]): Unit = warnings.filter(said.add).foreach(log.warn)
+
+  def first(): DeviceChoice = choose(plan.devices.candidates, Nil)
+
+  /** The next device, after the data turned out to be beyond this one's backend. */
+  def after(choice: DeviceChoice, reason: String): DeviceChoice = {
+    val later = plan.devices.candidates.dropWhile(_ != choice.backend.device).tail
+    choose(later, decline(choice.backend, reason, choice.declined))
+  }
+
+  private def choose(candidates: List[Device], declined: Seq[String]): DeviceChoice = {
+    val device = candidates.head
+    // The CPU needs nothing that one executor could lack, so one answers for all.
+    val executors = if (device == Device.Cpu) Nil else scheduler.executors
+    val answers = cluster.visit(context, executors)(DeviceChooser.probe(plan, device))
+    answers.collectFirst { case (location, Left(reason)) => (location, reason) } match {
+      case Some((location, reason)) =>
+        val where = if (answers.forall(_._2.isLeft)) "" else s" on $location"
+        choose(candidates.tail, declined :+ s"${device.name}: $reason$where")
+      case None =>
+        val findings = answers.collect { case (location, Right(finding)) => location -> finding }
+        val backend = commonBackend(findings)
+        backend.unsupportedReason(plan) match {
+          case Some(reason) => choose(candidates.tail, decline(backend, reason, declined))
+          case None =>
+            backend.onChosen()
+            warn(findings.flatMap(_._2.warnings))
+            DeviceChoice(backend, gpuUse(device, findings), declined)
+        }
+    }
+  }
+
+  private def commonBackend(findings: Seq[(Location, Finding)]): Backend = {
+    val (location, first) = findings.head
+    for ((otherLocation, other) <- findings.find(_._2.backend != first.backend)) {
+      refuse(
+        s"The library of $location has the ${first.backend.name}, but that of $otherLocation has the " +
+          s"${other.backend.name}. Give all executors the same library.")
+    }
+    first.backend
+  }
+
+  private def gpuUse(device: Device, findings: Seq[(Location, Finding)]): GpuUse = {
+    val isNamed = plan.settings(Keys.GpuDeviceId) >= 0
+    if (device == Device.Cpu || (isNamed && scheduler.capacity.taskGpus.isEmpty)) GpuUse.NoClaim
+    else if (scheduler.capacity.managesGpus)
+      GpuUse.FromSpark(scheduler.capacity.taskGpus.exists(_ < 1))
+    else if (!findings.exists(_._2.hardware.isGpu)) GpuUse.NoClaim
+    else
+      GpuUse.ByMachine(
+        findings.map { case (location, _) => location.executor -> location.machine }.toMap,
+        findings
+          .map(_._2.hardware)
+          .map(first => first.deviceId until first.deviceId + first.count)
+          .minBy(_.size)
+      )
+  }
+
+  private def decline(backend: Backend, reason: String, earlier: Seq[String]): Seq[String] = {
+    val (device, sentence) = (backend.device, s"the ${backend.name} $reason")
+    if (device != plan.devices.candidates.last) earlier :+ s"${device.name}: $sentence"
+    else {
+      val asked = if (plan.devices.isAuto) "auto" else device.name
+      val cure = if (device == Device.Cpu) "" else """ Change that, or set deviceType="cpu"."""
+      val reasons = (earlier :+ sentence).mkString("; ")
+      throw new DeviceUnavailableException(
+        s"""deviceType="$asked" cannot run this fit: $reasons.$cure""")
+    }
+  }
+}
+
+private object DeviceChooser {
+  private final case class Finding(backend: Backend, hardware: Hardware, warnings: Seq[String])
+
+  /** Runs on an executor, since the driver needs no GPU. A `Left` is a reason for `auto`. */
+  private def probe(plan: TrainingPlan, device: Device): ExecutorEnv => Either[String, Finding] = {
+    val mayFallBack = plan.devices.isAuto && device != Device.Cpu
+    _.select(device, plan.settings) match {
+      case Left(unavailable) if mayFallBack => Left(unavailable.summary)
+      case Left(unavailable) => ExecutorEnv.fail(unavailable)
+      case Right(found) if mayFallBack && !found.hardware.isGpu =>
+        Left(s"${found.hardware.name} is not a GPU")
+      case Right(found) =>
+        checkParameters(plan, found)
+        Right(
+          Finding(Backend.of(device, found.file), found.hardware, ExecutorEnv.warningsOf(found)))
+    }
+  }
+
+  private def checkParameters(plan: TrainingPlan, found: Selection): Unit = {
+    // The classes may not be counted yet.
+    val classes = if (plan.isMulticlass) plan.classes.getOrElse(2) else 1
+    import Keys._
+    val fixed = Seq(DeviceType, TreeLearner, AucMuWeights).map(_.unset) ++ Seq(
+      NumClass.set(classes),
+      Verbosity.set(-1))
+    def check(more: Setting*) =
+      found.library.checkParameters(plan.settings.updated(fixed ++ more).render)
+    try check()
+    catch {
+      case error: NativeError =>
+        // LightGBM names its own key, and not the value.
+        val culprit = plan.settings.byKey.values.find { setting =>
+          setting.isExplicit && Try(check(Setting(setting.key, ""))).isSuccess
+        }
+        throw culprit.fold[RuntimeException](error)(own =>
+          new IllegalArgumentException(s"LightGBM refuses ${own.origin}: ${error.getMessage}"))
+    }
+  }
+
+}

@@ -1,0 +1,130 @@
+package lightgbm_spark.training
+
+import scala.annotation.tailrec
+
+import lightgbm_spark.backend.{AttemptInput, WorkerLayout}
+import lightgbm_spark.checkpoint.{Checkpoint, CheckpointFolder}
+import lightgbm_spark.cluster.Cluster
+import lightgbm_spark.data.binning.Bins
+import lightgbm_spark.data.block.{Rows, RowsChanged}
+import lightgbm_spark.scheduling._
+import lightgbm_spark.shim.SparkExecutors
+import lightgbm_spark.training.worker.{Step, TrainingContext, Worker, WorkerResult}
+import lightgbm_spark.util.{Resources, SharedValue, Utf8Text, closing, log}
+import org.apache.spark.SparkException
+
+/** @param resumedRounds those that the last attempt took from a checkpoint */
+private[training] final case class AttemptResult(
+    workers: Seq[WorkerResult],
+    layout: WorkerLayout,
+    failures: Seq[String],
+    resumedRounds: Int)
+
+/** Runs the workers, and after a failure runs them again from the last checkpoint. */
+private[training] final class RetryLoop(
+    context: TrainingContext,
+    rows: Rows,
+    bins: Bins,
+    gpus: GpuUse,
+    start: Option[Utf8Text],
+    folder: Option[CheckpointFolder],
+    show: Step => Unit)(cache: DatasetCache, cluster: Cluster, scheduler: Scheduler) {
+  private val spark = cache.dataset.sparkSession.sparkContext
+  private var request = LayoutPlanner.request(context, bins, rows.storedCells)
+  private var latest = Option.empty[Checkpoint]
+
+  def run(saved: Option[Checkpoint]): AttemptResult = {
+    latest = saved
+    val boosted =
+      try attempts(failures = Vector.empty, fruitless = 0)
+      finally folder.foreach(_.awaitWrites())
+    folder.foreach(_.requireWritten())
+    boosted
+  }
+
+  @tailrec
+  private def attempts(failures: Vector[WorkerFailure], fruitless: Int): AttemptResult = {
+    def giveUp(why: String) =
+      new SparkException(
+        s"The fit failed, since ${failures.head.cause}\n$why",
+        failures.head.sparkFailure.orNull)
+    if (fruitless == RetryLoop.MaxFruitless)
+      throw giveUp(
+        s"It was tried $fruitless times without reaching a new checkpoint. " +
+          s"In the last, ${failures.last.cause}")
+    if (failures.exists(_.unresponsive.nonEmpty) && spark.isLocal)
+      throw giveUp("In local mode it cannot be replaced.")
+
+    val before = savedRounds
+    val (layout, placement) =
+      try place()
+      catch {
+        case error: IllegalArgumentException if failures.nonEmpty =>
+          throw giveUp(s"It cannot go on: ${error.getMessage}")
+      }
+    val input = AttemptInput(bins, layout, start, latest)
+    cache.withShuffle(rows, context, input)(attempt(_, placement)) match {
+      case Right(results) => AttemptResult(results, layout, failures.map(_.cause), before)
+      case Left(failure) =>
+        if (spark.isStopped) throw new SparkException(failure.cause)
+        failure.sparkFailure
+          .filter(RowsChanged.caused)
+          .foreach(throw _)
+        log.warn(s"An attempt ended with $savedRounds rounds saved, since ${failure.cause}")
+        for (executor <- failure.unresponsive.map(_.executor).distinct if !spark.isLocal) {
+          scheduler.abandon(executor)
+          SparkExecutors.replace(spark, executor)
+        }
+        cache.forgetShuffles()
+        scheduler.expectExecutors()
+        if (failure.isUnreachable && request.isInstanceOf[WorkerRequest.UpTo])
+          request = WorkerRequest.UpTo(1)
+        attempts(failures :+ failure, if (savedRounds > before) 0 else fruitless + 1)
+    }
+  }
+
+  private def savedRounds: Int = latest.fold(0)(_.rounds.size)
+
+  private def place(): (WorkerLayout, Placement) = {
+    val offered = scheduler.place(request, gpus)
+    val layout = LayoutPlanner.layout(context, rows, bins, offered.workers)
+    val workers = layout.partitioning.workers
+    if (workers == offered.workers) (layout, offered)
+    else (layout, scheduler.place(WorkerRequest.Exactly(workers), gpus))
+  }
+
+  private def attempt(
+      shuffle: BinnedShuffle,
+      placement: Placement): Either[WorkerFailure, Seq[WorkerResult]] =
+    new TrainingAttempt(
+      spark,
+      scheduler,
+      placement,
+      context.plan.distribution.network,
+      folder.nonEmpty)
+      .run(shuffle.input, onEvent)(RetryLoop.work(context, cluster, shuffle.shared))
+
+  private def onEvent(event: Any): Unit = event match {
+    case checkpoint: Checkpoint =>
+      latest = Some(checkpoint)
+      folder.foreach(_.write(bins, checkpoint))
+    case step: Step =>
+      folder.foreach(_.requireWritten())
+      show(step)
+    case warning => log.warn(warning.toString)
+  }
+}
+
+/** What runs in tasks, apart from the class so that no closure holds the driver's objects. */
+private object RetryLoop {
+  private val MaxFruitless = 4
+
+  private def work(context: TrainingContext, cluster: Cluster, shared: SharedValue[AttemptInput])
+      : (WorkerContext, Iterator[BinnedShuffle.Input]) => Either[RuntimeException, WorkerResult] =
+    (worker, only) =>
+      cluster.guarded(worker.share) { executor =>
+        val (raw, blocks) = only.next()
+        closing(new Resources)(
+          new Worker(context, shared.value, executor, worker, _).train(raw.toVector, blocks))
+      }
+}

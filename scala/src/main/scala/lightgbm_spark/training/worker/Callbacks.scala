@@ -1,0 +1,115 @@
+package lightgbm_spark.training.worker
+
+import scala.util.control.NonFatal
+
+import lightgbm_spark.{BaseTrainParams, ColumnParams, LightGBMBooster, LightGBMDelegate}
+import lightgbm_spark.checkpoint.Round
+import lightgbm_spark.plan.InputColumns
+import lightgbm_spark.scoring.{ModelBooster, TrainedModel}
+import lightgbm_spark.util.{log, refuse, when}
+import org.apache.spark.sql.types.StructType
+
+/** A user's delegate on its way to the workers, with what it is told there. */
+private[lightgbm_spark] final case class Delegation(
+    delegate: LightGBMDelegate,
+    batch: Int,
+    schema: StructType)
+
+/** Calls a delegate on one worker. */
+private[training] final class Callbacks(
+    delegation: Delegation,
+    context: TrainingContext,
+    rank: Int,
+    params: String) {
+  import Callbacks.usersCode
+  import delegation.{batch, delegate, schema}
+
+  private val hasValid = context.shape.validationRows > 0
+  private val settings =
+    new BaseTrainParams(
+      params
+        .split(' ')
+        .map(_.span(_ != '='))
+        .map { case (key, value) => key -> value.drop(1) }
+        .toMap)
+
+  def aroundLoading[A](load: => A): A = {
+    val InputColumns(features, label, weight, _, initScore, query) = context.plan.columns
+    val columns = new ColumnParams(label, features.name, weight, initScore, query)
+    usersCode("The delegate") {
+      delegate.beforeGenerateTrainDataset(batch, rank, columns, schema, log, settings)
+      if (hasValid) delegate.beforeGenerateValidDataset(batch, rank, columns, schema, log, settings)
+    }
+    val loaded = load
+    usersCode("The delegate") {
+      if (hasValid) delegate.afterGenerateValidDataset(batch, rank, columns, schema, log, settings)
+      delegate.afterGenerateTrainDataset(batch, rank, columns, schema, log, settings)
+    }
+    loaded
+  }
+
+  def before(number: Int, booster: DistributedBooster): Unit =
+    lending(booster)(delegate.beforeTrainIteration(batch, rank, number, log, settings, _, hasValid))
+
+  def after(number: Int, booster: DistributedBooster, round: Round, isFinished: Boolean): Unit = {
+    def named(values: Seq[Double]) =
+      when(values.nonEmpty)(booster.native.metricNames.zip(values).toMap)
+    val (training, validation) = (named(round.training), named(round.validation))
+    lending(booster)(
+      delegate.afterTrainIteration(
+        batch,
+        rank,
+        number,
+        log,
+        settings,
+        _,
+        hasValid,
+        isFinished,
+        training,
+        validation))
+  }
+
+  def learningRate(number: Int, previous: Double): Double = {
+    val rate = usersCode("The delegate")(
+      delegate.getLearningRate(batch, rank, number, log, settings, previous))
+    if (!(rate > 0) || rate.isInfinite)
+      refuse(s"The delegate's learning rate in round $number is $rate, but it must be above 0.")
+    if (rate != previous) {
+      val cannot = "The delegate cannot change the learning rate"
+      if (context.plan.settings.isForest) refuse(s"$cannot: a random forest is not shrunk.")
+      if (!context.backend.canChangeLearningRate) refuse(s"$cannot of the ${context.backend.name}.")
+      for (name <- context.plan.resetConflict)
+        refuse(s"$cannot: that would restart the random draws of $name.")
+    }
+    rate
+  }
+
+  /** A booster that the delegate keeps must not reach native memory that has been freed. */
+  private def lending(booster: DistributedBooster)(use: LightGBMBooster => Unit): Unit = {
+    val lock = new Object
+    var lent = Option(booster.native)
+    def text = lock.synchronized {
+      lent
+        .getOrElse(refuse("A booster in training can only be read during its callback."))
+        .modelText(0)
+    }
+    // With fobj, the line is there or not by whether metrics have just been measured.
+    def trained = TrainedModel.ofText(
+      if (context.plan.gradients.isEmpty) text else text.replaceFirst("\nobjective=.*", ""))
+    try usersCode("The delegate")(use(new ModelBooster(() => trained)))
+    finally lock.synchronized { lent = None }
+  }
+}
+
+private[training] object Callbacks {
+
+  /** Another attempt would fail in the same way, and the driver may lack the exception's class. */
+  def usersCode[A](who: String)(body: => A): A =
+    try body
+    catch {
+      case NonFatal(error) =>
+        val trace =
+          error.getStackTrace.takeWhile(!_.getClassName.startsWith("lightgbm_spark.training"))
+        refuse(s"$who threw $error" + trace.take(8).map("\n  at " + _.toString).mkString)
+    }
+}

@@ -1,0 +1,57 @@
+package lightgbm_spark.training.worker
+
+import lightgbm_spark.{FObjTrait, LightGBMDataset}
+import lightgbm_spark.loader.binding.NativeBooster
+import lightgbm_spark.metrics.Targets
+import lightgbm_spark.model.Objectives
+import lightgbm_spark.util.refuse
+
+/**
+ * Boosts with a user's gradients. LightGBM takes them only while it has no objective, but without
+ * one it would measure raw scores as if they were probabilities, and write a model that predicts
+ * them. So the built-in objective is put back whenever that matters.
+ */
+private[training] final class CustomObjective(
+    objective: FObjTrait,
+    booster: NativeBooster,
+    targets: Targets,
+    context: TrainingContext) {
+  import context.shape.outputs
+
+  private val dataset =
+    new LightGBMDataset(targets.labels, targets.weights, targets.querySizes, context.shape.width)
+  private var isCustom = false
+
+  // DART draws its drops at a round's first read, by a flag that LightGBM leaves uninitialised in
+  // the first round. This read sets it, and the reset that follows starts the draws afresh.
+  if (context.plan.settings.isDart) booster.outputs(0, targets.rows)
+
+  def boost(): Boolean = {
+    use(custom = true)
+    val scores = booster.outputs(0, targets.rows).transpose
+    val (gradients, hessians) = Callbacks.usersCode("fobj")(objective.getGradient(scores, dataset))
+    booster.boost(checked(gradients, "gradients"), checked(hessians, "Hessians"))
+  }
+
+  /** All workers must call this together. */
+  def standAside(): Unit = use(custom = false)
+
+  def beforeMetrics(): Unit =
+    if (!Objectives.Unlinked.contains(context.plan.objective)) standAside()
+
+  private def use(custom: Boolean): Unit = if (custom != isCustom) {
+    booster.reset(
+      s"objective=${if (custom) "custom" else context.plan.objective} num_class=$outputs")
+    isCustom = custom
+  }
+
+  private def checked(values: Array[Float], name: String): Array[Float] = {
+    val (count, needed) = (Option(values).fold(0)(_.length), targets.rows.toLong * outputs)
+    if (count != needed)
+      refuse(
+        s"fobj gave $count $name, but ${targets.rows} rows with $outputs scores each need $needed.")
+    for (value <- values.find(value => value.isNaN || value.isInfinite))
+      refuse(s"fobj gave $value among its $name, which must be finite.")
+    values
+  }
+}

@@ -1,0 +1,77 @@
+package lightgbm_spark.training.worker
+
+import scala.collection.mutable.ArrayBuilder
+
+import lightgbm_spark.backend.Trainer
+import lightgbm_spark.data.block.Block
+import lightgbm_spark.loader.binding.NativeDataset
+import lightgbm_spark.metrics.Targets
+import lightgbm_spark.model.Limits
+import lightgbm_spark.util.{loop, refuse, when}
+
+/** Fills a Dataset from binned blocks, which may come in any order. */
+private[training] final class DatasetFiller(
+    val dataset: NativeDataset,
+    trainer: Trainer,
+    context: TrainingContext,
+    hasInitScores: Boolean) {
+  import context.plan.columns
+  import context.shape.outputs
+
+  private val rows = dataset.rows
+
+  if (hasInitScores && rows.toLong * outputs > Limits.MaxRows) {
+    refuse(
+      s"$rows rows of $outputs initial scores are more than the ${Limits.MaxRows} that a " +
+        "worker holds.")
+  }
+  private val labels = new Array[Float](rows)
+  private val weights = columns.weight.map(_ => new Array[Float](rows))
+  private val initScores =
+    when(hasInitScores)(new Array[Double](rows * outputs))
+  private val queries = columns.query.map(_ => new Array[Long](rows))
+  private var rowsAdded = 0L
+
+  def add(block: Block): Unit = {
+    val start = block.start.toInt
+    trainer.push(dataset, start, block.cells)
+    block.labels.copyToArray(labels, start)
+    weights.foreach(block.weights.copyToArray(_, start))
+    queries.foreach(block.queries.copyToArray(_, start))
+    initScores.foreach { scores =>
+      loop(block.initScores.length)(i =>
+        scores(i % outputs * rows + start + i / outputs) = block.initScores(i))
+    }
+    rowsAdded += block.rows
+  }
+
+  lazy val targets: Targets = Targets(labels, weights, queries.fold(Array.empty[Int])(runLengths))
+
+  def setInitScores(): Unit = initScores.foreach(dataset.setInitScores)
+
+  /** Only what the booster is given afterwards starts from this score. */
+  def setInitScores(score: Double): Unit = dataset.setInitScores(Array.fill(rows * outputs)(score))
+
+  def initScore(k: Int, row: Int): Double =
+    if (initScores.isEmpty) 0 else initScores.get(k * rows + row)
+
+  def finish(): Unit = {
+    assert(rowsAdded == rows, s"The worker received $rowsAdded of its $rows rows.")
+    dataset.setLabels(labels)
+    weights.foreach(dataset.setWeights)
+    if (queries.nonEmpty) dataset.setQuerySizes(targets.querySizes)
+    dataset.finish()
+  }
+
+  private def runLengths(ids: Array[Long]): Array[Int] = {
+    val sizes = new ArrayBuilder.ofInt
+    var first = 0
+    loop(1, rows + 1) { row =>
+      if (row == rows || ids(row) != ids(first)) {
+        sizes += row - first
+        first = row
+      }
+    }
+    sizes.result()
+  }
+}

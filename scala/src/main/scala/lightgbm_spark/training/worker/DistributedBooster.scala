@@ -1,0 +1,78 @@
+package lightgbm_spark.training.worker
+
+import lightgbm_spark.backend.Trainer
+import lightgbm_spark.config.Keys
+import lightgbm_spark.loader.binding.NativeBooster
+import lightgbm_spark.metrics.{DistributedMetrics, Targets}
+import lightgbm_spark.model.TreeEdits
+import lightgbm_spark.scheduling.WorkerContext
+
+/** A booster's data set. `index` is LightGBM's, and None if this worker has no such rows. */
+private[training] final case class EvalSet(
+    index: Option[Int],
+    targets: Targets,
+    scores: Option[ShiftedScores])
+
+/** A worker's booster, whose rounds and metrics are those of all workers. */
+private[training] final class DistributedBooster(
+    val native: NativeBooster,
+    trainer: Trainer,
+    worker: WorkerContext,
+    context: TrainingContext,
+    val size: ModelSizeMonitor,
+    splitsRows: Boolean,
+    training: EvalSet,
+    validation: EvalSet) {
+  import trainer.collectives
+
+  private val custom =
+    context.plan.gradients.map(new CustomObjective(_, native, training.targets, context))
+  private val earlierTrees = native.iterations * context.shape.outputs
+  private var rate = context.plan.settings(Keys.LearningRate)
+  def workers: Int = worker.communicator.size
+
+  def droppedTrees: TreeEdits.DroppedTrees =
+    new TreeEdits.DroppedTrees(native.modelText(0), earlierTrees)
+
+  def boost(): Boolean = {
+    worker.heartbeat()
+    collectives.checked(custom.fold(native.boost())(_.boost()))
+  }
+
+  /** Takes the rate that the first worker makes of the last one. */
+  def changeRate(next: Double => Double): Unit = {
+    val agreed = worker.communicator.gather(Array(next(rate))).head(0)
+    if (agreed != rate) collectives.checked(native.reset(s"learning_rate=$agreed"))
+    rate = agreed
+  }
+
+  /** After the last round, on all workers together. */
+  def settle(): Unit = collectives.checked(custom.foreach(_.standAside()))
+
+  /** Passes a round that the checkpoint has. */
+  def repeat(): Unit = if (trainer.replaysRounds) boost()
+
+  lazy val trainingMetrics: () => Seq[Double] = measuring(training)
+  lazy val validationMetrics: () => Seq[Double] = measuring(validation)
+
+  private def measuring(data: EvalSet): () => Seq[Double] = {
+    def own = data.index.fold(new Array[Double](native.metricNames.size))(native.metrics)
+    def outputs = data.index.fold(Array.fill(context.shape.outputs)(Array.empty[Double]))(
+      native.outputs(_, data.targets.rows))
+    val measure = if (splitsRows) {
+      val metrics = new DistributedMetrics(
+        worker.communicator,
+        native.metricNames,
+        data.targets,
+        context.plan.objective)
+      () => metrics.of(own, () => outputs, data.scores.map(own => () => own.read())).toVector
+    } else {
+      // Each has all rows, but with other threads it may round otherwise.
+      () => worker.communicator.gather(own).head.toVector
+    }
+    () => {
+      collectives.checked(custom.foreach(_.beforeMetrics()))
+      measure()
+    }
+  }
+}

@@ -1,0 +1,159 @@
+package lightgbm_spark.training.worker
+
+import lightgbm_spark.WorkerReport
+import lightgbm_spark.backend.{AttemptInput, ScoreCheck, TrainerInput}
+import lightgbm_spark.checkpoint.{Checkpoint, Round}
+import lightgbm_spark.cluster.{ExecutorEnv, Location, NativeMemory}
+import lightgbm_spark.data.binning.FeatureBins
+import lightgbm_spark.data.block.{Block, SampledRows}
+import lightgbm_spark.data.partition.Partitioning
+import lightgbm_spark.loader.binding.NativeBooster
+import lightgbm_spark.metrics.Targets
+import lightgbm_spark.model.ImportedText
+import lightgbm_spark.scheduling.WorkerContext
+import lightgbm_spark.util.{Resources, Stopwatch, Utf8Text, refuse, when}
+
+/** @param modelText only from the first worker */
+private[training] final case class WorkerResult(
+    modelText: Option[Utf8Text],
+    rounds: TrainedRounds,
+    report: WorkerReport,
+    warnings: Seq[String],
+    seconds: Seq[(String, Double)])
+
+/** The task that holds the bins and boosts. All of its native calls are made by one thread. */
+private[training] final class Worker(
+    context: TrainingContext,
+    attempt: AttemptInput,
+    executor: ExecutorEnv,
+    worker: WorkerContext,
+    owned: Resources) {
+  import attempt.{bins, earlierModel, partitioning}
+  import context.{backend, plan, shape}
+
+  private val rank = worker.communicator.rank
+  private val trainer =
+    backend.open(TrainerInput(plan, shape, attempt, executor, worker.communicator, owned))
+  private val stopwatch = new Stopwatch
+  private val callbacks =
+    context.delegation.map(new Callbacks(_, context, rank, trainer.session.params))
+
+  /** @param sample the rows of [[TrainingContext.rawSample]] that this worker holds */
+  def train(sample: Seq[SampledRows], blocks: Iterator[Block]): WorkerResult = {
+    checkMemory()
+    val booster = stopwatch.time("load") {
+      def load = WorkerData.load(context, attempt, trainer, worker, owned)(sample, blocks)
+      createBooster(callbacks.fold(load)(_.aroundLoading(load)))
+    }
+    val rounds = stopwatch.time("boost") {
+      BoostingLoop.run(booster, context, attempt.earlierRounds, callbacks)(
+        checkpoint(_, booster.native),
+        step => if (rank == 0) worker.sendToDriver(step))
+    }
+    if (context.rawSample.nonEmpty) stopwatch.time("verify")(verify(booster, rounds, sample))
+    val stall = rounds.stalledRound.map { number =>
+      s"The fit ended in round $number, in which DART dropped trees and then found no split. " +
+        "LightGBM cannot go on from that. The model has all trees as they were before that round."
+    }
+    val warnings = ExecutorEnv.warningsOf(trainer.session.selection) ++ worker.warnings ++ stall
+    val text = when(rank == 0)(modelText(booster, rounds))
+    WorkerResult(text, rounds, report, warnings, stopwatch.seconds)
+  }
+
+  private def checkMemory(): Unit = {
+    val share = shape.copy(rows(isValidation = false), rows(isValidation = true))
+    val held = partitioning.columns(rank).fold(bins.features)(_.map(bins.features))
+    val bytes = backend.memoryNeeded(plan, share, held.toSeq.filter(_ != FeatureBins.Unused))
+    NativeMemory.checkWorker(bytes, executor.share.workers).foreach(worker.sendToDriver)
+  }
+
+  private def rows(isValidation: Boolean) = partitioning.rows(rank, isValidation).toLong
+
+  private def createBooster(data: WorkerData): DistributedBooster = {
+    import data.{training, validation}
+    val native = trainer.collectives.checked(
+      owned.add(trainer.createBooster(training.dataset, training.targets)))
+    earlierModel.foreach(own => native.continueFrom(ImportedText.forMerge(own.text)))
+    val validationIndex = validation.map(held => native.addValidation(held.dataset))
+    // The training scores of a resumed forest lack the earlier trees, and DART's lack those that it
+    // has dropped. The scores that LightGBM keeps for a validation set have neither fault.
+    val measuresTraining = context.measuresTraining || context.measuresOnlyAtEnd
+    val isResumedForest = plan.settings.isForest && earlierModel.nonEmpty
+    val trainingIndex =
+      if (!measuresTraining || !(isResumedForest || plan.settings.isDart)) 0
+      else {
+        if (isResumedForest) training.setInitScores()
+        native.addValidation(training.dataset)
+      }
+    val shifts = partitioning.splitsRows && ShiftedScores.areNeeded(plan)
+    def shifted(rows: Option[DatasetFiller]) =
+      if (shifts) rows.map(new ShiftedScores(native, _, plan)) else None
+    val earlierBytes = earlierModel.fold(0L)(_.bytes.length.toLong)
+    new DistributedBooster(
+      native,
+      trainer,
+      worker,
+      context,
+      new ModelSizeMonitor(context, bins, native, executor.modelLimit, earlierBytes),
+      partitioning.splitsRows,
+      EvalSet(Some(trainingIndex), training.targets, shifted(when(measuresTraining)(training))),
+      EvalSet(validationIndex, validation.fold(Targets.Empty)(_.targets), shifted(validation))
+    )
+  }
+
+  private def checkpoint(rounds: Vector[Round], native: NativeBooster): Unit =
+    if (rank == 0 && backend.noCheckpointReason(plan).isEmpty)
+      worker.sendToDriver(Checkpoint(rounds, trainer.checkpoint(native)))
+
+  private def modelText(booster: DistributedBooster, rounds: TrainedRounds): Utf8Text = {
+    val text =
+      if (rounds.stalledRound.nonEmpty) booster.droppedTrees.putBack
+      else booster.native.modelText(rounds.bestIteration.getOrElse(0))
+    booster.size.requireRoom(text)
+    requireFinite(text)
+    new Utf8Text(trainer.restoreSettings(text))
+  }
+
+  private def verify(
+      booster: DistributedBooster,
+      rounds: TrainedRounds,
+      sample: Seq[SampledRows]): Unit = {
+    // These are the trees whose scores the booster has added up.
+    val text =
+      if (rounds.stalledRound.nonEmpty) booster.droppedTrees.leftOut
+      else booster.native.modelText(0)
+    requireFinite(text)
+    val range = partitioning.asInstanceOf[Partitioning.Contiguous].range(rank)
+    for (mismatch <- ScoreCheck.run(booster.native, text, sample, plan, range))
+      refuse(
+        s"The ${backend.name} on ${Location.here} trained on wrong scores: $mismatch. " +
+          """The model was discarded. Set deviceType="cpu".""")
+  }
+
+  private def requireFinite(text: String): Unit =
+    if (Worker.NonFiniteLeaf.findFirstIn(text).nonEmpty)
+      refuse(
+        "The trees have values that are not finite. Lower learningRate, or scale the labels or the weights.")
+
+  private def report: WorkerReport = {
+    import trainer.session.selection.{file, hardware, source}
+    new WorkerReport(
+      Location.here.host,
+      hardware.name,
+      backend.name,
+      source.describe(file.path),
+      file.sha256,
+      rows(isValidation = false),
+      Some(Location.here.executor),
+      Some(executor.threads(plan.settings)),
+      when(hardware.deviceId >= 0)(hardware.deviceId),
+      trainer.binBytes,
+      worker.bytesSent,
+      worker.exchanges
+    )
+  }
+}
+
+private object Worker {
+  private val NonFiniteLeaf = "\nleaf_value=[^\nin]*+[in]".r
+}

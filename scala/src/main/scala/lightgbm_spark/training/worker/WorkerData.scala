@@ -1,0 +1,61 @@
+package lightgbm_spark.training.worker
+
+import lightgbm_spark.backend.{AttemptInput, Trainer}
+import lightgbm_spark.data.block.{Block, SampledRows}
+import lightgbm_spark.metrics.Targets
+import lightgbm_spark.plan.TrainingPlan
+import lightgbm_spark.scheduling.WorkerContext
+import lightgbm_spark.util.{Resources, when}
+
+/** A worker's Datasets, filled. It has none for validation if no such row fell to it. */
+private[training] final case class WorkerData(
+    training: DatasetFiller,
+    validation: Option[DatasetFiller])
+
+private[training] object WorkerData {
+  def load(
+      context: TrainingContext,
+      attempt: AttemptInput,
+      trainer: Trainer,
+      worker: WorkerContext,
+      owned: Resources)(sample: Seq[SampledRows], blocks: Iterator[Block]): WorkerData = {
+    import context.plan
+    def rows(isValidation: Boolean) =
+      attempt.partitioning.rows(worker.communicator.rank, isValidation)
+    val training = owned.add(trainer.trainingDataset(rows(isValidation = false), sample))
+    val validation = when(rows(isValidation = true) > 0) {
+      owned.add(trainer.validationDataset(rows(isValidation = true), training))
+    }
+    if (plan.slots.names.nonEmpty) training.setFeatureNames(plan.slots.namesForModelText)
+
+    val isResumed = attempt.earlierModel.nonEmpty
+    val hasScores = plan.columns.initScore.nonEmpty || isResumed
+    val fillers =
+      (training +: validation.toSeq).map(new DatasetFiller(_, trainer, context, hasScores))
+    blocks.foreach { block =>
+      worker.heartbeat()
+      fillers(if (block.isValidation) 1 else 0).add(block)
+    }
+    if (attempt.partitioning.splitsRows) passLocalChecks(plan, worker, fillers.map(_.targets))
+    // A random forest refuses to start from scores, and needs none to grow its trees.
+    fillers.drop(if (isResumed && plan.settings.isForest) 1 else 0).foreach(_.setInitScores())
+    fillers.foreach(_.finish())
+    WorkerData(fillers.head, fillers.lift(1))
+  }
+
+  /**
+   * LightGBM refuses some objectives where the labels or the weights add up to 0, and looks only at
+   * the worker's own. The least positive float in one row satisfies it, and is lost in every sum.
+   */
+  private def passLocalChecks(
+      plan: TrainingPlan,
+      worker: WorkerContext,
+      dataSets: Seq[Targets]): Unit = {
+    def lift(training: Array[Float], others: Seq[Array[Float]]): Unit =
+      if (worker.communicator.sum(Array(if (training.exists(_ != 0)) 1 else 0))(0) > 0)
+        (training +: others).filter(_.forall(_ == 0)).foreach(_(0) = Float.MinPositiveValue)
+    if (Set("poisson", "tweedie")(plan.objective)) lift(dataSets.head.labels, Nil)
+    dataSets.head.weights.foreach(lift(_, dataSets.tail.flatMap(_.weights)))
+  }
+
+}
