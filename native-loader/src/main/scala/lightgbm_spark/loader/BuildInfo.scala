@@ -10,9 +10,8 @@ private[lightgbm_spark] final class StaleFile(message: String)
 
 private[lightgbm_spark] object StaleFile {
   def check(file: String, version: String, owner: String, expected: String)(cure: String): Unit =
-    if (version != expected) {
+    if (version != expected)
       throw new StaleFile(s"$file is of lightgbm-spark $version, but $owner is of $expected. $cure")
-    }
 }
 
 /** The versions that a jar records about itself. */

@@ -38,7 +38,9 @@ private[lightgbm_spark] final case class Hardware(
     isGpu: Boolean,
     platformId: Int,
     deviceId: Int,
-    count: Int = 1)
+    count: Int = 1) {
+  def ids: Range = deviceId until deviceId + count
+}
 
 private[lightgbm_spark] object Hardware {
   val Cpu: Hardware = Hardware("CPU", isGpu = false, platformId = -1, deviceId = -1)

@@ -2,12 +2,21 @@ package lightgbm_spark.backend
 
 import lightgbm_spark.config.{Key, Parallelism, Setting, Settings}
 import lightgbm_spark.config.Keys._
-import lightgbm_spark.data.binning.{Bins, FeatureBins}
+import lightgbm_spark.data.binning.FeatureBins
 import lightgbm_spark.data.block.RowSample
 import lightgbm_spark.data.partition.Partitioning
 import lightgbm_spark.loader.{Device, LibraryFile}
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.when
+
+/** A fit, or one worker's share of it, once the bins of its features have been found. */
+private[lightgbm_spark] final case class Workload(
+    plan: TrainingPlan,
+    shape: DataShape,
+    bins: Seq[FeatureBins]) {
+  def settings: Settings = plan.settings
+  def usedBins: Seq[FeatureBins] = bins.filter(_ != FeatureBins.Unused)
+}
 
 /**
  * Answers every question that depends on which tree learner runs a fit. A reason that a method
@@ -33,11 +42,12 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
   }
 
   /** Says why this backend cannot train on the data, once its bins have been found. */
-  def unsupportedReason(
-      plan: TrainingPlan,
-      shape: DataShape,
-      bins: Seq[FeatureBins]): Option[String]
+  def unsupportedReason(work: Workload): Option[String] = work.bins.zipWithIndex.collectFirst {
+    case (feature, index) if feature.count > maxBins =>
+      s"takes at most $maxBins bins a feature, but ${work.plan.slots.describe(index)} has ${feature.count}"
+  }
 
+  protected def maxBins: Int
   protected def unsupportedSetting(plan: TrainingPlan): Option[String]
   def singleWorkerReason(plan: TrainingPlan): Option[String]
   def noCheckpointReason(plan: TrainingPlan): Option[String]
@@ -63,31 +73,27 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
   def onChosen(): Unit = ()
 
   /** Counts the workers that each have enough to do to make up for their exchanges. */
-  def usefulWorkers(shape: DataShape, bins: Bins, storedCells: Long): Long
+  def usefulWorkers(work: Workload, storedCells: Long): Long
 
   def partitionRows(shape: DataShape, workers: Int): Partitioning
 
   /** Resolves `parallelism="auto"`, and gives the reason. */
-  def chooseParallelism(
-      settings: Settings,
-      shape: DataShape,
-      bins: Bins,
-      workers: Int): (Parallelism, String)
+  def chooseParallelism(work: Workload, workers: Int): (Parallelism, String)
 
   /** The raw rows that a worker needs beside its bins. It checks the finished trees on them. */
   def rawSample(plan: TrainingPlan, shape: DataShape): Option[RowSample] = None
 
   /** Estimates a worker's bytes beside the JVM's heap. It errs low, since it can refuse a fit. */
-  final def memoryNeeded(plan: TrainingPlan, share: DataShape, bins: Seq[FeatureBins]): Long = {
-    val scores = 8.0 * share.outputs
-    val ofRow = 4 + 4 * plan.columns.weight.size + scores
-    val (gradients, pairsOfClasses) = (share.trainingRows * scores, 2 * scores * share.outputs)
-    ((share.trainingRows + share.validationRows) * ofRow + gradients + pairsOfClasses +
-      learnerBytes(plan.settings, share, bins)).toLong
+  final def memoryNeeded(share: Workload): Long = {
+    import share.shape.{outputs, trainingRows, validationRows}
+    val ofRow = 4 + 4 * share.plan.columns.weight.size + 8.0 * outputs
+    val (gradients, pairsOfClasses) = (trainingRows * 8.0 * outputs, 16.0 * outputs * outputs)
+    ((trainingRows + validationRows) * ofRow + gradients + pairsOfClasses + learnerBytes(
+      share)).toLong
   }
 
   /** The host memory of the bins, the histograms and whatever else the learner keeps. */
-  protected def learnerBytes(settings: Settings, share: DataShape, bins: Seq[FeatureBins]): Double
+  protected def learnerBytes(work: Workload): Double
 
   /** Readies the learner on a worker, for the calling thread. */
   def open(input: TrainerInput): Trainer
@@ -96,14 +102,6 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
   protected def undistributedMetric(plan: TrainingPlan): Option[String] =
     plan.settings.changed(AucMuWeights).map(own => s"cannot apply ${own.origin} on several workers")
 
-  protected def tooManyBins(
-      limit: Int,
-      plan: TrainingPlan,
-      bins: Seq[FeatureBins]): Option[String] =
-    bins.zipWithIndex.collectFirst {
-      case (feature, index) if feature.count > limit =>
-        s"takes at most $limit bins a feature, but ${plan.slots.describe(index)} has ${feature.count}"
-    }
 }
 
 private[lightgbm_spark] object Backend {

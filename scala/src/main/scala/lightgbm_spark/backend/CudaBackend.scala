@@ -1,8 +1,7 @@
 package lightgbm_spark.backend
 
-import lightgbm_spark.config.{Key, Parallelism, Parameters, Setting, Settings}
+import lightgbm_spark.config.{Key, Parallelism, Parameters, Setting}
 import lightgbm_spark.config.Keys._
-import lightgbm_spark.data.binning.{Bins, FeatureBins}
 import lightgbm_spark.data.block.RowSample
 import lightgbm_spark.data.partition.Partitioning
 import lightgbm_spark.loader.Device
@@ -13,6 +12,7 @@ import lightgbm_spark.util.when
 private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
   override def parallelisms: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Columns)
   override def keepsRowsInDataset: Boolean = false
+  override protected def maxBins: Int = 65536
   override def isReproducible: Boolean = true
   override def open(input: TrainerInput): Trainer = new CudaTrainer(input)
   override def singleWorkerReason(plan: TrainingPlan): Option[String] = undistributedMetric(plan)
@@ -24,35 +24,26 @@ private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
   override protected def unsupportedSetting(plan: TrainingPlan): Option[String] =
     plan.settings.changed(fixedKeys: _*).map("does not support " + _.origin)
 
-  override def unsupportedReason(
-      plan: TrainingPlan,
-      shape: DataShape,
-      bins: Seq[FeatureBins]): Option[String] =
-    tooManyBins(65536, plan, bins)
-
   /** Where two features of a bundle are both non-zero in a row, LightGBM loses one of them. */
   override def storageSettings: Seq[Setting] =
     Seq(EnableBundle.set(false), IsEnableSparse.set(false))
 
-  override def usefulWorkers(shape: DataShape, bins: Bins, storedCells: Long): Long =
-    (shape.trainingRows * bins.usedColumns.size >> 32) + 1
+  override def usefulWorkers(work: Workload, storedCells: Long): Long =
+    (work.shape.trainingRows * work.usedBins.size >> 32) + 1
 
   override def partitionRows(shape: DataShape, workers: Int): Partitioning =
     Partitioning.Ranges.even(shape, workers)
 
   /** Takes the split for which a worker sends fewer bytes. docs/clusters.md has measurements. */
-  override def chooseParallelism(
-      settings: Settings,
-      shape: DataShape,
-      bins: Bins,
-      workers: Int): (Parallelism, String) =
-    if (bins.usedColumns.size < workers) (Parallelism.Rows, "there are fewer features than workers")
+  override def chooseParallelism(work: Workload, workers: Int): (Parallelism, String) =
+    if (work.usedBins.size < workers) (Parallelism.Rows, "there are fewer features than workers")
     else {
+      import work.{settings, shape}
       val byDepth = when(settings(MaxDepth) > 0)(math.pow(2, settings(MaxDepth).toDouble))
       val leaves = byDepth.foldLeft(settings(NumLeaves).toDouble)(_ min _)
       val waves = math.log(leaves) / math.log(2) + leaves / 32
       val share = (workers - 1.0) / workers
-      val allBins = bins.usedColumns.map(bins.features(_).count.toDouble).sum
+      val allBins = work.usedBins.map(_.count.toDouble).sum
       val byRows = share * 16 * allBins * settings(FeatureFraction) * leaves
       val byColumns = share * 2 * waves * (shape.trainingRows + shape.validationRows) / 8
       def kib(bytes: Double) = s"${math.round(bytes / 1024)} KiB"
@@ -63,8 +54,5 @@ private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
   override def rawSample(plan: TrainingPlan, shape: DataShape): Option[RowSample] =
     Some(RowSample.upTo(ScoreCheck.MaxRows, shape.trainingRows, plan.binSampleSeed))
 
-  override protected def learnerBytes(
-      settings: Settings,
-      share: DataShape,
-      bins: Seq[FeatureBins]): Double = 0
+  override protected def learnerBytes(work: Workload): Double = 0
 }

@@ -7,8 +7,7 @@ import lightgbm_spark.metrics.Targets
 import lightgbm_spark.util.{closing, loop}
 
 /** Drives our CUDA learner. The bins go to the GPU as they are, and the host keeps no copy. */
-private[backend] final class CudaTrainer(input: TrainerInput)
-    extends Trainer(CudaBackend, input, Nil) {
+private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaBackend, on, Nil) {
   import input.attempt
 
   private val reference = attempt.bins.referenceWithoutCells

@@ -2,7 +2,7 @@ package lightgbm_spark.backend
 
 import lightgbm_spark.config.{Key, Parallelism, Setting, Settings}
 import lightgbm_spark.config.Keys._
-import lightgbm_spark.data.binning.{Bins, FeatureBins}
+import lightgbm_spark.data.binning.FeatureBins
 import lightgbm_spark.data.partition.Partitioning
 import lightgbm_spark.loader.Device
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
@@ -33,25 +33,18 @@ private[lightgbm_spark] abstract class StockBackend(device: Device) extends Back
   override def noCheckpointReason(plan: TrainingPlan): Option[String] =
     when(plan.settings.isDart)("cannot resume DART")
 
-  override def usefulWorkers(shape: DataShape, bins: Bins, storedCells: Long): Long =
+  override def usefulWorkers(work: Workload, storedCells: Long): Long =
     (storedCells >> 28) + 1
 
   override def partitionRows(shape: DataShape, workers: Int): Partitioning =
     Partitioning.RoundRobin(shape, workers)
 
-  override def chooseParallelism(
-      settings: Settings,
-      shape: DataShape,
-      bins: Bins,
-      workers: Int): (Parallelism, String) =
+  override def chooseParallelism(work: Workload, workers: Int): (Parallelism, String) =
     (Parallelism.Rows, "only cuda splits columns")
 
-  override protected def learnerBytes(
-      settings: Settings,
-      share: DataShape,
-      bins: Seq[FeatureBins]): Double =
-    (share.trainingRows + share.validationRows) * bins.map(cellBytes).sum +
-      20.0 * share.trainingRows + histogramBytes(settings, bins)
+  override protected def learnerBytes(work: Workload): Double =
+    (work.shape.trainingRows + work.shape.validationRows) * work.usedBins.map(cellBytes).sum +
+      20.0 * work.shape.trainingRows + histogramBytes(work.settings, work.usedBins)
 
   protected def cellBytes(feature: FeatureBins): Double =
     if (feature.count <= 16) 0.5 else if (feature.count <= 256) 1.0 else 2.0
@@ -68,22 +61,16 @@ private[lightgbm_spark] abstract class StockBackend(device: Device) extends Back
 
 private[lightgbm_spark] case object CpuBackend extends StockBackend(Device.Cpu) {
   override protected def unsupportedSetting(plan: TrainingPlan): Option[String] = None
-
-  override def unsupportedReason(
-      plan: TrainingPlan,
-      shape: DataShape,
-      bins: Seq[FeatureBins]): Option[String] = None
+  override protected def maxBins: Int = Int.MaxValue
 
   override def corrections(plan: TrainingPlan): Seq[Setting] =
     if (needsRowWise(plan)) Seq(ForceRowWise.set(true), ForceColWise.set(false)) else Nil
 
   /** Unless it is told not to, the learner copies the bins row by row to try the speed of that. */
-  override protected def learnerBytes(
-      settings: Settings,
-      share: DataShape,
-      bins: Seq[FeatureBins]): Double =
-    super.learnerBytes(settings, share, bins) +
-      (if (settings(ForceColWise)) 0 else share.trainingRows * bins.map(cellBytes).sum)
+  override protected def learnerBytes(work: Workload): Double =
+    super.learnerBytes(work) +
+      (if (work.settings(ForceColWise)) 0
+       else work.shape.trainingRows * work.usedBins.map(cellBytes).sum)
 
   override protected def cellBytes(feature: FeatureBins): Double =
     super.cellBytes(feature) min 2 * feature.storedShare
@@ -98,11 +85,7 @@ private[lightgbm_spark] case object OpenClBackend extends StockBackend(Device.Op
       .map("ignores " + _.origin)
       .orElse(when(needsRowWise(plan))("gets mape wrong with weightCol"))
 
-  override def unsupportedReason(
-      plan: TrainingPlan,
-      shape: DataShape,
-      bins: Seq[FeatureBins]): Option[String] =
-    tooManyBins(256, plan, bins)
+  override protected def maxBins: Int = 256
 
   /** The learner leaves sparse features to the CPU, and the whole fit if all of them are sparse. */
   override def storageSettings: Seq[Setting] = Seq(IsEnableSparse.set(false))

@@ -10,8 +10,8 @@ import lightgbm_spark.metrics.{InitialScore, Targets}
 import lightgbm_spark.util.{Utf8Text, refuse, when}
 
 /** Drives one of LightGBM's own learners, and works around its faults on several workers. */
-private[backend] class StockTrainer(backend: Backend, input: TrainerInput)
-    extends Trainer(backend, input, StockTrainer.network(input) ++ StockTrainer.freshSeeds(input)) {
+private[backend] class StockTrainer(backend: Backend, on: TrainerInput)
+    extends Trainer(backend, on, StockTrainer.network(on) ++ StockTrainer.freshSeeds(on)) {
   import input.attempt.bins
   import input.plan.settings
   import input.{communicator, plan}

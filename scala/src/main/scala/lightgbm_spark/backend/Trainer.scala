@@ -21,7 +21,7 @@ private[lightgbm_spark] final case class TrainerInput(
 /** A backend on one worker. It makes the Datasets, takes their bins, and makes the booster. */
 private[lightgbm_spark] abstract class Trainer(
     backend: Backend,
-    input: TrainerInput,
+    val input: TrainerInput,
     overrides: Seq[Setting]) {
   import input.{owned, plan}
 

@@ -23,7 +23,7 @@ private[lightgbm_spark] case object UpstreamCudaBackend extends StockBackend(Dev
 
   override def onChosen(): Unit = if (!hasWarned.getAndSet(true))
     log.warn(
-      "The upstream CUDA Tree Backend can grow other trees on every run, even with one " +
+      "The upstream CUDA Tree Learner can grow other trees on every run, even with one " +
         "seed. The library of `lightgbm-spark build-native` does not.")
 
   override protected def unsupportedSetting(plan: TrainingPlan): Option[String] = {
@@ -49,19 +49,18 @@ private[lightgbm_spark] case object UpstreamCudaBackend extends StockBackend(Dev
       .orElse(faults.collectFirst { case (true, fault) => fault })
   }
 
-  override def unsupportedReason(
-      plan: TrainingPlan,
-      shape: DataShape,
-      bins: Seq[FeatureBins]): Option[String] =
-    tooManyBins(256, plan, bins)
-      .orElse(manyNarrowFeatures(bins))
-      .orElse(categoryPastBitset(plan, bins))
-      .orElse(misroutedNaNs(plan, shape, bins))
+  override def unsupportedReason(work: Workload): Option[String] =
+    super
+      .unsupportedReason(work)
+      .orElse(manyNarrowFeatures(work.bins))
+      .orElse(categoryPastBitset(work.plan, work.bins))
+      .orElse(misroutedNaNs(work))
 
   override def singleWorkerReason(plan: TrainingPlan): Option[String] =
     Some("trains on one worker only")
 
   override def storageSettings: Seq[Setting] = CudaBackend.storageSettings
+  override protected def maxBins: Int = 256
   override def canChangeLearningRate: Boolean = false
   override protected def histogramBytes(settings: Settings, bins: Seq[FeatureBins]): Double = 0
 
@@ -72,7 +71,7 @@ private[lightgbm_spark] case object UpstreamCudaBackend extends StockBackend(Dev
    * A serialized reference forgets its device, and this learner then follows a null pointer. So the
    * worker finds the bins again: the same library finds the same bins in the same sample.
    */
-  override def open(input: TrainerInput): Trainer = new StockTrainer(this, input) {
+  override def open(on: TrainerInput): Trainer = new StockTrainer(this, on) {
     override def trainingDataset(rows: Int, sample: Seq[SampledRows]): NativeDataset =
       new SampleDataset(RowSample.forBins(input.plan, input.shape), input.shape.width)
         .create(session.library, session.params, sample.iterator, rows)
@@ -97,10 +96,8 @@ private[lightgbm_spark] case object UpstreamCudaBackend extends StockBackend(Dev
   }
 
   /** The kernel that scores rows which did not grow the tree sends NaN to the wrong side. */
-  private def misroutedNaNs(
-      plan: TrainingPlan,
-      shape: DataShape,
-      bins: Seq[FeatureBins]): Option[String] = {
+  private def misroutedNaNs(work: Workload): Option[String] = {
+    import work.{bins, plan, shape}
     val uses = Seq(
       plan.settings.isBagging -> "bagging",
       plan.settings.isDart -> "dart",

@@ -36,14 +36,8 @@ private[lightgbm_spark] final class CheckpointFolder(
   private val files = folder.getFileSystem(SparkInternals.hadoopConfiguration(spark))
 
   private val waiting = new ArrayBlockingQueue[Runnable](1)
-  private val writer =
-    new ThreadPoolExecutor(
-      1,
-      1,
-      0,
-      TimeUnit.SECONDS,
-      waiting,
-      new ThreadPoolExecutor.DiscardOldestPolicy)
+  private val dropsOldest = new ThreadPoolExecutor.DiscardOldestPolicy
+  private val writer = new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, waiting, dropsOldest)
 
   @volatile private var failure = Option.empty[Throwable]
 

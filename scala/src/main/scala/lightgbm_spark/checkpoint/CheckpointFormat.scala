@@ -63,11 +63,10 @@ private[lightgbm_spark] object CheckpointFormat {
       Array.fill(content.remaining)(content.get())
     }
     val version = in.getInt()
-    if (version > Version) {
+    if (version > Version)
       refuse(
         s"$name is a checkpoint of format $version, from a later lightgbm-spark. " +
           "Upgrade, or delete it.")
-    }
     val bins = new Bins(block())
     val rounds =
       Vector.fill(in.getInt())(Round(in.getInt(), numbers().toVector, numbers().toVector))

@@ -20,11 +20,8 @@ private[lightgbm_spark] object NativeMemory {
   /** Refuses what cannot fit, and warns of what fits only while the heap is not full. */
   def checkWorker(bytes: Long, workers: Int): Option[String] = {
     val isLocal = SparkEnv.get.executorId == "driver"
-    check(
-      "Boosting",
-      bytes,
-      workers,
-      if (isLocal) "use fewer rows, leaves or bins" else "raise numTasks")
+    val less = if (isLocal) "use fewer rows, leaves or bins" else "raise numTasks"
+    check("Boosting", bytes, workers, less)
   }
 
   /** For a task whose part of the sample has so many cells that are not zero. */
@@ -41,11 +38,10 @@ private[lightgbm_spark] object NativeMemory {
       if (SparkEnv.get.executorId == "driver") s"Take a larger machine, or $less."
       else s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, or $less."
     // What is resident may include the memory of this executor's other tasks.
-    if (needed > limit || own > limit - residentBytes) {
+    if (needed > limit || own > limit - residentBytes)
       refuse(
         s"$finding, which has ${(limit - residentBytes max 0) / Mib} of its " +
           s"${limit / Mib} MiB left. $cure")
-    }
     overhead(conf)
       .filter(_ < needed)
       .map(bytes => s"$finding, more than its overhead of ${bytes / Mib} MiB. $cure")

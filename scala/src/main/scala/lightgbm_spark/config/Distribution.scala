@@ -47,9 +47,8 @@ private[lightgbm_spark] object Distribution {
   def of(params: EstimatorParams, settings: Settings): Distribution = {
     val learner = settings(TreeLearner)
     val parallelism = Parallelism.all.find(_.key == learner)
-    if (parallelism.isEmpty && learner != "auto" && learner != "serial") {
+    if (parallelism.isEmpty && learner != "auto" && learner != "serial")
       refuse(s"${settings.origin(TreeLearner)}: it must be data, voting, feature, serial or auto.")
-    }
     val alone = Seq(TreeLearner, NumMachines)
       .find(key => settings.text(key).contains(key.default))
       .map(settings.origin)

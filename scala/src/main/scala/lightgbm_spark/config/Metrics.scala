@@ -6,26 +6,10 @@ import lightgbm_spark.util.refuse
 /** LightGBM's metrics by their main names. It skips a name that it does not know, so we check. */
 private[lightgbm_spark] object Metrics {
   private val Maximised = Seq("auc", "auc_mu", "average_precision", "ndcg", "map", "r2")
-  private val Minimised = Seq(
-    "l1",
-    "l2",
-    "rmse",
-    "huber",
-    "fair",
-    "poisson",
-    "quantile",
-    "mape",
-    "gamma",
-    "gamma_deviance",
-    "tweedie",
-    "binary_logloss",
-    "binary_error",
-    "multi_logloss",
-    "multi_error",
-    "cross_entropy",
-    "cross_entropy_lambda",
-    "kullback_leibler"
-  )
+  private val Minimised = Seq("l1", "l2", "rmse", "huber", "fair", "quantile", "mape") ++
+    Seq("poisson", "gamma", "gamma_deviance", "tweedie") ++
+    Seq("binary_logloss", "binary_error", "multi_logloss", "multi_error") ++
+    Seq("cross_entropy", "cross_entropy_lambda", "kullback_leibler")
   private val Off = Set("none", "null", "na", "custom")
 
   private val Aliases = Map(
@@ -33,8 +17,7 @@ private[lightgbm_spark] object Metrics {
     "root_mean_squared_error" -> "rmse",
     "rmse" -> "rmse",
     "mean_average_precision" -> "map",
-    "kldiv" -> "kullback_leibler"
-  )
+    "kldiv" -> "kullback_leibler")
 
   // The name of an objective, or any alias of it, also names its loss.
   private val OfObjective =

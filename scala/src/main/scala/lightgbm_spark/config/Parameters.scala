@@ -36,8 +36,7 @@ private[lightgbm_spark] object Parameters {
     "num_gpu" -> "1",
     "pre_partition" -> "true",
     "metric_freq" -> "1",
-    "linear_tree" -> "false"
-  )
+    "linear_tree" -> "false")
 
   val all: Seq[Parameter] = closing(
     getClass.getResourceAsStream("/lightgbm_spark/parameters.txt")) { in =>

@@ -1,6 +1,6 @@
 package lightgbm_spark.metrics
 
-import lightgbm_spark.config.Metrics
+import lightgbm_spark.config.{Keys, Metrics, Settings}
 
 /**
  * Decides as `lightgbm.early_stopping` does: the first metric to stall ends the fit.
@@ -10,10 +10,11 @@ import lightgbm_spark.config.Metrics
  */
 private[lightgbm_spark] final class EarlyStopping(
     metrics: Seq[String],
-    patience: Int,
-    tolerance: Double,
-    firstMetricOnly: Boolean,
+    settings: Settings,
     ignoresRounding: Boolean) {
+  private val patience = settings(Keys.EarlyStoppingRound)
+  private val tolerance = settings(Keys.EarlyStoppingMinDelta)
+
   private final class Best(val index: Int) {
     val sign: Int = if (Metrics.higherIsBetter(metrics(index))) 1 else -1
     var value = 0.0
@@ -25,7 +26,9 @@ private[lightgbm_spark] final class EarlyStopping(
     if (ignoresRounding && !value.isInfinite) 1e-10 * value.abs else 0
 
   private val watched =
-    metrics.indices.filter(i => !firstMetricOnly || metrics(i) == metrics.head).map(new Best(_))
+    metrics.indices
+      .filter(i => !settings(Keys.FirstMetricOnly) || metrics(i) == metrics.head)
+      .map(new Best(_))
 
   /**
    * How many iterations to keep, if this round is to be the last.

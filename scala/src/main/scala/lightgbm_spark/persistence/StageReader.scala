@@ -31,9 +31,8 @@ private[lightgbm_spark] final class StageReader[A <: Declarations: ClassTag] pri
     if (saved != expected)
       refuse(s"$path holds a $saved, not a $expected. Call ${saved.split('.').last}.load with it.")
     val writer = s"lightgbm-spark ${metadata.path("lightgbmSparkVersion").asText}"
-    if (metadata.required("formatVersion").asInt > SavedFormat.Version) {
+    if (metadata.required("formatVersion").asInt > SavedFormat.Version)
       refuse(s"$path was saved by $writer in a newer format. Upgrade lightgbm-spark.")
-    }
 
     val stage = create(metadata.required("uid").asText, folder)
     def values(field: String) = Json.fields(metadata.required(field)).map { case (name, json) =>

@@ -44,9 +44,8 @@ private[lightgbm_spark] final case class DataShape(
     val indicator = s"""validationIndicatorCol="${plan.columns.validation.mkString}""""
     if (trainingRows + validationRows == 0) refuse("The input is empty.")
     if (trainingRows == 0) refuse(s"There are no training rows: $indicator is true in every row.")
-    if (validationRows == 0 && plan.patience.nonEmpty) {
+    if (validationRows == 0 && plan.patience.nonEmpty)
       refuse(s"Early stopping needs validation rows, but $indicator is false in every row.")
-    }
     if (plan.settings(BaggingFraction) * trainingRows < 1)
       refuse(s"${plan.settings.origin(BaggingFraction)} leaves none of $trainingRows rows.")
     val most = math.max(trainingRows, validationRows)
@@ -56,9 +55,7 @@ private[lightgbm_spark] final case class DataShape(
 }
 
 private[lightgbm_spark] object DataShape {
-  private val PerFeature = Seq[Key[_ <: Seq[Any]]](
-    MonotoneConstraints,
-    MaxBinByFeature,
+  private val PerFeature = Seq[Key[_ <: Seq[Any]]](MonotoneConstraints, MaxBinByFeature) ++ Seq(
     FeatureContri,
     CegbPenaltyLazy,
     CegbPenaltyCoupled)
@@ -74,20 +71,18 @@ private[lightgbm_spark] object DataShape {
         s"${settings.origin(AucMuWeights)} has $weights values, but $classes classes need " +
           s"${classes.toLong * classes}.")
     val monotone = settings(MonotoneConstraints)
-    for (index <- slots.categorical.find(monotone.lift(_).exists(_ != 0))) {
+    for (index <- slots.categorical.find(monotone.lift(_).exists(_ != 0)))
       refuse(
         s"${settings.origin(MonotoneConstraints)} constrains ${slots.describe(index)}, " +
           "which is categorical.")
-    }
   }
 
   private def requireWidth(plan: TrainingPlan, width: Int): Unit = {
     import plan.{settings, slots}
     val found = s""""${plan.columns.features.name}" has $width features"""
-    if (slots.names.nonEmpty && slots.names.size != width) {
+    if (slots.names.nonEmpty && slots.names.size != width)
       refuse(
         s"slotNames, or else the column's metadata, has ${slots.names.size} names, but $found.")
-    }
     for (key <- PerFeature; size = settings(key).size if size != 0 && size != width)
       refuse(s"${settings.origin(key)} has $size values, but $found.")
     val interacting =

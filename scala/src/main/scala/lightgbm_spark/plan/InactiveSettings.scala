@@ -15,7 +15,7 @@ import lightgbm_spark.util.when
 private[plan] object InactiveSettings {
 
   /** Parameters that act only under a condition. */
-  private final case class Needs(what: String, isMet: Boolean, keys: Key[_]*)
+  private final case class Needs(what: String, isMet: Boolean)(val keys: Key[_]*)
 
   private val Balanced = Seq(PosBaggingFraction, NegBaggingFraction)
 
@@ -49,17 +49,13 @@ private[plan] object InactiveSettings {
     import plan.settings
     val draws = settings(BaggingFreq) > 0
     Seq(
-      Needs("baggingFreq of 1 or more", draws, Balanced :+ BaggingFraction: _*),
-      Needs("a boosting type without GOSS", !settings.isGoss, Balanced: _*),
-      Needs("the binary objective", plan.objective == "binary", Balanced: _*),
-      Needs(
-        "a ranker with bagging",
-        settings.isBagging && plan.columns.query.nonEmpty,
+      Needs("baggingFreq of 1 or more", draws)(Balanced :+ BaggingFraction: _*),
+      Needs("a boosting type without GOSS", !settings.isGoss)(Balanced: _*),
+      Needs("the binary objective", plan.objective == "binary")(Balanced: _*),
+      Needs("a ranker with bagging", settings.isBagging && plan.columns.query.nonEmpty)(
         BaggingByQuery),
-      Needs("""boostingType="goss"""", settings.isGoss, TopRate, OtherRate),
-      Needs(
-        """boostingType="dart"""",
-        settings.isDart,
+      Needs("""boostingType="goss"""", settings.isGoss)(TopRate, OtherRate),
+      Needs("""boostingType="dart"""", settings.isDart)(
         DropRate,
         MaxDrop,
         SkipDrop,
@@ -67,33 +63,24 @@ private[plan] object InactiveSettings {
         XGBoostDartMode),
       Needs(
         "boosting or GOSS: a random forest is not shrunk",
-        !settings.isForest || settings.isGoss,
-        LearningRate)
+        !settings.isForest || settings.isGoss)(LearningRate)
     )
   }
 
   private def objectives(plan: TrainingPlan): Seq[Needs] = {
+    def builtIn(keys: Key[_]*) =
+      Needs("the gradients of a built-in objective, in place of fobj", plan.gradients.isEmpty)(
+        keys: _*)
     def objective(names: String*)(keys: Key[_]*) =
-      Needs(s"the objective ${names.mkString(" or ")}", names.contains(plan.objective), keys: _*)
+      Needs(s"the objective ${names.mkString(" or ")}", names.contains(plan.objective))(keys: _*)
     def loss(names: String*)(keys: Key[_]*) = {
       val isMet =
         (plan.metrics ++ when(plan.gradients.isEmpty)(plan.objective)).exists(names.contains)
-      Needs(s"the objective or metric ${names.mkString(" or ")}", isMet, keys: _*)
+      Needs(s"the objective or metric ${names.mkString(" or ")}", isMet)(keys: _*)
     }
     Seq(
-      Needs(
-        "the gradients of a built-in objective, in place of fobj",
-        plan.gradients.isEmpty,
-        IsUnbalance,
-        ScalePosWeight,
-        PosBaggingFraction,
-        NegBaggingFraction,
-        BaggingByQuery,
-        RegSqrt,
-        PoissonMaxDeltaStep,
-        LambdarankTruncationLevel,
-        LambdarankNorm
-      ),
+      builtIn(IsUnbalance, ScalePosWeight, PosBaggingFraction, NegBaggingFraction, BaggingByQuery),
+      builtIn(RegSqrt, PoissonMaxDeltaStep, LambdarankTruncationLevel, LambdarankNorm),
       objective("binary", "multiclassova")(IsUnbalance, ScalePosWeight),
       objective("binary", "multiclassova", "lambdarank")(Sigmoid),
       objective(Objectives.WithRoots: _*)(RegSqrt),
@@ -108,15 +95,14 @@ private[plan] object InactiveSettings {
 
   private def evaluation(plan: TrainingPlan): Seq[Needs] = {
     def metric(names: String*)(keys: Key[_]*) =
-      Needs(s"the metric ${names.mkString(" or ")}", plan.metrics.exists(names.contains), keys: _*)
+      Needs(s"the metric ${names.mkString(" or ")}", plan.metrics.exists(names.contains))(keys: _*)
     Seq(
-      Needs("validationIndicatorCol", plan.columns.validation.nonEmpty, EarlyStoppingRound),
-      Needs("a metric", plan.metrics.nonEmpty, EarlyStoppingRound, TrainingMetric),
+      Needs("validationIndicatorCol", plan.columns.validation.nonEmpty)(EarlyStoppingRound),
+      Needs("a metric", plan.metrics.nonEmpty)(EarlyStoppingRound, TrainingMetric),
       Needs(
         "a boosting type that leaves earlier trees alone, as dart does not",
-        !plan.settings.isDart,
-        EarlyStoppingRound),
-      Needs("earlyStoppingRound", plan.patience.nonEmpty, EarlyStoppingMinDelta, FirstMetricOnly),
+        !plan.settings.isDart)(EarlyStoppingRound),
+      Needs("earlyStoppingRound", plan.patience.nonEmpty)(EarlyStoppingMinDelta, FirstMetricOnly),
       metric("ndcg", "map")(EvalAt),
       metric("multi_error")(MultiErrorTopK),
       metric("auc_mu")(AucMuWeights)
@@ -127,27 +113,20 @@ private[plan] object InactiveSettings {
     import plan.settings
     val hasCosts = settings.changed(CegbPenaltySplit, CegbPenaltyLazy, CegbPenaltyCoupled).nonEmpty
     Seq(
-      Needs(
-        "monotoneConstraints",
-        settings(MonotoneConstraints).nonEmpty,
+      Needs("monotoneConstraints", settings(MonotoneConstraints).nonEmpty)(
         MonotoneMethod,
         MonotonePenalty),
-      Needs("featureFractionByNode to be 1", settings(FeatureFractionByNode) == 1, MonotoneMethod),
+      Needs("featureFractionByNode to be 1", settings(FeatureFractionByNode) == 1)(MonotoneMethod),
       Needs(
         """parallelism="voting_parallel"""",
-        plan.distribution.parallelism.contains(Parallelism.Voting),
-        TopK),
-      Needs("useMissing", settings(UseMissing), ZeroAsMissing),
-      Needs("a cegb penalty", hasCosts, CegbTradeoff),
-      Needs(
-        "use_quantized_grad",
-        settings(UseQuantizedGrad),
+        plan.distribution.parallelism.contains(Parallelism.Voting))(TopK),
+      Needs("useMissing", settings(UseMissing))(ZeroAsMissing),
+      Needs("a cegb penalty", hasCosts)(CegbTradeoff),
+      Needs("use_quantized_grad", settings(UseQuantizedGrad))(
         NumGradQuantBins,
         QuantTrainRenewLeaf,
         StochasticRounding),
-      Needs(
-        """deviceType="gpu" or "cuda"""",
-        plan.devices.candidates != List(Device.Cpu),
+      Needs("""deviceType="gpu" or "cuda"""", plan.devices.candidates != List(Device.Cpu))(
         GpuPlatformId,
         GpuDeviceId,
         GpuUseDp)

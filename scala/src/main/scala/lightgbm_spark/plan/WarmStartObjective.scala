@@ -7,12 +7,8 @@ import lightgbm_spark.util.{refuse, when}
 
 /** New trees add to the raw scores of a warm start's model, so both must be on one scale. */
 private[plan] object WarmStartObjective {
-  private val OwnParameter = Map(
-    "quantile" -> Alpha,
-    "huber" -> Alpha,
-    "fair" -> FairC,
-    "poisson" -> PoissonMaxDeltaStep,
-    "tweedie" -> TweedieVariancePower)
+  private val OwnParameter = Map("quantile" -> Alpha, "huber" -> Alpha, "fair" -> FairC) ++
+    Map("poisson" -> PoissonMaxDeltaStep, "tweedie" -> TweedieVariancePower)
 
   /**
    * The settings, with the model's objective and its parameters where the user has set none.

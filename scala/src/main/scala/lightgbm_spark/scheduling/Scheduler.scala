@@ -5,8 +5,7 @@ import scala.concurrent.duration._
 
 import lightgbm_spark.cluster.Capacity
 import lightgbm_spark.shim.ExecutorInfo
-import lightgbm_spark.util.{refuse, when}
-import org.slf4j.LoggerFactory
+import lightgbm_spark.util.{log, refuse, when}
 
 /** How many workers a fit wants. */
 private[lightgbm_spark] sealed trait WorkerRequest
@@ -91,8 +90,7 @@ private[lightgbm_spark] final class Scheduler(
           fail(s"the executors hold $room, and no other has started for ${limit.toSeconds} s")
         else {
           if (Deadline.now - since < Scheduler.Poll)
-            Scheduler.log.warn(
-              s"Waiting for executors: those that run hold $room of $workers workers.")
+            log.warn(s"Waiting for executors: those that run hold $room of $workers workers.")
           Thread.sleep(Scheduler.Poll.toMillis)
           await(known, since)
         }
@@ -168,7 +166,6 @@ private[lightgbm_spark] final class Scheduler(
 }
 
 private object Scheduler {
-  private val log = LoggerFactory.getLogger("lightgbm_spark")
   private val Grace = 20.seconds
   private val Poll = 200.millis
 }

@@ -10,7 +10,7 @@ import scala.reflect.ClassTag
 import lightgbm_spark.config.NetworkSettings
 import lightgbm_spark.network.{Address, AuthenticatingServer, Poller, Secret}
 import lightgbm_spark.scheduling.Message._
-import lightgbm_spark.util.{Serialization, closing, refuse, when}
+import lightgbm_spark.util.{Resources, Serialization, closing, refuse, when}
 import org.apache.spark.{FutureAction, SparkContext, TaskContext}
 import org.apache.spark.rdd.RDD
 
@@ -35,25 +35,16 @@ private[lightgbm_spark] final class TrainingAttempt(
       body: (WorkerContext, Iterator[A]) => Either[RuntimeException, B])
       : Either[WorkerFailure, Seq[B]] =
     queued {
-      closing(openServer()) { server =>
-        closing(new Poller(() => ())) { poller =>
-          closing(new Tracker(placement, silence, onEvent)) { tracker =>
-            val address =
-              Address(conf.get("spark.driver.host"), server.port, TrainingAttempt.DriverRank)
-            val task = new WorkerTask(
-              address,
-              secret,
-              settings,
-              placement.workers,
-              needsDriver || placement.workers > 1)
-            new Monitor[B](
-              server,
-              poller,
-              tracker,
-              PlacedTasks(input, placement)(TrainingAttempt.tasks(task, body)))
-              .run()
-          }
-        }
+      closing(new Resources) { owned =>
+        val server = owned.add(openServer())
+        val poller = owned.add(new Poller(() => ()))
+        val tracker = owned.add(new Tracker(placement, silence, onEvent))
+        val address =
+          Address(conf.get("spark.driver.host"), server.port, TrainingAttempt.DriverRank)
+        val isLinkVital = needsDriver || placement.workers > 1
+        val task = new WorkerTask(address, secret, settings, placement.workers, isLinkVital)
+        val tasks = PlacedTasks(input, placement)(TrainingAttempt.tasks(task, body))
+        new Monitor[B](server, poller, tracker, tasks).run()
       }
     }
 
@@ -138,11 +129,10 @@ private[lightgbm_spark] final class TrainingAttempt(
       for (since <- tracker.incompleteSince
         if (Seq(since, busyAt).max + settings.timeout).isOverdue()) {
         val limit = s"the timeout of ${settings.timeout.toMillis / 1000.0} s"
-        if (!placement.isBarrier && tracker.size < placement.workers) {
+        if (!placement.isBarrier && tracker.size < placement.workers)
           refuse(
             s"numTasks=${placement.workers}, but the cluster gave slots to ${tracker.size} workers, " +
               s"and no more within $limit. Lower numTasks, or give Spark more executors.")
-        }
         stalled = Some(s"worker ${tracker.absent.mkString(", ")} did not start within $limit")
       }
     }

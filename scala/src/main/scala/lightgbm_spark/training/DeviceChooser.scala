@@ -71,11 +71,10 @@ private[lightgbm_spark] final class DeviceChooser(
 
   private def commonBackend(findings: Seq[(Location, Finding)]): Backend = {
     val (location, first) = findings.head
-    for ((otherLocation, other) <- findings.find(_._2.backend != first.backend)) {
+    for ((otherLocation, other) <- findings.find(_._2.backend != first.backend))
       refuse(
         s"The library of $location has the ${first.backend.name}, but that of $otherLocation has the " +
           s"${other.backend.name}. Give all executors the same library.")
-    }
     first.backend
   }
 
@@ -88,11 +87,7 @@ private[lightgbm_spark] final class DeviceChooser(
     else
       GpuUse.ByMachine(
         findings.map { case (location, _) => location.executor -> location.machine }.toMap,
-        findings
-          .map(_._2.hardware)
-          .map(first => first.deviceId until first.deviceId + first.count)
-          .minBy(_.size)
-      )
+        findings.map(_._2.hardware.ids).minBy(_.size))
   }
 
   private def decline(backend: Backend, reason: String, earlier: Seq[String]): Seq[String] = {
@@ -130,9 +125,8 @@ private object DeviceChooser {
     // The classes may not be counted yet.
     val classes = if (plan.isMulticlass) plan.classes.getOrElse(2) else 1
     import Keys._
-    val fixed = Seq(DeviceType, TreeLearner, AucMuWeights).map(_.unset) ++ Seq(
-      NumClass.set(classes),
-      Verbosity.set(-1))
+    val unset = Seq(DeviceType, TreeLearner, AucMuWeights).map(_.unset)
+    val fixed = unset ++ Seq(NumClass.set(classes), Verbosity.set(-1))
     def check(more: Setting*) =
       found.library.checkParameters(plan.settings.updated(fixed ++ more).render)
     try check()
@@ -146,5 +140,4 @@ private object DeviceChooser {
           new IllegalArgumentException(s"LightGBM refuses ${own.origin}: ${error.getMessage}"))
     }
   }
-
 }

@@ -135,7 +135,7 @@ private[lightgbm_spark] final class Fit private (
     val folder = checkpointsOf(rows, context, start)
     val saved = folder.flatMap(_.newest())
     val bins = stopwatch.time("findBins")(saved.fold(findBins(rows, context, cluster))(_._1))
-    context.backend.unsupportedReason(plan, context.shape, bins.features.toSeq) match {
+    context.backend.unsupportedReason(context.workload(bins)) match {
       case Some(reason) =>
         val next = chooser.after(device, reason)
         trainBatch(rows, context.copy(backend = next.backend), next, start)(show)

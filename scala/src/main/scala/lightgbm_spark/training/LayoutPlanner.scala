@@ -19,7 +19,8 @@ private[training] object LayoutPlanner {
       case None =>
         val isByColumns = plan.distribution.parallelism.contains(Parallelism.Columns)
         val parts = if (isByColumns) bins.usedColumns.size.toLong else shape.trainingRows
-        WorkerRequest.UpTo((backend.usefulWorkers(shape, bins, storedCells) min parts).toInt)
+        WorkerRequest.UpTo(
+          (backend.usefulWorkers(context.workload(bins), storedCells) min parts).toInt)
     }
   }
 
@@ -27,12 +28,11 @@ private[training] object LayoutPlanner {
   def layout(context: TrainingContext, rows: Rows, bins: Bins, workers: Int): WorkerLayout = {
     import context.{backend, plan, shape}
     def demand(count: Long, what: String): Unit =
-      if (count < workers && plan.distribution.workers.nonEmpty) {
+      if (count < workers && plan.distribution.workers.nonEmpty)
         refuse(s"numTasks=$workers, but each worker needs one of the $what, and there are $count.")
-      }
     lazy val (parallelism, reason) =
       plan.distribution.parallelism.map(_ -> None).getOrElse {
-        val (chosen, why) = backend.chooseParallelism(plan.settings, shape, bins, workers)
+        val (chosen, why) = backend.chooseParallelism(context.workload(bins), workers)
         (chosen, Some(s"${chosen.name}: $why"))
       }
     val partitioning =

@@ -93,16 +93,11 @@ private[training] final class RetryLoop(
     else (layout, scheduler.place(WorkerRequest.Exactly(workers), gpus))
   }
 
-  private def attempt(
-      shuffle: BinnedShuffle,
-      placement: Placement): Either[WorkerFailure, Seq[WorkerResult]] =
-    new TrainingAttempt(
-      spark,
-      scheduler,
-      placement,
-      context.plan.distribution.network,
-      folder.nonEmpty)
+  private def attempt(shuffle: BinnedShuffle, placement: Placement) = {
+    val network = context.plan.distribution.network
+    new TrainingAttempt(spark, scheduler, placement, network, needsDriver = folder.nonEmpty)
       .run(shuffle.input, onEvent)(RetryLoop.work(context, cluster, shuffle.shared))
+  }
 
   private def onEvent(event: Any): Unit = event match {
     case checkpoint: Checkpoint =>

@@ -18,9 +18,7 @@ class UpstreamCudaBackendSuite extends AnyFunSuite {
 
   private def limit(bins: Seq[FeatureBins], arguments: String = "", validationRows: Long = 0) =
     UpstreamCudaBackend.unsupportedReason(
-      plan(arguments),
-      DataShape(1000, validationRows, bins.size, 1),
-      bins)
+      Workload(plan(arguments), DataShape(1000, validationRows, bins.size, 1), bins))
 
   test("a custom objective is refused") {
     val stage =

@@ -82,9 +82,8 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
     var buffer = new Array[Byte](4 << 20)
     check(call(buffer.length.toLong, length, buffer))
     if (length.getValue > buffer.length) {
-      if (length.getValue >= Int.MaxValue - 8) {
+      if (length.getValue >= Int.MaxValue - 8)
         throw new NativeError(s"The model's text has ${length.getValue} bytes; the limit is 2 GB.")
-      }
       buffer = new Array[Byte](length.getValue.toInt)
       check(call(buffer.length.toLong, length, buffer))
     }

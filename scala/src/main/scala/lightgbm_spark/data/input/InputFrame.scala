@@ -5,14 +5,7 @@ import lightgbm_spark.plan.Features.{InArray, InColumns, InVector}
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
 import org.apache.spark.sql.{Column, DataFrame, Dataset, functions}
 import org.apache.spark.sql.expressions.Window
-import org.apache.spark.sql.functions.{
-  array_sort,
-  col,
-  lit,
-  map_entries,
-  min,
-  monotonically_increasing_id
-}
+import org.apache.spark.sql.functions._
 import org.apache.spark.sql.types.{ArrayType, DecimalType, DoubleType, MapType, NullType}
 
 /** The user's DataFrame as the fields that [[PartitionReader]] expects, in the order of training. */

@@ -43,16 +43,7 @@ private[data] final class PartitionReader(
 
   private def summary: PartitionSummary = {
     def stats(kind: Int) = builders.lift(kind).fold(RowStats.Empty)(_.stats)
-    val (training, validation) = (stats(0), stats(1))
-    PartitionSummary(
-      training,
-      validation,
-      width,
-      initScores,
-      maxLabel,
-      storedCells,
-      checksum,
-      error)
+    PartitionSummary(stats(0), stats(1), width, initScores, maxLabel, storedCells, checksum, error)
   }
 
   private def nextFullBlock(rows: Iterator[InputRow]): Option[Block] = {
@@ -138,11 +129,10 @@ private[data] final class PartitionReader(
   }
 
   private def start(size: Int): Unit = {
-    if (size < 1 || size > Limits.MaxFeatures) {
+    if (size < 1 || size > Limits.MaxFeatures)
       throw new BadRow(
         s"""Column "${columns.features.name}" holds a vector of size $size; a fit takes 1 to """ +
           s"${Limits.MaxFeatures} features.")
-    }
     width = size
     builders = Array(false, true).map(new BlockBuilder(_, width))
   }

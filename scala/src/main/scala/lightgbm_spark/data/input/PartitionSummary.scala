@@ -1,8 +1,7 @@
 package lightgbm_spark.data.input
 
-import java.nio.charset.StandardCharsets.UTF_8
-
-import lightgbm_spark.data.block.{ByteCodec, Checksum}
+import lightgbm_spark.data.block.Checksum
+import lightgbm_spark.util.Serialization
 
 /** Of training rows, or of validation rows. */
 private[data] final case class RowStats(rows: Long, hasWeight: Boolean, longestQuery: Int) {
@@ -30,33 +29,9 @@ private[data] final case class PartitionSummary(
     checksum: Checksum,
     error: Option[String]) {
 
-  def pack: Array[Byte] = ByteCodec.pack { out =>
-    val text = error.mkString.getBytes(UTF_8)
-    out.bytes(text, 0, text.length)
-    for (stats <- Seq(training, validation)) {
-      out.long(stats.rows)
-      out.flag(stats.hasWeight)
-      out.int(stats.longestQuery)
-    }
-    Seq(width, initScores).foreach(out.int)
-    out.doubles(Array(maxLabel))
-    Seq(storedCells, checksum.hash, checksum.count).foreach(out.long)
-  }
+  def pack: Array[Byte] = Serialization.serialize(this).flatten
 }
 
 private[data] object PartitionSummary {
-  def unpack(bytes: Array[Byte]): PartitionSummary = {
-    val in = new ByteCodec.Reader(bytes)
-    val text = in.bytes()
-    PartitionSummary(
-      training = RowStats(in.long(), in.flag(), in.int()),
-      validation = RowStats(in.long(), in.flag(), in.int()),
-      width = in.int(),
-      initScores = in.int(),
-      maxLabel = in.doubles().head,
-      storedCells = in.long(),
-      checksum = Checksum(in.long(), in.long()),
-      error = Some(new String(bytes, text.start, text.size, UTF_8)).filter(_.nonEmpty)
-    )
-  }
+  def unpack(bytes: Array[Byte]): PartitionSummary = Serialization.deserialize(Array(bytes))
 }

@@ -70,11 +70,10 @@ private[lightgbm_spark] final class RowBlocks private (
     RowBlocks.check(plan, training, validation)
     for (column <- plan.columns.initScore) {
       val scores = oneSize(column, summaries.map(_.initScores))
-      if (scores != shape.outputs) {
+      if (scores != shape.outputs)
         refuse(
           s"""Column "$column" holds $scores initial scores a row, but this fit needs """ +
             s"${shape.outputs}.")
-      }
     }
     shape
   }
@@ -141,10 +140,9 @@ private[lightgbm_spark] object RowBlocks {
       if (plan.metrics.contains("ndcg")) (training + validation).longestQuery
       else if (plan.objective == "lambdarank" && plan.gradients.isEmpty) training.longestQuery
       else 0
-    if (longest > Limits.MaxQueryRows) {
+    if (longest > Limits.MaxQueryRows)
       refuse(
         s"""Column "${plan.columns.query.mkString}" has a query of $longest rows, but lambdarank """ +
           s"and ndcg take ${Limits.MaxQueryRows} at most.")
-    }
   }
 }

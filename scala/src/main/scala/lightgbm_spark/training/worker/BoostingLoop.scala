@@ -6,7 +6,7 @@ import lightgbm_spark.MetricHistory
 import lightgbm_spark.checkpoint.Round
 import lightgbm_spark.config.{Keys, Metrics}
 import lightgbm_spark.metrics.EarlyStopping
-import lightgbm_spark.util.refuse
+import lightgbm_spark.util.{refuse, when}
 
 /**
  * @param bestIteration how many iterations early stopping keeps
@@ -46,15 +46,8 @@ private[training] object BoostingLoop {
     plan.metrics.find(!names.map(Metrics.withoutPosition).contains(_)).foreach { metric =>
       refuse(s"${settings.origin(Keys.Metric)}: the LightGBM library in use has no metric $metric.")
     }
-    val stopping = plan.patience.map {
-      new EarlyStopping(
-        names,
-        _,
-        settings(Keys.EarlyStoppingMinDelta),
-        settings(Keys.FirstMetricOnly),
-        ignoresRounding = context.backend.isReproducible || booster.workers > 1
-      )
-    }
+    val ignoresRounding = context.backend.isReproducible || booster.workers > 1
+    val stopping = when(plan.patience.nonEmpty)(new EarlyStopping(names, settings, ignoresRounding))
     val timer = new CheckpointTimer(plan.distribution.checkpoints.interval)
 
     var bestIteration = Option.empty[Int]

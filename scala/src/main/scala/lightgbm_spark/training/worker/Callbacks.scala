@@ -22,7 +22,8 @@ private[training] final class Callbacks(
     rank: Int,
     params: String) {
   import Callbacks.usersCode
-  import delegation.{batch, delegate, schema}
+  import delegation.delegate._
+  import delegation.{batch, schema}
 
   private val hasValid = context.shape.validationRows > 0
   private val settings =
@@ -37,41 +38,32 @@ private[training] final class Callbacks(
     val InputColumns(features, label, weight, _, initScore, query) = context.plan.columns
     val columns = new ColumnParams(label, features.name, weight, initScore, query)
     usersCode("The delegate") {
-      delegate.beforeGenerateTrainDataset(batch, rank, columns, schema, log, settings)
-      if (hasValid) delegate.beforeGenerateValidDataset(batch, rank, columns, schema, log, settings)
+      beforeGenerateTrainDataset(batch, rank, columns, schema, log, settings)
+      if (hasValid) beforeGenerateValidDataset(batch, rank, columns, schema, log, settings)
     }
     val loaded = load
     usersCode("The delegate") {
-      if (hasValid) delegate.afterGenerateValidDataset(batch, rank, columns, schema, log, settings)
-      delegate.afterGenerateTrainDataset(batch, rank, columns, schema, log, settings)
+      if (hasValid) afterGenerateValidDataset(batch, rank, columns, schema, log, settings)
+      afterGenerateTrainDataset(batch, rank, columns, schema, log, settings)
     }
     loaded
   }
 
   def before(number: Int, booster: DistributedBooster): Unit =
-    lending(booster)(delegate.beforeTrainIteration(batch, rank, number, log, settings, _, hasValid))
+    lending(booster)(beforeTrainIteration(batch, rank, number, log, settings, _, hasValid))
 
   def after(number: Int, booster: DistributedBooster, round: Round, isFinished: Boolean): Unit = {
     def named(values: Seq[Double]) =
       when(values.nonEmpty)(booster.native.metricNames.zip(values).toMap)
-    val (training, validation) = (named(round.training), named(round.validation))
-    lending(booster)(
-      delegate.afterTrainIteration(
-        batch,
-        rank,
-        number,
-        log,
-        settings,
-        _,
-        hasValid,
-        isFinished,
-        training,
-        validation))
+    val (train, valid) = (named(round.training), named(round.validation))
+    lending(booster) {
+      afterTrainIteration(batch, rank, number, log, settings, _, hasValid, isFinished, train, valid)
+    }
   }
 
   def learningRate(number: Int, previous: Double): Double = {
-    val rate = usersCode("The delegate")(
-      delegate.getLearningRate(batch, rank, number, log, settings, previous))
+    val rate =
+      usersCode("The delegate")(getLearningRate(batch, rank, number, log, settings, previous))
     if (!(rate > 0) || rate.isInfinite)
       refuse(s"The delegate's learning rate in round $number is $rate, but it must be above 0.")
     if (rate != previous) {

@@ -1,6 +1,7 @@
 package lightgbm_spark.training.worker
 
 import lightgbm_spark.{FObjTrait, LightGBMDataset}
+import lightgbm_spark.backend.TrainerInput
 import lightgbm_spark.loader.binding.NativeBooster
 import lightgbm_spark.metrics.Targets
 import lightgbm_spark.model.Objectives
@@ -15,16 +16,16 @@ private[training] final class CustomObjective(
     objective: FObjTrait,
     booster: NativeBooster,
     targets: Targets,
-    context: TrainingContext) {
-  import context.shape.outputs
+    input: TrainerInput) {
+  import input.shape.outputs
 
   private val dataset =
-    new LightGBMDataset(targets.labels, targets.weights, targets.querySizes, context.shape.width)
+    new LightGBMDataset(targets.labels, targets.weights, targets.querySizes, input.shape.width)
   private var isCustom = false
 
   // DART draws its drops at a round's first read, by a flag that LightGBM leaves uninitialised in
   // the first round. This read sets it, and the reset that follows starts the draws afresh.
-  if (context.plan.settings.isDart) booster.outputs(0, targets.rows)
+  if (input.plan.settings.isDart) booster.outputs(0, targets.rows)
 
   def boost(): Boolean = {
     use(custom = true)
@@ -37,11 +38,10 @@ private[training] final class CustomObjective(
   def standAside(): Unit = use(custom = false)
 
   def beforeMetrics(): Unit =
-    if (!Objectives.Unlinked.contains(context.plan.objective)) standAside()
+    if (!Objectives.Unlinked.contains(input.plan.objective)) standAside()
 
   private def use(custom: Boolean): Unit = if (custom != isCustom) {
-    booster.reset(
-      s"objective=${if (custom) "custom" else context.plan.objective} num_class=$outputs")
+    booster.reset(s"objective=${if (custom) "custom" else input.plan.objective} num_class=$outputs")
     isCustom = custom
   }
 

@@ -13,18 +13,16 @@ import lightgbm_spark.util.{loop, refuse, when}
 private[training] final class DatasetFiller(
     val dataset: NativeDataset,
     trainer: Trainer,
-    context: TrainingContext,
     hasInitScores: Boolean) {
-  import context.plan.columns
-  import context.shape.outputs
+  import trainer.input.plan.columns
+  import trainer.input.shape.outputs
 
   private val rows = dataset.rows
 
-  if (hasInitScores && rows.toLong * outputs > Limits.MaxRows) {
+  if (hasInitScores && rows.toLong * outputs > Limits.MaxRows)
     refuse(
       s"$rows rows of $outputs initial scores are more than the ${Limits.MaxRows} that a " +
         "worker holds.")
-  }
   private val labels = new Array[Float](rows)
   private val weights = columns.weight.map(_ => new Array[Float](rows))
   private val initScores =

@@ -17,18 +17,15 @@ private[training] final case class EvalSet(
 private[training] final class DistributedBooster(
     val native: NativeBooster,
     trainer: Trainer,
-    worker: WorkerContext,
-    context: TrainingContext,
-    val size: ModelSizeMonitor,
-    splitsRows: Boolean,
-    training: EvalSet,
-    validation: EvalSet) {
+    worker: WorkerContext)(training: EvalSet, validation: EvalSet) {
   import trainer.collectives
+  import trainer.input.{attempt, plan, shape}
 
+  val size = new ModelSizeMonitor(trainer.input, native)
   private val custom =
-    context.plan.gradients.map(new CustomObjective(_, native, training.targets, context))
-  private val earlierTrees = native.iterations * context.shape.outputs
-  private var rate = context.plan.settings(Keys.LearningRate)
+    plan.gradients.map(new CustomObjective(_, native, training.targets, trainer.input))
+  private val earlierTrees = native.iterations * shape.outputs
+  private var rate = plan.settings(Keys.LearningRate)
   def workers: Int = worker.communicator.size
 
   def droppedTrees: TreeEdits.DroppedTrees =
@@ -57,14 +54,14 @@ private[training] final class DistributedBooster(
 
   private def measuring(data: EvalSet): () => Seq[Double] = {
     def own = data.index.fold(new Array[Double](native.metricNames.size))(native.metrics)
-    def outputs = data.index.fold(Array.fill(context.shape.outputs)(Array.empty[Double]))(
+    def outputs = data.index.fold(Array.fill(shape.outputs)(Array.empty[Double]))(
       native.outputs(_, data.targets.rows))
-    val measure = if (splitsRows) {
+    val measure = if (attempt.partitioning.splitsRows) {
       val metrics = new DistributedMetrics(
         worker.communicator,
         native.metricNames,
         data.targets,
-        context.plan.objective)
+        plan.objective)
       () => metrics.of(own, () => outputs, data.scores.map(own => () => own.read())).toVector
     } else {
       // Each has all rows, but with other threads it may round otherwise.

@@ -1,35 +1,30 @@
 package lightgbm_spark.training.worker
 
-import lightgbm_spark.cluster.ModelSizeLimit
+import lightgbm_spark.backend.TrainerInput
 import lightgbm_spark.config.Keys
-import lightgbm_spark.data.binning.Bins
 import lightgbm_spark.loader.binding.NativeBooster
 import lightgbm_spark.util.refuse
 
 /**
  * Ends a fit whose model is going to be too large, as soon as that shows. The settings give only an
  * upper bound, since trees may stay small, so the trees are measured as they come.
- *
- * @param earlierBytes of the trees that the booster was given to go on from
  */
-private[training] final class ModelSizeMonitor(
-    context: TrainingContext,
-    bins: Bins,
-    booster: NativeBooster,
-    limit: ModelSizeLimit,
-    earlierBytes: Long) {
+private[training] final class ModelSizeMonitor(input: TrainerInput, booster: NativeBooster) {
+  import input.attempt.{bins, earlierModel}
+
+  private val limit = input.executor.modelLimit
   private val maxBytes = limit.bytes
 
   /** No leaf takes more, with its split's set of categories as text. */
   private val leafBytes = 200 + bins.largestCategory.fold(0L)(_._2 / 16 + 400L)
   private val roundBytes =
-    context.shape.outputs * (context.plan.settings(Keys.NumLeaves) * leafBytes + 400)
+    input.shape.outputs * (input.plan.settings(Keys.NumLeaves) * leafBytes + 400)
   private lazy val ofNoTree = booster.textBytes(booster.iterations)
 
   // Measuring takes time, so it is done about 64 times on the way to the limit.
   private val stride = (maxBytes / 64 / roundBytes max 1 min Int.MaxValue.toLong).toInt
   private var measured = booster.iterations
-  private var bytes = earlierBytes
+  private var bytes = earlierModel.fold(0L)(_.bytes.length.toLong)
 
   def check(roundsLeft: Int): Unit = if (booster.iterations - measured >= stride) {
     val latest = booster.textBytes(booster.iterations - 1) - ofNoTree
@@ -38,7 +33,7 @@ private[training] final class ModelSizeMonitor(
     val expected = ofNoTree + bytes + roundsLeft * latest
     // Until a quarter of the limit is taken, or with early stopping, it may yet come out smaller.
     val isCertain =
-      ofNoTree + bytes > maxBytes || bytes > maxBytes / 4 && context.plan.patience.isEmpty
+      ofNoTree + bytes > maxBytes || bytes > maxBytes / 4 && input.plan.patience.isEmpty
     if (expected > maxBytes && isCertain)
       refuse(
         s"After $measured iterations the model has ${bytes >> 20} MiB. It would grow to about " +
@@ -54,7 +49,7 @@ private[training] final class ModelSizeMonitor(
 
   private def blame =
     bins.largestCategory.filter(_._2 > (1 << 16)).fold("") { case (column, code) =>
-      s" The categorical ${context.plan.slots.describe(column)} has codes up to $code, and each of its " +
+      s" The categorical ${input.plan.slots.describe(column)} has codes up to $code, and each of its " +
         "splits has a bit for every number up to that. As a string column it would take less."
     }
 }

@@ -1,8 +1,9 @@
 package lightgbm_spark.training.worker
 
-import lightgbm_spark.backend.Backend
+import lightgbm_spark.backend.{Backend, Workload}
 import lightgbm_spark.config.{Key, Parallelism}
 import lightgbm_spark.config.Keys._
+import lightgbm_spark.data.binning.Bins
 import lightgbm_spark.data.block.RowSample
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.Utf8Text
@@ -16,6 +17,7 @@ private[lightgbm_spark] final case class TrainingContext(
     backend: Backend,
     delegation: Option[Delegation] = None) {
   def binSample: RowSample = RowSample.forBins(plan, shape)
+  def workload(bins: Bins): Workload = Workload(plan, shape, bins.features.toSeq)
   def rawSample: Option[RowSample] = backend.rawSample(plan, shape)
 
   /** Two fits of the same rows have the same bins and the same `rawSample` if this is equal. */
@@ -26,11 +28,8 @@ private[lightgbm_spark] final case class TrainingContext(
       if (!settings(FeaturePreFilter)) Nil
       else if (settings(MinDataInLeaf) > 1) Seq(MinDataInLeaf)
       else Seq(MinDataInLeaf, MinSumHessianInLeaf, PathSmooth)
-    (
-      backend,
-      binSample,
-      plan.slots.categorical,
-      (TrainingContext.BinKeys ++ leafLimits).map(settings.text))
+    val values = (TrainingContext.BinKeys ++ leafLimits).map(settings.text)
+    (backend, binSample, plan.slots.categorical, values)
   }
 
   def measuresTraining: Boolean = plan.settings(TrainingMetric)
@@ -48,15 +47,8 @@ private[lightgbm_spark] final case class TrainingContext(
       .filter(setting => setting.isExplicit && !TrainingContext.ExecutionKeys(setting.key))
       .map(setting => s"${setting.key}=${setting.value}")
     val isVoting = plan.distribution.parallelism.contains(Parallelism.Voting)
-    val facts = Seq[Any](
-      backend.name,
-      plan.objective,
-      isVoting,
-      checksum,
-      shape.trainingRows,
-      shape.validationRows,
-      shape.width,
-      shape.outputs)
+    val facts = Seq[Any](backend.name, plan.objective, isVoting, checksum) ++
+      Seq[Any](shape.trainingRows, shape.validationRows, shape.width, shape.outputs)
     val scores = plan.columns.initScore.map(_ => "initial scores")
     import plan.slots.{categorical, names}
     val code = (plan.gradients ++ delegation.map(_.delegate)).map(own =>

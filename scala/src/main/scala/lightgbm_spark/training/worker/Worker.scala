@@ -1,10 +1,9 @@
 package lightgbm_spark.training.worker
 
 import lightgbm_spark.WorkerReport
-import lightgbm_spark.backend.{AttemptInput, ScoreCheck, TrainerInput}
+import lightgbm_spark.backend.{AttemptInput, ScoreCheck, TrainerInput, Workload}
 import lightgbm_spark.checkpoint.{Checkpoint, Round}
 import lightgbm_spark.cluster.{ExecutorEnv, Location, NativeMemory}
-import lightgbm_spark.data.binning.FeatureBins
 import lightgbm_spark.data.block.{Block, SampledRows}
 import lightgbm_spark.data.partition.Partitioning
 import lightgbm_spark.loader.binding.NativeBooster
@@ -42,7 +41,7 @@ private[training] final class Worker(
   def train(sample: Seq[SampledRows], blocks: Iterator[Block]): WorkerResult = {
     checkMemory()
     val booster = stopwatch.time("load") {
-      def load = WorkerData.load(context, attempt, trainer, worker, owned)(sample, blocks)
+      def load = WorkerData.load(trainer, worker)(sample, blocks)
       createBooster(callbacks.fold(load)(_.aroundLoading(load)))
     }
     val rounds = stopwatch.time("boost") {
@@ -63,7 +62,7 @@ private[training] final class Worker(
   private def checkMemory(): Unit = {
     val share = shape.copy(rows(isValidation = false), rows(isValidation = true))
     val held = partitioning.columns(rank).fold(bins.features)(_.map(bins.features))
-    val bytes = backend.memoryNeeded(plan, share, held.toSeq.filter(_ != FeatureBins.Unused))
+    val bytes = backend.memoryNeeded(Workload(plan, share, held.toSeq))
     NativeMemory.checkWorker(bytes, executor.share.workers).foreach(worker.sendToDriver)
   }
 
@@ -88,14 +87,7 @@ private[training] final class Worker(
     val shifts = partitioning.splitsRows && ShiftedScores.areNeeded(plan)
     def shifted(rows: Option[DatasetFiller]) =
       if (shifts) rows.map(new ShiftedScores(native, _, plan)) else None
-    val earlierBytes = earlierModel.fold(0L)(_.bytes.length.toLong)
-    new DistributedBooster(
-      native,
-      trainer,
-      worker,
-      context,
-      new ModelSizeMonitor(context, bins, native, executor.modelLimit, earlierBytes),
-      partitioning.splitsRows,
+    new DistributedBooster(native, trainer, worker)(
       EvalSet(Some(trainingIndex), training.targets, shifted(when(measuresTraining)(training))),
       EvalSet(validationIndex, validation.fold(Targets.Empty)(_.targets), shifted(validation))
     )

@@ -1,11 +1,11 @@
 package lightgbm_spark.training.worker
 
-import lightgbm_spark.backend.{AttemptInput, Trainer}
+import lightgbm_spark.backend.Trainer
 import lightgbm_spark.data.block.{Block, SampledRows}
 import lightgbm_spark.metrics.Targets
 import lightgbm_spark.plan.TrainingPlan
 import lightgbm_spark.scheduling.WorkerContext
-import lightgbm_spark.util.{Resources, when}
+import lightgbm_spark.util.when
 
 /** A worker's Datasets, filled. It has none for validation if no such row fell to it. */
 private[training] final case class WorkerData(
@@ -13,13 +13,10 @@ private[training] final case class WorkerData(
     validation: Option[DatasetFiller])
 
 private[training] object WorkerData {
-  def load(
-      context: TrainingContext,
-      attempt: AttemptInput,
-      trainer: Trainer,
-      worker: WorkerContext,
-      owned: Resources)(sample: Seq[SampledRows], blocks: Iterator[Block]): WorkerData = {
-    import context.plan
+  def load(trainer: Trainer, worker: WorkerContext)(
+      sample: Seq[SampledRows],
+      blocks: Iterator[Block]): WorkerData = {
+    import trainer.input.{attempt, owned, plan}
     def rows(isValidation: Boolean) =
       attempt.partitioning.rows(worker.communicator.rank, isValidation)
     val training = owned.add(trainer.trainingDataset(rows(isValidation = false), sample))
@@ -31,7 +28,7 @@ private[training] object WorkerData {
     val isResumed = attempt.earlierModel.nonEmpty
     val hasScores = plan.columns.initScore.nonEmpty || isResumed
     val fillers =
-      (training +: validation.toSeq).map(new DatasetFiller(_, trainer, context, hasScores))
+      (training +: validation.toSeq).map(new DatasetFiller(_, trainer, hasScores))
     blocks.foreach { block =>
       worker.heartbeat()
       fillers(if (block.isValidation) 1 else 0).add(block)
