@@ -11,7 +11,8 @@ Auc::Auc(ContextPtr context, const LightGBM::Metadata& metadata, int rows)
       weights_(context_, "AUC"),
       sorted_weights_(context_, "AUC"),
       sorted_scores_(context_, "AUC") {
-  // Beside 28 bytes a row, some for the sort, and as much again for what the learner still needs.
+  // AUC takes 28 bytes a row and some scratch space for the sort. Requiring 64 leaves as much again
+  // for the learner.
   if (context_->kernels->FreeBytes() / 64 < static_cast<size_t>(rows)) return;
   std::vector<float> weights(rows);
   double positives = 0, negatives = 0;
@@ -23,7 +24,7 @@ Auc::Auc(ContextPtr context, const LightGBM::Metadata& metadata, int rows)
     weights[row] = is_positive ? weight : -weight;
   }
   if (!(positives > 0 && negatives > 0)) return;
-  // Twice a side's sum still fits into 63 bits.
+  // The scales are chosen so that twice the total weight of a class still fits into 63 bits.
   positive_scale_ = std::ldexp(1.0, 60 - std::ilogb(positives));
   negative_scale_ = std::ldexp(1.0, 60 - std::ilogb(negatives));
   weights_.Assign(weights);

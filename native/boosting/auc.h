@@ -1,4 +1,4 @@
-// The area under the ROC curve of scores that are on the device.
+// Computes the area under the ROC curve from scores that are on the device.
 #pragma once
 
 #include <LightGBM/dataset.h>
@@ -13,7 +13,7 @@ class Auc {
  public:
   Auc(ContextPtr context, const LightGBM::Metadata& metadata, int rows);
 
-  // Nothing if a weight is below 0, if either side has no weight, or if the device has no room.
+  // Returns nothing if a weight is negative, a class has no weight, or the device has no room.
   std::optional<double> Of(const double* scores);
 
  private:

@@ -11,7 +11,7 @@ namespace lightgbm_spark {
 namespace {
 
 constexpr char kPurpose[] = "the bins of the rows";
-// Of a Dataset, the cells that are staged at once, and the rows of one thread's piece of a column.
+// A Dataset is copied kStagedCells bins at a time, and a thread reads kPieceRows rows of a column.
 constexpr int kStagedCells = 1 << 23;
 constexpr int kPieceRows = 1 << 14;
 
@@ -34,8 +34,9 @@ Layout LayoutOf(const LightGBM::Dataset& dataset, const Communicator& communicat
   return Layout(std::move(features));
 }
 
-// The usual storage, a dense column of four or eight bits a row, which needs no call for each cell.
-// It has 0 for the commonest bin, and the others from 1 on.
+// A fast path for LightGBM's usual storage, a dense column of four or eight bits a row, which is
+// read without an iterator. Returns false for any other storage. LightGBM stores the commonest bin
+// as 0, and unless that is bin 0, it adds 1 to the other bins.
 bool ReadDensePiece(const LightGBM::Dataset& dataset, const Feature& feature, int first_row,
                     int rows, uint8_t* out) {
   const int group = dataset.Feature2Group(feature.inner);

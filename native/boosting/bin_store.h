@@ -1,4 +1,5 @@
-// A booster's device, and the bins of its data sets on it.
+// BinStore opens a booster's device and keeps the binned rows of its Datasets there. The bins are
+// either pushed by Spark in blocks, or copied out of LightGBM's Dataset.
 #pragma once
 
 #include <LightGBM/dataset.h>
@@ -11,7 +12,7 @@
 
 namespace lightgbm_spark {
 
-// Every held cell of a Dataset as its own bin, however LightGBM would store or bundle it.
+// The bins of one Dataset's held features, dense and unbundled however LightGBM would store them.
 struct DeviceRows {
   DeviceRows(const ContextPtr& context, const Layout& layout, int count);
 
@@ -21,7 +22,8 @@ struct DeviceRows {
   Buffer<uint8_t> bytes;
 };
 
-// Both have the columns that this worker holds, in their order, and count them from 0.
+// DenseBins and SparseBins are blocks of rows to push. Both contain only the columns that this
+// worker holds, in their original order and numbered from 0.
 struct DenseBins {
   const uint8_t* bytes;
   const int* starts;  // See PlaceColumns.
@@ -41,11 +43,11 @@ class BinStore {
   // The memory that the bins of all Datasets take on the device.
   int64_t bytes() const { return bytes_; }
 
-  // These take the place of the cells in the Dataset, which then needs to hold none.
+  // Stores the bins of a block of rows. They replace the Dataset's own, so it need not hold any.
   void Push(const LightGBM::Dataset& dataset, int first_row, int rows, DenseBins bins);
   void Push(const LightGBM::Dataset& dataset, int first_row, int rows, SparseBins bins);
 
-  // Those that were pushed, or else a copy of the Dataset's own.
+  // Returns the bins that were pushed for this Dataset, or else a copy of the Dataset's own.
   std::shared_ptr<const DeviceRows> RowsOf(const LightGBM::Dataset& dataset);
 
  private:

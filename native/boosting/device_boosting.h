@@ -1,5 +1,5 @@
-// LightGBM's GBDT, DART or RF with its scores, gradients and bags on the device. The base class
-// still decides what a round does; only the parts that it does it with are exchanged.
+// Runs LightGBM's GBDT, DART or RF with the scores, gradients and bags on the device. The base
+// class still drives each round. This class replaces its score updaters, objective and sampler.
 #pragma once
 
 #include <LightGBM/sample_strategy.h>
@@ -17,7 +17,8 @@
 
 namespace lightgbm_spark {
 
-// Tells LightGBM that every row is in the bag, and us when the gradients are ready for a draw.
+// Stands in for LightGBM's sampler. It reports that every row is in the bag, and calls `draw` when
+// the gradients are ready, so that the real bag is drawn on the device.
 class BagHook final : public LightGBM::SampleStrategy {
  public:
   BagHook(int rows, std::function<void()> draw) : draw_(std::move(draw)) {
@@ -85,7 +86,7 @@ class DeviceBoosting final : public Base {
     try {
       is_finished = Base::TrainOneIter(gradients, hessians);
     } catch (...) {
-      // Part of the round is in the scores or among the trees.
+      // The scores or the trees may hold part of the failed round, so training cannot continue.
       is_broken_ = true;
       scores().is_in_round = false;
       throw;
@@ -93,7 +94,8 @@ class DeviceBoosting final : public Base {
     scores().is_in_round = false;
     CountAllRowsInConstantTrees();
     if constexpr (kIsForest) AverageInConstantTrees();
-    // Not LightGBM's iteration, which stands still after a draw of features that cannot split.
+    // Random draws use this counter, because LightGBM's iteration does not advance when the sampled
+    // features cannot split.
     ++rounds_;
     return is_finished;
   }
@@ -151,7 +153,7 @@ class DeviceBoosting final : public Base {
     // DART drops its trees when it is asked for the scores.
     int64_t count;
     this->GetTrainingScore(&count);
-    // The gradients of rank_xendcg draw from generators, which must keep in step.
+    // A replayed round needs no gradients. But rank_xendcg's random generators must still advance.
     if (learner().IsReplaying() && this->config_->objective != "rank_xendcg") return;
     Gradients& gradients = learner().gradients();
     if (gradients.HasKernels()) return gradients.Compute(scores().on_device());
@@ -175,14 +177,14 @@ class DeviceBoosting final : public Base {
     return objective_.get();
   }
 
-  // The objective keeps the parameters that made it, whatever has been reset since.
+  // Uses the parameters that the objective was created with, even if some have been reset since.
   void ConfigureGradients() {
     learner().gradients().Configure(objective_->config(), objective_->takes_root());
     label_version_ = learner().label_version();
   }
 
   // LightGBM would clear 16 bytes on the host for each row and class, which takes longer than a
-  // hundred small trees do. So the arrays get their addresses now, and their pages if they are
+  // hundred small trees do. So the arrays are only reserved, and take up pages only if they are
   // used.
   void InitWithEmptyArrays(const LightGBM::Config* config, const LightGBM::Dataset* dataset,
                            const Metrics& metrics) {
@@ -199,7 +201,7 @@ class DeviceBoosting final : public Base {
     this->hessians_pointer_ = this->hessians_.data();
   }
 
-  // LightGBM gives such a tree the rows of this worker.
+  // LightGBM gives a single-leaf tree only this worker's row count, so this sets the global count.
   void CountAllRowsInConstantTrees() {
     if (learner().all_rows() == this->num_data_) return;
     for (int back = 1; back <= this->num_tree_per_iteration_; ++back) {

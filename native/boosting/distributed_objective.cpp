@@ -9,8 +9,9 @@
 namespace lightgbm_spark {
 namespace {
 
-// LightGBM's classifiers count their classes over its network. It is up for no longer than that,
-// since LightGBM would also average the initial scores over it, and so round them.
+// Sets up LightGBM's network for one scope, since its classification objectives count the classes
+// over it. If the network stayed up, LightGBM would also average the initial scores over it, and so
+// round them.
 class BorrowedNetwork {
  public:
   explicit BorrowedNetwork(const Communicator& communicator) : is_up_(communicator.SplitsRows()) {
@@ -35,7 +36,8 @@ double LogOdds(double share) {
 }  // namespace
 
 void DistributedObjective::Init(const LightGBM::Metadata& metadata, int rows) {
-  // rank_xendcg seeds each query with this plus the query's number.
+  // rank_xendcg seeds each query with objective_seed plus the query's index, so the seed is shifted
+  // by the number of queries on earlier workers.
   LightGBM::Config config = config_;
   config.objective_seed = static_cast<int>(static_cast<unsigned>(config.objective_seed) +
                                            communicator_.SpanOf(metadata.num_queries()).before);
@@ -109,7 +111,7 @@ QuantileRule DistributedObjective::ChooseQuantileRule() const {
     for (int row = 0; row < rows_; ++row)
       total[0] += std::fabs(is_relative ? rows.RelativeWeight(row) : rows.Weight(row));
   });
-  // All weights together stay below 2^62.
+  // The unit is chosen so that the sum of all weights stays below 2^62.
   return {alpha, total[0] > 0 ? std::ldexp(1.0, 61 - std::ilogb(total[0])) : 1, is_relative};
 }
 

@@ -1,5 +1,5 @@
-// LightGBM's objective, with all that it derives from its own rows derived from those of all
-// workers, and to the same bits for any number of workers and threads.
+// Wraps LightGBM's objective so that its statistics, such as the initial score, come from the rows
+// of all workers. They have the same bits for any number of workers and threads.
 #pragma once
 
 #include <LightGBM/objective_function.h>
@@ -29,9 +29,9 @@ class DistributedObjective final : public LightGBM::ObjectiveFunction {
 
   const LightGBM::Config& config() const { return config_; }
   bool takes_root() const { return !roots_.empty(); }
-  // For objectives such as L1, which set each leaf to a quantile of its residuals.
+  // Returns the rule for objectives such as L1, which set each leaf to a quantile of its residuals.
   QuantileRule quantile() const { return quantile_; }
-  // What ConvertOutput does, for the device.
+  // Returns the equivalent of ConvertOutput that the device can run.
   Link link() const;
 
   void GetGradients(const double* scores, float* g, float* h) const override {
@@ -50,7 +50,7 @@ class DistributedObjective final : public LightGBM::ObjectiveFunction {
   int NumPredictOneRow() const override { return own_->NumPredictOneRow(); }
   bool NeedAccuratePrediction() const override { return own_->NeedAccuratePrediction(); }
 
-  // While this holds, LightGBM sizes its arrays for no class at all.
+  // While this is true, the objective reports 0 classes, so LightGBM allocates no per-row arrays.
   bool hides_classes = false;
 
  private:
@@ -64,7 +64,7 @@ class DistributedObjective final : public LightGBM::ObjectiveFunction {
   std::unique_ptr<LightGBM::ObjectiveFunction> own_;
   int rows_ = 0, positives_ = 0;
   const float *labels_ = nullptr, *weights_ = nullptr;
-  std::vector<float> roots_;  // Of the labels, under reg_sqrt.
+  std::vector<float> roots_;  // The square roots of the labels, under reg_sqrt.
   QuantileRule quantile_{};
 };
 

@@ -32,7 +32,7 @@ std::optional<RegressionGradients> RegressionOf(const LightGBM::Config& config) 
   return RegressionGradients{{}, found->second.first, found->second.second};
 }
 
-// What lambdarank keeps beside the queries.
+// The device arrays that lambdarank needs in addition to the queries.
 struct RankingBuffers {
   RankingBuffers(const ContextPtr& context, const DeviceLabels& labels,
                  const std::vector<double>& gains, int truncation)

@@ -1,4 +1,4 @@
-// The gradients of all rows and classes, on the device.
+// Computes and holds the gradients of all rows and classes on the device.
 #pragma once
 
 #include <LightGBM/config.h>

@@ -1,8 +1,9 @@
-// What the learner has answered LightGBM, in order: the splits of each tree, and any new values of
-// its leaves. A resumed fit runs the same rounds again with these answers, and grows nothing. So
-// scores, DART's weights and every generator come back to the bit, with no access to any of them.
+// The journal records each result that the learner returns to LightGBM, in order: the splits of
+// each tree, and any renewed values of its leaves. A resumed fit repeats the same rounds with these
+// results instead of growing trees. That restores the scores, DART's weights and every random
+// generator bit for bit, without access to LightGBM's private state.
 //
-// Checkpoints hold journals, so later releases must read this layout.
+// Checkpoints hold journals, so later releases must be able to read this format.
 #pragma once
 
 #include <stdexcept>
@@ -17,11 +18,11 @@ class Journal {
 
   explicit Journal(std::vector<double> earlier) : numbers_(std::move(earlier)) {}
 
-  // Each entry is its length and then its numbers.
+  // Each entry is stored as its length followed by its numbers.
   const std::vector<double>& numbers() const { return numbers_; }
   bool IsReplaying() const { return next_ < numbers_.size(); }
 
-  // The next entry, or else what `compute` gives, which becomes one.
+  // Returns the next recorded entry. If none is left, it calls `compute` and records the result.
   template <class Compute>
   Entry Answer(Compute compute) {
     if (!IsReplaying()) {

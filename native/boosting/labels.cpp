@@ -8,8 +8,8 @@
 namespace lightgbm_spark {
 namespace {
 
-// LightGBM does not tell a booster when a field of its Dataset is set, so c_api/dataset_fields.cpp
-// does.
+// This set lists every live DeviceLabels. LightGBM does not tell a booster when a field of its
+// Dataset is set, so c_api/dataset_fields.cpp notifies them through MarkChanged.
 std::mutex copies_lock;
 std::set<DeviceLabels*> copies;
 

@@ -19,7 +19,7 @@ class DeviceLabels {
 
   // Tells the copies of this Dataset's fields that they are out of date.
   static void MarkChanged(const LightGBM::Dataset* dataset);
-  // Grows with every change, so that whatever was derived from the fields can be made anew.
+  // The version increases with every change, so that values derived from the fields can be rebuilt.
   int version() const { return version_; }
 
   const LightGBM::Metadata& metadata() const { return dataset_.metadata(); }
@@ -28,7 +28,7 @@ class DeviceLabels {
   QueryView queries();
 
   int LongestQuery() const;
-  // For each query, 1 over the DCG of its best `positions` rows, or 0 if none of them has a gain.
+  // Returns for each query 1 over the DCG of its best `positions` rows, or 0 if that DCG is 0.
   std::vector<double> InverseBestDcg(const std::vector<double>& gains, int positions) const;
 
  private:

@@ -8,7 +8,8 @@ namespace lightgbm_spark {
 namespace {
 
 constexpr char kPurpose[] = "the metrics";
-// Ranking a query takes the square of its rows. NDCG allows no longer one, but MAP does.
+// Ranking a query takes quadratic time, so longer queries are left to the host. LightGBM refuses
+// them for NDCG, but allows them for MAP.
 constexpr int kLongestQuery = 10000;
 
 }  // namespace
@@ -97,7 +98,7 @@ std::vector<double> DeviceMetrics::OfQueries(const std::vector<std::string>& nam
   return values;
 }
 
-// In three steps of ever fewer sums, of which the last is on the host.
+// Sums the terms in three stages of ever fewer partial sums. The last stage runs on the host.
 template <class Terms>
 WeightedSum DeviceMetrics::Sum(int64_t count, const Terms& terms) {
   const int64_t many = Min<int64_t>(count, 1 << 17), few = DivideUp(many, 64);

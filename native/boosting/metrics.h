@@ -13,7 +13,7 @@
 
 namespace lightgbm_spark {
 
-// It is valid for one version of the labels.
+// An instance is valid for one version of the labels, and must be replaced when they change.
 class DeviceMetrics {
  public:
   // `config` is the one with which LightGBM made its own metrics.
@@ -21,7 +21,7 @@ class DeviceMetrics {
 
   int version() const { return version_; }
 
-  // The values of one of LightGBM's metrics, by the names that it gives them, such as ndcg@1 and
+  // Returns the values of one LightGBM metric, given the names that it reports, such as ndcg@1 and
   // ndcg@3. Returns nothing for a metric that must be left to LightGBM's code on the host.
   std::optional<std::vector<double>> Of(const std::vector<std::string>& names, const double* scores,
                                         std::optional<Link> link);

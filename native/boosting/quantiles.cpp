@@ -9,7 +9,7 @@ namespace {
 constexpr char kPurpose[] = "the quantiles of the leaves";
 constexpr int64_t kMaxCounts = 1 << 18;
 
-// Takes in the findings of a worker with later rows.
+// Merges in the result of a worker that holds later rows.
 void Merge(const Selection& later, Selection* into) {
   into->key_below = std::max(into->key_below, later.key_below);
   into->highest_key = std::max(into->highest_key, later.highest_key);

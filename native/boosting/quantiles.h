@@ -13,9 +13,9 @@ class Quantiles {
  public:
   explicit Quantiles(const ContextPtr& context);
 
-  // Of all rows together.
+  // Returns the quantile over all rows.
   double OfAll(const Residuals& residuals);
-  // Of the rows in the bag that reach each of a tree's leaves.
+  // Returns, for each leaf of a tree, the quantile over the in-bag rows that reach it.
   std::vector<double> OfLeaves(const Residuals& residuals, const TreeWalk& walk, Bag bag,
                                int leaves);
 

@@ -5,7 +5,7 @@
 namespace lightgbm_spark {
 namespace {
 
-// The highest importance that `count` rows reach, found two bits at a time.
+// Returns the highest importance that at least `count` rows reach, finding two bits in each pass.
 uint32_t ImportanceOfTop(const Context& context, GradientView view, int64_t count) {
   uint32_t level = 0;
   for (int shift = 30; shift >= 0; shift -= 2) {

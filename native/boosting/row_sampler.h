@@ -14,8 +14,8 @@ class RowSampler {
   RowSampler(const ContextPtr& context, Span rows)
       : context_(context), rows_(rows), left_out_(context, "the bag") {}
 
-  // GOSS also scales the gradients of the rows that it draws. Only an objective with classes lets
-  // positive and negative rows be bagged apart.
+  // Draws the bag of one round. GOSS also scales up the gradients of the rows that it samples.
+  // Balanced bagging applies only if the objective reports positive rows (`has_positives`).
   Bag Draw(const LightGBM::Config& config, int round, bool has_positives,
            const Gradients& gradients);
 

@@ -17,7 +17,7 @@ DeviceScores::DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, in
   score_ = std::move(host->*&DeviceScores::score_);
   if (score_.empty()) context_->kernels->Zero(scores_.data(), scores_.capacity() * sizeof(double));
   scores_.Write(0, score_.data(), score_.size());
-  // LightGBM takes the address before a Fetch.
+  // LightGBM keeps the array's address from before a Fetch, so the array must never be reallocated.
   score_.reserve(scores_.capacity());
   if (context_->communicator.SplitsColumns()) router_.emplace(context_, bins());
 }

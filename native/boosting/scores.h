@@ -1,4 +1,4 @@
-// The scores of a data set on the device, behind the interface by which LightGBM updates them.
+// Keeps the raw scores of a data set on the device, behind LightGBM's ScoreUpdater interface.
 #pragma once
 
 #include <LightGBM/dataset.h>
@@ -16,16 +16,16 @@ namespace lightgbm_spark {
 
 class DeviceScores final : public LightGBM::ScoreUpdater {
  public:
-  // Takes the scores that `host` has reached, and its memory for them. With none they are 0.
+  // Takes over the scores of `host` and their memory. If `host` has none, the scores start at 0.
   DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, int classes,
                LightGBM::ScoreUpdater* host, std::shared_ptr<DeviceLabels> labels);
 
   BinView bins() const { return rows_->view(); }
   const double* on_device() const { return scores_.data(); }
 
-  // Null unless the columns are split.
+  // Returns null unless the columns are split.
   RowRouter* router() { return router_ ? &*router_ : nullptr; }
-  // Names the tree at whose leaves the router's rows are, which spares a second exchange for it.
+  // Notes that the router's rows are already at this tree's leaves, so Walk need not route them.
   void SetRouted(const LightGBM::Tree* tree) { routed_ = tree; }
   TreeWalk Walk(const LightGBM::Tree& tree);
 
@@ -37,13 +37,13 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
   }
   void AddScore(const LightGBM::Tree*, const int*, int, int) override;
 
-  // Within a round LightGBM asks for the scores of every tree, and only passes the pointer on. So
-  // then it gets the host's copy as it is, and whoever does read it calls Fetch first.
+  // Within a round LightGBM asks for the scores for every tree, but only passes the pointer on. So
+  // it then gets the host's copy, which may be stale, and code that reads it must call Fetch first.
   const double* score() const override { return is_in_round ? score_.data() : Fetch(); }
   const double* Fetch() const;
   bool is_in_round = false;
 
-  // See DeviceMetrics. `link` is nothing for a custom objective.
+  // Computes a metric with DeviceMetrics::Of. `link` is empty for a custom objective.
   std::optional<std::vector<double>> Measure(const std::vector<std::string>& names,
                                              const LightGBM::Config& config,
                                              std::optional<Link> link) const;

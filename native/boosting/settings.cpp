@@ -37,7 +37,7 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
     throw std::invalid_argument(std::string("The CUDA Tree Learner does not support ") + name +
                                 ". Leave it at its default, or set device_type=cpu.");
   }
-  // LightGBM's own check of these is not there for parameters that are reset during training.
+  // LightGBM checks the GOSS parameters too, but not when they are reset during training.
   const bool has_shares =
       config.top_rate > 0 && config.other_rate > 0 && config.top_rate + config.other_rate <= 1;
   const bool has_bags = config.bagging_freq > 0 && config.bagging_fraction < 1;
@@ -48,8 +48,9 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
   }
 }
 
-// A row may take 1.25 bytes for each cell and 64 for each class. Beside its bins it has a score and
-// a gradient for each class, a label, a weight, two places in the order, a flag and a leaf.
+// Returns what is left of a row's memory budget, which is 1.25 bytes for each feature and 64 for
+// each class. Beside its bins, a row has a score and a gradient for each class, a label, a weight,
+// an entry in each of the two row orders, a bag flag and a leaf index.
 static double SpareRowBytes(const LightGBM::Config& config, const Layout& layout) {
   const int of_queries = config.objective == "lambdarank" ? 16 : 0;
   const int of_auc = config.is_provide_training_metric ? 28 : 0;

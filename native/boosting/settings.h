@@ -1,4 +1,4 @@
-// From LightGBM's parameters to the learner's.
+// Checks LightGBM's parameters and translates them into the learner's settings.
 #pragma once
 
 #include <LightGBM/config.h>

@@ -39,7 +39,8 @@ void DeviceTreeLearner::ResetConfig(const LightGBM::Config* config) {
       config->gpu_device_id != config_.gpu_device_id) {
     throw std::invalid_argument("device_type and gpu_device_id cannot change during training.");
   }
-  // A schedule changes the learning rate in every round, and nothing here is built from it.
+  // A new learning rate alone keeps the grower, which does not use it. A schedule changes the rate
+  // in every round.
   config_.learning_rate = config->learning_rate;
   if (config_.ToString() != config->ToString()) grower_.reset();
   config_ = *config;
@@ -60,7 +61,7 @@ LightGBM::Tree* DeviceTreeLearner::Train(const float* host_gradients, const floa
 }
 
 Journal::Entry DeviceTreeLearner::Grow(const float* host_gradients) {
-  // Its pool is sized by the memory that is free, so it is made last.
+  // The grower sizes its histogram pool by the free memory, so it is created last.
   if (!grower_)
     grower_.emplace(context_, *layout_, scores_->bins(), scores_->router(),
                     TreeSettingsOf(config_, *layout_, worker_.wave_width));
@@ -89,7 +90,8 @@ void DeviceTreeLearner::RenewTreeOutput(LightGBM::Tree* tree,
   if (!objective || !objective->IsRenewTreeOutput()) return;
   const Journal::Entry values = Answer([&] {
     const auto& own = dynamic_cast<const DistributedObjective&>(*objective);
-    // A random forest measures all residuals from its initial score, which a label of 0 reveals.
+    // A random forest measures all residuals from its initial score, which is minus the residual of
+    // a label of 0.
     const float zero = 0;
     const Residuals residuals = config_.boosting == "rf"
                                     ? ResidualsOf(own, nullptr, -residual(&zero, 0))

@@ -1,4 +1,5 @@
-// The CUDA Tree Learner as LightGBM sees it.
+// Implements LightGBM's TreeLearner interface with the CUDA learner. It owns the gradients, the row
+// sampler and the grower, and records or replays its results through the journal.
 #pragma once
 
 #include <LightGBM/objective_function.h>
@@ -27,11 +28,11 @@ class DeviceTreeLearner final : public LightGBM::TreeLearner {
   DeviceTreeLearner(const LightGBM::Config& config, Worker worker)
       : config_(config), worker_(std::move(worker)) {}
 
-  // Called by the boosting in device_boosting.h.
+  // DeviceBoosting calls the following methods.
   std::unique_ptr<DeviceScores> MoveToDevice(const LightGBM::Dataset& dataset,
                                              LightGBM::ScoreUpdater* host) const;
   void Attach(DeviceScores* training_scores) { scores_ = training_scores; }
-  // Grows whenever the user sets the labels, weights or queries of the training rows.
+  // The version increases whenever the user sets the training labels, weights or queries.
   int label_version() const { return labels_->version(); }
   double LabelQuantile(const DistributedObjective& objective) const;
   int all_rows() const { return rows_.all; }
@@ -41,7 +42,7 @@ class DeviceTreeLearner final : public LightGBM::TreeLearner {
   // `host_gradients` is the array into which Train will be given pointers.
   void StartRound(int round, bool has_positives, const float* host_gradients);
 
-  // Called by LightGBM.
+  // LightGBM calls the following methods.
   void Init(const LightGBM::Dataset* dataset, bool) override;
   void ResetConfig(const LightGBM::Config* config) override;
   LightGBM::Tree* Train(const float* host_gradients, const float*, bool) override;
@@ -50,7 +51,8 @@ class DeviceTreeLearner final : public LightGBM::TreeLearner {
   void ResetIsConstantHessian(bool) override {}
   void SetForcedSplit(const LightGBM::Json*) override {}
 
-  // LightGBM's bags, scores and refits, none of which reach this learner.
+  // These are never called: DeviceBoosting handles bags and scores, and refuses refits and a change
+  // of the Dataset.
   void ResetTrainingData(const LightGBM::Dataset*, bool) override { Unreachable(); }
   void SetBaggingData(const LightGBM::Dataset*, const int*, int) override { Unreachable(); }
   void AddPredictionToScore(const LightGBM::Tree*, double*) const override { Unreachable(); }

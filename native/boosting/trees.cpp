@@ -8,14 +8,15 @@ namespace {
 
 using LightGBM::Tree;
 
-// Tree has no accessors for these. A derived class may name them, and so point to them.
+// Tree has no accessors for these protected fields, but a derived class may form pointers to them.
 struct TreeFields : Tree {
   static constexpr auto kDecisions = &TreeFields::decision_type_;
   static constexpr auto kBitsetStarts = &TreeFields::cat_boundaries_inner_;
   static constexpr auto kBitsets = &TreeFields::cat_threshold_inner_;
 };
 
-// One split of an entry, before the bins of its categories. Any field is exact as a double.
+// The fields of one split in a journal entry. The bins of a categorical split follow them. A double
+// holds every field exactly.
 enum Field {
   kLeaf,
   kColumn,

@@ -1,4 +1,5 @@
-// Between the learner's trees and LightGBM's.
+// Converts trees: from the grower's form to a journal entry, from an entry to LightGBM's Tree, and
+// from that to the arrays that the device walks.
 #pragma once
 
 #include <LightGBM/dataset.h>
@@ -13,7 +14,7 @@
 
 namespace lightgbm_spark {
 
-// The value of the root, and then the splits in their order.
+// Encodes a tree as the value of the root, followed by the splits in their order.
 Journal::Entry Describe(const GrownTree& grown, const Layout& layout, double min_gain);
 
 std::unique_ptr<LightGBM::Tree> ToLightGBM(const Journal::Entry& entry,

@@ -1,4 +1,4 @@
-// What one worker of a Spark fit gives to its boosters, beyond LightGBM's parameters.
+// The state that one worker of a Spark fit gives to its boosters, beyond LightGBM's parameters.
 #pragma once
 
 #include <memory>
@@ -16,7 +16,7 @@ struct Worker {
   Communicator communicator;
   std::shared_ptr<BinStore> bins;
   std::shared_ptr<Journal> journal;
-  int wave_width = kMaxWaveWidth;  // How many nodes are opened at once. No width changes a tree.
+  int wave_width = kMaxWaveWidth;  // The most nodes in a wave. It never changes the trees.
 };
 
 }  // namespace lightgbm_spark

@@ -1,4 +1,4 @@
-// In place of LightGBM's src/boosting/boosting.cpp.
+// Replaces LightGBM's src/boosting/boosting.cpp, so that device_type=cuda creates a DeviceBoosting.
 #include <LightGBM/boosting.h>
 
 #include <fstream>
@@ -15,9 +15,9 @@
 namespace LightGBM {
 namespace {
 
-// DART reads a private flag, which it has never set, if its scores are asked for before the first
-// round, as a custom objective does. Its random draws would then depend on what the memory held.
-// An explicit instantiation may name a private member.
+// DART reads an uninitialised private flag if its scores are requested before the first round, as a
+// custom objective does. Its random draws would then depend on what the memory held. This code
+// clears the flag, using the rule that an explicit instantiation may name a private member.
 void MarkAsNotDropped(DART* dart);
 template <bool DART::* kHasDropped>
 struct DartsFlag {

@@ -1,5 +1,5 @@
-// The calls of the C API that set a field of a Dataset. The build renames LightGBM's own with the
-// prefix Host, so that these can also tell the device's copies of the change.
+// Wraps the C API functions that set a field of a Dataset, so that the field's copies on the device
+// are marked as out of date. The build renames LightGBM's own functions with the prefix Host.
 #include <LightGBM/c_api.h>
 
 #include <cstring>

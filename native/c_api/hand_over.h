@@ -1,5 +1,5 @@
-// LightGBM creates a booster through two factories, whose arguments we cannot extend. So the worker
-// reaches them through a thread-local, which is set only for the length of one call.
+// Passes a Worker to the two factories through which LightGBM creates a booster. Their arguments
+// cannot be extended, so it goes through a thread-local that is set only during one call.
 #pragma once
 
 #include "boosting/worker.h"
@@ -12,7 +12,7 @@ class HandOver {
   HandOver(const HandOver&) = delete;
   ~HandOver() { current_ = nullptr; }
 
-  // The worker that is being handed over, or a default one within a plain LGBM_BoosterCreate.
+  // Returns the worker being passed, or a default one within a plain LGBM_BoosterCreate.
   static Worker Take() { return current_ ? *current_ : Worker{}; }
 
  private:

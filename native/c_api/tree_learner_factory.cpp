@@ -1,4 +1,5 @@
-// In place of LightGBM's src/treelearner/tree_learner.cpp.
+// Replaces LightGBM's src/treelearner/tree_learner.cpp, so that device_type=cuda creates a
+// DeviceTreeLearner.
 #include <LightGBM/tree_learner.h>
 
 #include <stdexcept>
@@ -15,7 +16,7 @@ TreeLearner* TreeLearner::CreateTreeLearner(const std::string& split, const std:
                                             const Config* config, const bool) {
   if (device == "cuda")
     return new lightgbm_spark::DeviceTreeLearner(*config, lightgbm_spark::HandOver::Take());
-  // The loader looks for these words in order to tell that a library has no OpenCL.
+  // The JVM's library loader looks for this message to tell that a library has no OpenCL.
   if (device != "cpu")
     throw std::invalid_argument("GPU Tree Learner was not enabled in this build.");
 

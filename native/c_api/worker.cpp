@@ -24,7 +24,8 @@ int StatusOf(Call call) {
     call();
     return 0;
   } catch (const std::exception& error) {
-    // LGBM_SetLastError is inline, and here it would write to a buffer of this file's own.
+    // LGBM_SetLastError is inline, so here it would write to a buffer that LGBM_GetLastError never
+    // reads.
     constexpr size_t kErrorBytes = 512;
     std::snprintf(const_cast<char*>(LGBM_GetLastError()), kErrorBytes, "%s", error.what());
     return -1;

@@ -22,7 +22,8 @@ void Reduce(const char* from, char* into, int, int32_t size) {
   }
 }
 
-// The blocks of a collective, from the first unit of each and then the number of all.
+// The byte range of each worker's block in a collective. `bounds` holds the start of each block and
+// then the total, in units of `unit` bytes.
 struct Blocks {
   Blocks(const std::vector<int64_t>& bounds, int64_t unit) {
     if (bounds.back() * unit > std::numeric_limits<int32_t>::max()) {
@@ -80,7 +81,8 @@ void Communicator::Broadcast(int owner, std::vector<double>* values) const {
   AllgatherWords(values->data(), starts, values->data());
 }
 
-// Few words go to everyone in one exchange. Many take two, in which each worker reduces a share.
+// A small array, or any array between two workers, is sent to everyone in one allgather. Otherwise
+// each worker reduces a share in a reduce-scatter, and an allgather follows.
 void Communicator::AllreduceWords(void* words, int64_t count, Reducer reducer) const {
   constexpr int64_t kFewBytes = 1 << 14;
   const int64_t bytes = count * kWordBytes;

@@ -1,4 +1,6 @@
-// The workers of a fit, as one of them sees them. A worker by itself is a team of one.
+// Collective operations among the workers of a fit. In a row split (data parallel), each worker has
+// a range of the rows. In a column split (feature parallel), each has all rows of some columns. A
+// worker that trains alone has a communicator of size 1.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +19,7 @@ using ReduceScatterFunction = void (*)(char* in, int32_t in_size, int type_size,
 using AllgatherFunction = void (*)(char* in, int32_t in_size, const int32_t* starts,
                                    const int32_t* sizes, int blocks, char* out, int32_t out_size);
 
-// Where a worker's rows, or its queries, lie among those of all workers.
+// How many rows, or queries, the workers of lower rank hold, and how many all workers hold.
 struct Span {
   int before, all;
 };
@@ -27,7 +29,7 @@ struct Communicator {
   int size = 1, rank = 0;
   ReduceScatterFunction reduce_scatter = nullptr;
   AllgatherFunction allgather = nullptr;
-  const int* has_failed = nullptr;  // Set by a collective, which has no other way to say so.
+  const int* has_failed = nullptr;  // A collective sets this if it fails, since it returns nothing.
   // With a column split, which of the user's columns this worker holds. Otherwise empty.
   std::vector<uint8_t> held_columns;
 
@@ -35,7 +37,7 @@ struct Communicator {
   bool SplitsColumns() const { return size > 1 && !held_columns.empty(); }
   bool Holds(int column) const { return !SplitsColumns() || held_columns.at(column); }
 
-  // The values of all workers, by rank. Each gives equally many.
+  // Returns the values of all workers in the order of their ranks. Each must give equally many.
   template <class T>
   std::vector<T> Allgather(const std::vector<T>& own) const {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -45,7 +47,8 @@ struct Communicator {
     return all;
   }
 
-  // These three are over the workers that hold other rows, of which a column split has none.
+  // SpanOf, AllreduceSum and InRowOrder combine the rows of different workers. In a column split
+  // every worker has all rows, so they exchange nothing.
   Span SpanOf(int own) const;
   void AllreduceSum(std::vector<int64_t>* values) const;
   // Runs `step` on one worker after the other, each from the values that the one before it left.

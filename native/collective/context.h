@@ -1,4 +1,4 @@
-// What all parts of one booster share: its device, and its connection to the other workers.
+// The state that all parts of one booster share: its device and its communicator.
 #pragma once
 
 #include <memory>

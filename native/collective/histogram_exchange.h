@@ -1,5 +1,5 @@
-// Row split: the tree's features are shared out among the workers, and each receives the sums of
-// all rows for its own share alone, which it then searches.
+// Sums histograms over the workers of a row split. The tree's features are divided among the
+// workers. Each receives the sums for its own share only (a reduce-scatter), and searches those.
 #pragma once
 
 #include <vector>
@@ -16,7 +16,7 @@ class HistogramExchange {
   // Takes the mask of the tree's features, and returns that of this worker's share.
   const std::vector<uint8_t>& StartTree(const Layout& layout, const std::vector<uint8_t>& features);
 
-  // Afterwards the wave's histograms are of no use outside this worker's share.
+  // Sums the wave's histograms over all workers. Afterwards only this worker's share is valid.
   void AddUp(const HistogramWave& wave);
 
  private:
@@ -24,7 +24,8 @@ class HistogramExchange {
 
   ContextPtr context_;
   std::vector<uint8_t> features_, own_features_;
-  std::vector<int64_t> starts_;  // Of each worker's share of the cells, and then their number.
+  // The start of each worker's share in `cells_`, and then the total.
+  std::vector<int64_t> starts_;
   Buffer<int> cells_;
   Buffer<Sums> packed_;
   std::vector<Sums> sent_, received_;

@@ -1,5 +1,6 @@
-// Column split: the node at which each row is. Only the worker that holds a split's column knows
-// which side a row takes, so the rows go down together, a step at a time, for one bit each.
+// Tracks which node each row is in when the columns are split among workers. Only the worker that
+// holds a split's column knows which side a row takes. So all rows move down one level at a time,
+// and the workers exchange one bit a row for each step.
 #pragma once
 
 #include <vector>
@@ -19,9 +20,9 @@ class RowRouter {
         sides_(context, kPurpose, bins.rows),
         bits_(context, kPurpose, words_.size()) {}
 
-  // A node, or ~leaf once the row has arrived.
+  // Returns each row's node, or ~leaf once the row has reached a leaf.
   const int* places() const { return places_.data(); }
-  // One column, which is 0 for the rows that went left in the last step.
+  // Returns a one-byte column that is 0 for the rows that went left in the last step.
   BinView sides() const { return {sides_.data(), bins_.rows}; }
 
   void StartAtRoot() { context_->kernels->Zero(places_.data(), bins_.rows * sizeof(int)); }

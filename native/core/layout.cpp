@@ -10,7 +10,8 @@
 namespace lightgbm_spark {
 
 Layout::Layout(std::vector<Feature> described) : features(std::move(described)) {
-  // A group is as tall as its tallest feature, so like goes with like.
+  // Each feature of a group gets as many cells as the one with the most bins, so features are
+  // sorted to group those of similar size.
   std::sort(features.begin(), features.end(), [](const Feature& a, const Feature& b) {
     return std::tuple(!a.is_held, a.bins, a.index) < std::tuple(!b.is_held, b.bins, b.index);
   });
@@ -61,7 +62,8 @@ void Layout::Place() {
 }
 
 void Layout::AddGroup(const int* members, int count, bool wide) {
-  // The histogram kernel reads whole words, and a row then lies within one sector of memory.
+  // The stride is padded to a power of two, because the histogram kernel reads whole words. A row
+  // then also lies within one 32-byte sector of memory.
   uint8_t stride = wide ? 2 : 4;
   while (stride < count) stride *= 2;
   const int bins = features[members[count - 1]].bins;
@@ -70,7 +72,8 @@ void Layout::AddGroup(const int* members, int count, bool wide) {
     throw std::invalid_argument("The CUDA Tree Learner takes at most 2^31 bins over all features.");
   }
 
-  // A thread adds up the segments before its own, then walks its own: both are short at the root.
+  // A thread adds up the totals of the segments and then scans the bins of its own. Segments of
+  // sqrt(bins) bins keep both loops short.
   const int segment_bins = std::max(16, static_cast<int>(std::ceil(std::sqrt(bins))));
   const int segments = static_cast<int>(DivideUp(bins, segment_bins));
   std::vector<int> numeric;

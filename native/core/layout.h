@@ -1,4 +1,10 @@
-// Where each feature lies among the rows' bytes, in a histogram, and in the search for splits.
+// The layout says where each feature is stored: in the binned rows on the device, in a histogram,
+// and in the arrays of the split search.
+//
+// Features are stored in groups of up to 32. A histogram has a cell, a pair of gradient and Hessian
+// sums, for each bin of each feature. A segment is a run of bins of a numeric feature that one
+// thread searches. A feature is held if this worker stores its bins, which is always so unless the
+// workers split the columns among them.
 #pragma once
 
 #include <vector>
@@ -11,7 +17,7 @@ constexpr int kGroupFeatures = 32;
 constexpr int kByteBins = 256;
 constexpr int kMaxBins = 65536;
 
-// A feature's place in the rows. The groups lie one after the other, each row after row.
+// Locates a feature in the binned rows. Groups are stored one after another, each in row order.
 struct Column {
   int before;      // Bytes that one row has in the groups before this one.
   uint8_t stride;  // Bytes that one row has in this group.
@@ -23,7 +29,7 @@ struct Column {
   }
 };
 
-// The bins of a data set, on the device.
+// A view of the binned rows of a data set on the device.
 struct BinView {
   const uint8_t* bytes;
   int64_t rows;
@@ -35,12 +41,12 @@ struct BinView {
   }
 };
 
-// Which side of a split a bin is on.
+// A split's decision rule, which sends each bin left or right.
 struct Rule {
   Column column;
-  int threshold;    // The highest bin on the left; for categories, their first word in a bitset.
-  int words;        // Of that bitset, and 0 for a numeric split.
-  int missing_bin;  // Or -1.
+  int threshold;    // The highest bin on the left, or the first word of a categorical bitset.
+  int words;        // The length of that bitset, or 0 for a numeric split.
+  int missing_bin;  // -1 if no bin holds missing values.
   bool missing_left;
   bool is_held;  // Whether this worker has the column.
 
@@ -53,8 +59,8 @@ struct Rule {
 enum class Missing : int8_t { kNone, kZero, kNaN };
 
 struct Feature {
-  // From LightGBM's Dataset.
-  int index;  // Among the user's columns. It breaks ties and keys random draws.
+  // These fields come from LightGBM's Dataset.
+  int index;  // The index among the user's columns. It breaks ties and keys random draws.
   int inner;
   int bins;
   int zero_bin;
@@ -63,12 +69,12 @@ struct Feature {
   bool first_bin_is_commonest;
   bool is_held;  // False for the columns of other workers.
 
-  // From Layout, if it is held.
+  // Layout sets these fields if the feature is held.
   Column column;
   int first_cell, cell_stride;
   int first_segment, segment_stride, segments, segment_bins;
-  int category_index;  // Among the categorical features.
-  int first_category;  // Among the bins of all categorical features.
+  int category_index;  // The index among the categorical features.
+  int first_category;  // The index of its bin 0 among the bins of all categorical features.
 
   PORTABLE int Cell(int bin) const { return first_cell + bin * cell_stride; }
   PORTABLE int Segment(int n) const { return first_segment + n * segment_stride; }
@@ -80,23 +86,24 @@ struct Feature {
 // Features whose bins are stored side by side. A histogram holds them likewise, bin after bin, so
 // that neighbouring threads touch neighbouring cells.
 struct Group {
-  Column column;  // Of its first feature.
+  Column column;  // The column of its first feature.
   int features;
-  int bins;  // Of the feature that has most.
+  int bins;  // The largest number of bins among its features.
   int first_cell, cell_stride;
 };
 
 struct Layout {
-  // Takes the features with their Dataset's fields set, and orders and places them.
+  // Orders and places the features, whose fields from the Dataset must already be set.
   explicit Layout(std::vector<Feature> described);
-  // A layout in which only these of the held features have a place. All keep their numbers.
+  // Returns a layout that places only the held features marked in `kept`. All features keep their
+  // positions in `features`.
   Layout Narrowed(const std::vector<uint8_t>& kept) const;
 
-  std::vector<Feature> features;  // Those that are held come first.
-  std::vector<Group> groups;      // Those of one byte a bin come first.
+  std::vector<Feature> features;  // Held features come first.
+  std::vector<Group> groups;      // Groups with one byte a bin come first.
   std::vector<int> feature_of_inner;
-  std::vector<int> feature_of_segment;   // A segment is numeric bins that one thread searches.
-  std::vector<int> feature_of_category;  // For each bin of each categorical feature.
+  std::vector<int> feature_of_segment;
+  std::vector<int> feature_of_category;  // Has an entry for each bin of each categorical feature.
   std::vector<int> categorical_features;
   int held = 0;  // In a narrowed layout, this still counts the features that were left out.
   int byte_groups = 0;

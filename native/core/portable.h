@@ -1,4 +1,5 @@
-// What the GPU and the host compute with the same code, and so to the same bits.
+// Basic types and arithmetic that compile for both the GPU and the host, so that both compute the
+// same bits.
 #pragma once
 
 #include <cmath>
@@ -11,7 +12,7 @@
 #define PORTABLE inline
 #endif
 
-// For a loop whose loads should be in flight together, and for one that would take many registers.
+// Unrolling lets a loop's loads overlap. NOT_UNROLLED is for loops that would use many registers.
 #ifdef __CUDA_ARCH__
 #define UNROLLED _Pragma("unroll 4")
 #define FULLY_UNROLLED _Pragma("unroll")
@@ -37,7 +38,8 @@ struct Sums {
 PORTABLE Sums operator+(Sums a, Sums b) { return {a.g + b.g, a.h + b.h}; }
 PORTABLE Sums operator-(Sums a, Sums b) { return {a.g - b.g, a.h - b.h}; }
 
-// The fixed point of one tree. Both factors are powers of two, so the products are exact.
+// The factors that convert one tree's gradients to fixed point (see tree/fixed_point.h). Both are
+// powers of two, so the products are exact.
 struct Scale {
   float g, h;
 
@@ -45,14 +47,14 @@ struct Scale {
   bool operator==(const Scale& other) const { return g == other.g && h == other.h; }
 };
 
-// The bits of a float that is not negative order as its values do, with NaN above them all.
+// Returns the bits of |value|. They sort as the magnitudes do, with NaN above all numbers.
 PORTABLE uint32_t MagnitudeBits(float value) {
   uint32_t bits;
   memcpy(&bits, &value, sizeof bits);
   return bits & 0x7fffffffu;
 }
 
-// A key that orders as the value does, with -0 equal to 0. No number has the key 0.
+// Returns an integer that sorts as `value` does, with -0 equal to 0. No number maps to 0.
 PORTABLE uint64_t OrderedBits(double value) {
   constexpr uint64_t kSign = uint64_t{1} << 63;
   uint64_t bits;
@@ -69,8 +71,8 @@ inline double FromOrderedBits(uint64_t key) {
   return value;
 }
 
-// Every random draw is a hash of what it is drawn for, so no draw depends on the order of others,
-// on a thread or on a worker.
+// A stateless source of random numbers. Each draw is a hash of what it is for, such as the seed,
+// the round and the row, so it does not depend on the order of draws, the thread or the worker.
 struct Key {
   uint64_t bits;
 
@@ -81,7 +83,7 @@ struct Key {
     return {x ^ x >> 31};
   }
   PORTABLE double Uniform() const { return static_cast<double>(bits >> 11) * 0x1p-53; }
-  // From 0 to count - 1, and 0 if there is no such number.
+  // Returns a number from 0 to count - 1, or 0 if `count` is not positive.
   PORTABLE int Below(int count) const { return count > 0 ? static_cast<int>(bits % count) : 0; }
 };
 
@@ -106,7 +108,7 @@ struct Division {
   int quotient, rest;
 };
 
-// Takes a kernel's index apart. A GPU divides far faster in 32 bits, which are mostly enough.
+// Splits a flat thread index in two. A GPU divides far faster in 32 bits, which are usually enough.
 PORTABLE Division Divide(int64_t index, int by) {
   const int64_t quotient =
       index >> 32 ? index / by : static_cast<uint32_t>(index) / static_cast<uint32_t>(by);
@@ -129,7 +131,8 @@ PORTABLE double Exp(double x) {
   return ldexp(sum, static_cast<int>(twos));
 }
 
-// These two may be called for one place by many threads of a kernel. The host runs a kernel in one.
+// Many threads of a kernel may call AtomicAdd and AtomicMax on one address. The host runs a kernel
+// in a single thread, so it needs no atomics.
 PORTABLE int64_t AtomicAdd(int64_t* sum, int64_t value) {
 #ifdef __CUDA_ARCH__
   return atomicAdd(reinterpret_cast<unsigned long long*>(sum), value);

@@ -23,12 +23,13 @@ struct SplitSettings {
   }
 };
 
-// What monotone splits above a node allow its leaves to be.
+// The range to which the monotone splits above a node limit the outputs of its leaves.
 struct Bounds {
   double least = -DBL_MAX, most = DBL_MAX;
 };
 
-// Some rows. Within a histogram their count is estimated from their Hessian, as on the CPU.
+// The gradient sums and the count of a set of rows. Histograms store no counts, so a bin's count is
+// estimated from its Hessian, as in the CPU learner.
 struct Part {
   Sums sums;
   int rows;
@@ -37,7 +38,7 @@ struct Part {
 PORTABLE Part operator+(Part a, Part b) { return {a.sums + b.sums, a.rows + b.rows}; }
 PORTABLE Part operator-(Part a, Part b) { return {a.sums - b.sums, a.rows - b.rows}; }
 
-// The arithmetic of one node.
+// Computes leaf outputs and split gains for one node.
 class NodeMath {
  public:
   PORTABLE NodeMath(const SplitSettings& settings, Scale scale, Part all, double output,
@@ -73,7 +74,7 @@ class NodeMath {
     return Max(bounds_.least, Min(bounds_.most, free));
   }
 
-  // What the two sides of a split must gain together in order to be better than none.
+  // Returns the gain that a split must exceed: the unsplit node's gain plus `min_gain`.
   PORTABLE double Hurdle(bool categorical) const {
     const double g = G(all_.sums), h = H(all_.sums) + 2 * kEpsilon;
     const bool keeps_output = categorical && s_.path_smooth > kEpsilon;
@@ -81,7 +82,7 @@ class NodeMath {
            s_.min_gain;
   }
 
-  // What Gain gives with plain settings, in far less code.
+  // Returns the same as Gain if the settings are IsPlain(), and compiles to far less code.
   PORTABLE double PlainGain(Part left) const {
     const Sums right = Rest(left).sums;
     return BestGain(G(left.sums), H(left.sums) + kEpsilon, s_.l2) +

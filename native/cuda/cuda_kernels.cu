@@ -1,4 +1,4 @@
-// The kernels on an NVIDIA GPU, in one stream of their own.
+// Implements the Kernels interface on an NVIDIA GPU. Each instance uses one CUDA stream of its own.
 #include <cuda_runtime.h>
 
 #include <algorithm>
@@ -25,7 +25,7 @@ struct CopyWords {
   __device__ void operator()(int64_t index) const { to[index] = from[index]; }
 };
 
-// Blocks that should fit on a multiprocessor together, which limits the registers of each.
+// The number of blocks that should fit on one multiprocessor, which limits each block's registers.
 template <class Op>
 constexpr int kBlocksAtOnce = 1;
 template <>
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kThreads)
 
 void Check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next fit in this thread would be told of it.
+  cudaGetLastError();  // Clears the error, or the next fit in this thread would see it.
   throw std::runtime_error(std::string("The CUDA Tree Learner failed to ") + doing + ": " +
                            cudaGetErrorString(status) + ".");
 }
@@ -110,7 +110,7 @@ class CudaKernels final : public Kernels {
     return memory;
   }
 
-  // It waits for the work that may still use the memory.
+  // Waits first for any work that may still use the memory.
   void Free(void* memory) noexcept override {
     cudaSetDevice(device_);
     cudaStreamSynchronize(stream_.get());
@@ -123,8 +123,8 @@ class CudaKernels final : public Kernels {
     Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, Stream()), "copy to the GPU");
   }
 
-  // A wave ends with a small one. A kernel that writes it to the host's memory spares the wait
-  // for the GPU's copy engine.
+  // Every wave ends with a small download. For those, a kernel writes straight to pinned host
+  // memory, which avoids the wait for the GPU's copy engine.
   void Download(void* to, const void* from, size_t bytes) override {
     const std::lock_guard lock(downloading_);  // Several threads may read scores at once.
     const bool is_small = bytes <= kPinnedBytes && bytes % sizeof(int) == 0;
@@ -244,8 +244,9 @@ class CudaKernels final : public Kernels {
     }
   }
 
-  // Each block ends with a flush of its cells. So they fill the GPU once, or a few times where a
-  // flush costs little beside the rows, which evens out their ends.
+  // Chooses the number of blocks for each group. Every block ends by flushing its cells to global
+  // memory, so there are only enough blocks to fill the GPU once. Where a flush costs little beside
+  // the rows, they fill it a few times, which balances the load.
   int BlocksOfGroup(const HistogramWave& wave, int groups, int bins) const {
     constexpr int kMinRows = 1024;
     const int64_t rows = wave.expected_rows, worthwhile = wave.count + rows / kMinRows;

@@ -1,5 +1,6 @@
-// Builds 64-bit histograms with 32-bit atomics in shared memory, which are several times faster.
-// A block takes one group of features, and a share of the rows of all nodes.
+// The histogram kernels. They build 64-bit sums with 32-bit atomics in shared memory, which are
+// several times faster than 64-bit ones. A block handles one group of features, and a share of the
+// rows of all nodes in the wave.
 #pragma once
 
 #include "cuda/warp.cuh"
@@ -9,7 +10,7 @@ namespace lightgbm_spark {
 
 constexpr int kHistogramThreads = 512;
 constexpr int kHistogramBlocksAtOnce = 2;
-// 64 KiB, the most that compute capability 7.5 gives a block.
+// These cells take 64 KiB, the most shared memory that compute capability 7.5 gives a block.
 constexpr int kSharedCells = kByteBins * kGroupFeatures;
 constexpr int kBytesPerSharedCell = 2 * sizeof(unsigned);
 
@@ -17,7 +18,8 @@ __device__ inline void AddGlobal(int64_t* cell, int64_t value) {
   if (value != 0) AtomicAdd(cell, value);
 }
 
-// Sums of both signs wander about their start, and from 0 they would wrap around all the time.
+// Shared words start at the middle of their range. A sum of values of both signs stays near its
+// start, so from 0 it would wrap around all the time.
 constexpr unsigned kMiddle = 1u << 31;
 
 __device__ inline unsigned* ClearedWords(int count) {
@@ -27,12 +29,12 @@ __device__ inline unsigned* ClearedWords(int count) {
   return words;
 }
 
-// A value whose low half goes to up to 32 words of shared memory. What a word cannot hold goes to
-// the histogram afterwards, and that is seldom anything. A branch on each atomic's result would
-// make the next one wait for it.
+// A 64-bit value whose low half is added to up to 32 words of shared memory. The high half and any
+// carry, which seldom add up to anything, go to the global histogram afterwards. Carries are
+// collected as bits, because a branch on each atomic's result would make the next atomic wait.
 struct Addend {
   int64_t value;
-  unsigned carries = 0;  // A bit for each word, the lowest for the last.
+  unsigned carries = 0;  // A bit for each word. The lowest belongs to the word added last.
 
   __device__ void AddTo(unsigned* word) {
     const unsigned low = static_cast<unsigned>(value), before = atomicAdd(word, low);
@@ -44,13 +46,13 @@ struct Addend {
   __device__ int64_t Rest(int bit) const {
     return ((value >> 32) + (carries >> bit & 1)) * (int64_t{1} << 32);
   }
-  // The bits at which the rest is not 0.
+  // Returns a mask of the words for which Rest is not 0.
   __device__ unsigned WithRest() const {
     return value >> 32 == 0 ? carries : value >> 32 == -1 ? ~carries : ~0u;
   }
 };
 
-// Some rows of one node, and its cells of one group.
+// The rows of one node that a block handles, and that node's histogram cells for the block's group.
 struct Share {
   const int* rows;
   unsigned count;
@@ -59,14 +61,14 @@ struct Share {
   __device__ int RowAt(unsigned at) const { return at < count ? rows[at] : -1; }
 };
 
-// A block's stretch of the work of all jobs. Both ends count from the start of its first job.
+// A block's part of the work of all jobs. Both ends count from the start of its first job.
 struct Stretch {
   int64_t from, until;
   int first_job;
 };
 
-// Only the device knows how many rows each node has, so the blocks divide the work by themselves.
-// Each thread takes a job, whose work is its rows and `overhead`. It borrows the shared memory.
+// Only the device knows how many rows each node has, so the blocks divide the work themselves. Each
+// thread measures one job as its rows plus `overhead`. Shared memory is used as scratch space.
 __device__ inline Stretch StretchOfBlock(const HistogramWave& wave, int overhead) {
   constexpr int kWarps = kHistogramThreads / 32;
   static_assert(2 * kMaxWaveWidth <= kHistogramThreads);
@@ -95,10 +97,10 @@ __device__ inline Stretch StretchOfBlock(const HistogramWave& wave, int overhead
 
 template <class Build>
 __device__ void ForEachShare(const HistogramWave& wave, const Group& group, Build build) {
-  // Clearing and flushing a node's cells takes as long as so many rows do.
+  // Clearing and flushing a node's cells takes as long as adding this many rows.
   const int overhead = 4 * min(group.bins, kSharedCells);
   const Stretch stretch = StretchOfBlock(wave, overhead);
-  // Both count from the first row of the node at hand.
+  // `from` and `until` count from the first row of the current node.
   int64_t from = stretch.from - overhead, until = stretch.until - overhead;
   for (int job = stretch.first_job; job < wave.count && until > 0; ++job) {
     const RowRange range = wave.Rows(wave.jobs[job]);
@@ -114,7 +116,7 @@ __device__ void ForEachShare(const HistogramWave& wave, const Group& group, Buil
   }
 }
 
-// A row's gradient and bins. Once it is turned, byte n is that of feature n ^ lane.
+// A row's gradient and bins, in registers. After Turn, byte n holds the bin of feature n ^ lane.
 template <int kWords>
 struct LoadedRow {
   // A row below 0 adds nothing.
@@ -146,7 +148,7 @@ struct LoadedRow {
     for (unsigned& word : words) word = __byte_perm(word, 0, 0x3210 ^ 0x1111 * (lane % 4));
   }
 
-  // An index into the words would move them from registers to memory.
+  // Returns byte n. Indexing `words` with a variable would move the array from registers to memory.
   __device__ unsigned Byte(unsigned n) const {
     unsigned found = 0;
 #pragma unroll
@@ -172,9 +174,10 @@ struct LoadedRow {
   unsigned words[kWords]{};
 };
 
-// A thread takes a row, and in step n adds it to column n ^ lane: so the lanes of a warp are always
-// in 32 different banks. A bin has 32 columns of gradients and then 32 of Hessians. Where a group
-// has fewer features, each has several columns. `used` has a bit for each step that is no padding.
+// Adds one thread's row to the shared histogram. Step n updates column n ^ lane, so the lanes of a
+// warp always use 32 different banks. Each bin has 32 columns of gradients and then 32 of Hessians.
+// In a narrower group, each feature has several columns. `used` marks the steps that are not
+// padding.
 template <int kStride>
 __device__ void AddRow(LoadedRow<kStride / 4> row, Scale scale, unsigned used, unsigned* words,
                        Sums* histogram) {
@@ -184,7 +187,7 @@ __device__ void AddRow(LoadedRow<kStride / 4> row, Scale scale, unsigned used, u
   Addend g{value.g}, h{value.h};
 #pragma unroll
   for (int n = kStride - 1; n >= 0; --n) {
-    // 256 times the bin, plus four times the column.
+    // The byte offset is 256 times the bin plus four times the column.
     const unsigned offset = __byte_perm(row.words[n / 4], 4 * lane, 0x5504 | n % 4 << 4) ^ 4 * n;
     unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(words) + offset);
     g.AddTo(word);
@@ -222,7 +225,7 @@ __global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
     used |= unsigned{(n ^ lane) % kStride < group.features} << n;
 
   ForEachShare(wave, group, [&](const Share& share) {
-    // A row is loaded one turn before it is added, and its number two turns.
+    // A row is loaded one iteration before it is added, and its index two iterations before.
     LoadedRow<kStride / 4> next(bins, wave.gradients, share.RowAt(threadIdx.x), lane);
     int later = share.RowAt(threadIdx.x + kHistogramThreads);
     unsigned* words = ClearedWords(group.bins * 2 * kGroupFeatures);
@@ -231,7 +234,7 @@ __global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
       next = {bins, wave.gradients, later, lane};
       later = share.RowAt(at + 2 * kHistogramThreads);
       AddRow<kStride>(row, wave.scale, used, words, share.histogram);
-      // Lanes that have carried would otherwise take the next turn apart from the others.
+      // Lanes that handled a carry would otherwise run the next iteration apart from the others.
       __syncwarp();
     }
     __syncthreads();
@@ -239,8 +242,9 @@ __global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
   });
 }
 
-// One feature of more than 256 bins. Categories are numbered from the commonest down, so the bins
-// that do not fit into shared memory are those for which threads seldom contend.
+// Builds the histogram of a feature with more than 256 bins. Bins that do not fit into shared
+// memory are added in global memory. Categories are numbered from the commonest down, so threads
+// seldom contend for those bins.
 __global__ void __launch_bounds__(kHistogramThreads)
     WideHistogramKernel(const __grid_constant__ HistogramWave wave, int first_group) {
   const Group group = wave.groups[first_group + blockIdx.y];

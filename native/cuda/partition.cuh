@@ -1,4 +1,5 @@
-// Splits the rows of all nodes of a wave in one launch, a tile of rows to a block.
+// The kernel that partitions the rows of all nodes of a wave in one launch, with a block for each
+// tile of rows.
 #pragma once
 
 #include "cuda/warp.cuh"

@@ -1,5 +1,5 @@
-// CUB's algorithms, in a unit of their own since they are slow to compile. As with CUB's own, a
-// call with no `scratch` only says how many bytes of it are needed.
+// Wrappers for CUB's sort and prefix sum, in their own translation unit because they are slow to
+// compile. As in CUB, a call with a null `scratch` only reports how many bytes of it are needed.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -8,7 +8,7 @@
 
 namespace lightgbm_spark {
 
-// Each array has room for twice the count. `sorted_at` becomes 0 or the count.
+// Each array must have room for twice the count. The result starts at `sorted_at`: 0 or the count.
 cudaError_t SortPairs(void* scratch, size_t* bytes, double* keys, float* values, int count,
                       int* sorted_at, cudaStream_t stream);
 

@@ -1,4 +1,4 @@
-// What the 32 threads of a warp compute together.
+// Helpers that the 32 threads of a warp call together.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@ namespace lightgbm_spark {
 
 constexpr unsigned kWholeWarp = ~0u;
 
-// The sum of this lane's value and those of the lanes before it.
+// Returns the sum of this lane's value and those of the lanes before it.
 __device__ inline int64_t RunningSumInWarp(int64_t value) {
 #pragma unroll
   for (int distance = 1; distance < 32; distance *= 2) {

@@ -1,4 +1,4 @@
-// Puts the bins of some consecutive rows where the layout has them.
+// Operations that write blocks of binned rows into the device's layout, or copy columns out of it.
 #pragma once
 
 #include "kernels/row_ops.h"
@@ -21,11 +21,12 @@ struct BinRange {
   }
 };
 
-// For each held feature of each row. A column has one byte a bin, or two with the low one first.
+// Stores a dense block, with a thread for each held feature of each row. An input column has one
+// byte a bin, or two with the low byte first.
 struct PlaceColumns {
   BinRange to;
   const uint8_t* columns;
-  const int* starts;  // Of each column's bytes, and then their end.
+  const int* starts;  // The offset of each column in `columns`, followed by the total size.
   const int* column_of_feature;
   int rows;
 
@@ -38,7 +39,7 @@ struct PlaceColumns {
   }
 };
 
-// For each held feature of each row.
+// Sets each held feature of each row to the bin of the value 0, before PlaceSparseRows runs.
 struct PlaceZeros {
   BinRange to;
 
@@ -48,7 +49,7 @@ struct PlaceZeros {
   }
 };
 
-// For each row of a single group: copies its bins to columns that lie one after the other.
+// Makes a column-major copy of data that has a single group, with a thread for each row.
 struct CopyColumns {
   BinView bins;
   int stride, features;
@@ -66,7 +67,7 @@ struct GatherColumns {
   BinView from;
   Bag bag;
   const Group* groups;
-  const Column* sources;  // For each group, those of its 32 lanes. Padding has any of them.
+  const Column* sources;  // The source column for each of a group's 32 lanes. Padding repeats one.
   uint8_t* to;
 
   PORTABLE int64_t Tiles() const { return DivideUp(from.rows, 32); }
@@ -104,11 +105,11 @@ struct GatherColumns {
   }
 };
 
-// For each of some compressed rows.
+// Stores a sparse (CSR) block, with a thread for each row.
 struct PlaceSparseRows {
   BinRange to;
   const int *row_starts, *columns, *bins;
-  const int* feature_of_column;  // -1 for one that cannot be split.
+  const int* feature_of_column;  // -1 for a column that cannot be split.
 
   PORTABLE void operator()(int64_t row) const {
     for (int cell = row_starts[row]; cell < row_starts[row + 1]; ++cell) {

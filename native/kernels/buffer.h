@@ -1,4 +1,4 @@
-// The one owner of device memory.
+// Buffer is a typed array on the device. It owns the learner's device memory and frees it.
 #pragma once
 
 #include <stdexcept>
@@ -10,7 +10,7 @@
 
 namespace lightgbm_spark {
 
-// A worker's device, for as long as any buffer is on it.
+// A worker's device. Buffers share ownership of it, so it stays open until the last one is freed.
 struct Device {
   std::unique_ptr<Kernels> kernels;
   size_t held_bytes = 0;
@@ -29,7 +29,7 @@ using DevicePtr = std::shared_ptr<Device>;
 template <class T>
 class Buffer {
  public:
-  // `purpose` completes "memory for ...".
+  // `purpose` names the contents in the out-of-memory error, such as "the gradients".
   Buffer(DevicePtr device, const char* purpose, size_t count = 0)
       : device_(std::move(device)), purpose_(purpose) {
     Reserve(count);
@@ -45,7 +45,7 @@ class Buffer {
   T* data() const { return data_; }
   size_t capacity() const { return capacity_; }
 
-  // Keeps the contents.
+  // Makes room for `count` values, and keeps the contents.
   void Reserve(size_t count) {
     if (count <= capacity_) return;
     T* larger = static_cast<T*>(device_->kernels->Allocate(count * sizeof(T)));
@@ -57,7 +57,7 @@ class Buffer {
     if (old.data_) device_->kernels->Copy(data_, old.data_, old.capacity_ * sizeof(T));
   }
 
-  // For buffers that grow a little at a time.
+  // Works like Reserve but at least doubles the capacity, for buffers that grow a little at a time.
   void Grow(size_t count) {
     if (count > capacity_) Reserve(Max(count, 2 * capacity_));
   }
@@ -70,7 +70,7 @@ class Buffer {
     Write(0, values, count);
   }
   void Assign(const std::vector<T>& values) { Assign(values.data(), values.size()); }
-  // Makes room for so many values, all of whose bits are 0.
+  // Makes room for `count` values and sets all their bits to 0.
   void AssignZeros(size_t count) {
     Grow(count);
     if (count > 0) device_->kernels->Zero(data_, count * sizeof(T));

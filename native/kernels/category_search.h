@@ -1,4 +1,5 @@
-// The best set of categories of one feature. Bin 0 holds NaN and rare values, and is never in it.
+// Finds the best split of a categorical feature, which is a set of categories that go left. Bin 0
+// holds NaN and rare values, and is never in that set.
 #pragma once
 
 #include "kernels/search_state.h"
@@ -8,7 +9,7 @@ namespace lightgbm_spark {
 // The key of a category with too few rows to be sorted.
 constexpr uint64_t kUnsorted = 0;
 
-// The bin of one categorical feature in one node that the thread of this index works on.
+// The node, categorical feature and bin that one thread works on.
 struct Category {
   int node, at;
   const Feature& feature;
@@ -21,12 +22,13 @@ PORTABLE Category CategoryAt(const Search& search, int64_t index) {
   return {node, at, search.features[at], category - search.features[at].first_category};
 }
 
-// A split takes up to `max_categories` from one end of the categories' order, so the three steps
-// that follow sort only the ends. They deal the bins into that many stripes. A bin can be at the
-// low end only if some stripe has no lower one, and that rules out nearly all of them.
+// A split takes up to `max_categories` categories from one end of their order by gradient over
+// Hessian, so the next three steps sort only the two ends. The bins are dealt round-robin into
+// `max_categories` stripes. If every stripe has a lower key than some bin, that bin cannot be at
+// the low end, and likewise for the high end. This rules out nearly all bins.
 
-// For each bin of each categorical feature of each node: finishes its cell by subtraction, and
-// finds the statistic by which it is sorted. A stripe's lowest key is kept with its bits inverted.
+// Computes the sort key of each categorical bin of each node, after any histogram subtraction. It
+// also records each stripe's highest key, and its lowest with the bits inverted for AtomicMax.
 struct KeyCategories {
   Search search;
 
@@ -53,7 +55,7 @@ struct KeyCategories {
   }
 };
 
-// For each bin of each categorical feature of each node: lists it if it may be at an end.
+// Adds each categorical bin of each node to its feature's shortlist if the bin may be at an end.
 struct ShortlistCategories {
   Search search;
 
@@ -74,8 +76,8 @@ struct ShortlistCategories {
   }
 };
 
-// For each of kThreads threads of each categorical feature of each node: finds the ranks of some
-// listed bins, by counting the listed bins on either side. The bins' order separates equal keys.
+// Ranks the shortlisted bins by counting those with lower keys, and stores both ends in order. It
+// runs kThreads threads for each categorical feature of each node. Ties go by bin number.
 struct RankCategories {
   Search search;
 
@@ -106,11 +108,12 @@ struct RankCategories {
     }
   }
 
-  // Loads that are in flight together.
+  // The number of loads that are in flight together.
   static constexpr int kBatch = 8;
 };
 
-// One category against the rest. The candidate's category is left as the first of the low end.
+// Finds the best split of one category against the rest, and stores that category as the first
+// entry of the low end.
 PORTABLE Candidate BestOneHot(const Search& search, int node, int at) {
   const Feature& feature = search.features[at];
   const NodeMath math = search.Math(node);
@@ -131,7 +134,7 @@ PORTABLE Candidate BestOneHot(const Search& search, int node, int at) {
   return best;
 }
 
-// Many categories against many.
+// Finds the best split that sends the first few categories of either end to the left.
 PORTABLE Candidate BestCategorySet(const Search& search, int node, int at) {
   const Feature& feature = search.features[at];
   const SplitSettings& settings = search.settings;
@@ -139,7 +142,8 @@ PORTABLE Candidate BestCategorySet(const Search& search, int node, int at) {
   const Sums* histogram = search.Histogram(search.nodes[node].slot);
   const double hurdle = math.Hurdle(true);
 
-  // Up to half of the sorted categories. The list has them all, or enough for both ends.
+  // A split takes up to half of the sorted categories. The shortlist has either all of them or
+  // enough for both ends.
   const int64_t listed = search.shortlist_lengths[search.CategoricalAt(node, feature)];
   const int most = static_cast<int>(Min<int64_t>((listed + 1) / 2, settings.max_categories));
   const int drawn = settings.extra_trees ? search.Drawn(node, feature, most - 1) : -1;

@@ -1,4 +1,4 @@
-// The area under the ROC curve, from rows that are sorted by their scores.
+// Operations that compute the area under the ROC curve (AUC) from rows sorted by score.
 #pragma once
 
 #include "kernels/row_ops.h"
@@ -11,11 +11,11 @@ struct SortedRows {
   // At each place, the weight of the negative rows up to and including it.
   int64_t* negatives;
   int64_t count;
-  // The fixed point of each side's weights.
+  // These factors convert the weights of each class to fixed point.
   double positive_scale, negative_scale;
 };
 
-// For each place: its own share of `negatives`, which are then added up.
+// Writes each row's own term of `negatives`. The caller then turns them into running sums.
 struct WeighNegatives {
   SortedRows rows;
 
@@ -24,7 +24,8 @@ struct WeighNegatives {
   }
 };
 
-// The positive rows' weight, and that weight times the share of the negative ones that it beats.
+// Sums the weights of the positive rows, and each such weight times the share of negative weight
+// that scores lower, with ties counting half. The second sum over the first is the AUC.
 struct SumWins {
   SortedRows rows;
 
@@ -37,7 +38,8 @@ struct SumWins {
     return {{llrint(weight), llrint(weight * share), 0}, {}};
   }
 
-  // In steps that double and then halve, since most rows tie with none and some with millions.
+  // Finds the last row with the same score in the direction of `step`. The steps double and then
+  // halve, since most rows tie with none and some with millions.
   PORTABLE int64_t FarthestTie(int64_t place, int64_t step) const {
     const auto ties = [&](int64_t other) {
       return other >= 0 && other < rows.count && rows.scores[other] == rows.scores[place];

@@ -1,4 +1,4 @@
-// What a worker's device does so that little has to cross to the other workers.
+// Operations that pack what the workers exchange, so that little data crosses the network.
 #pragma once
 
 #include "kernels/row_ops.h"
@@ -6,12 +6,12 @@
 
 namespace lightgbm_spark {
 
-// Row split. For each of some cells of some histograms: copies it to `packed`, or back.
+// In a row split, copies the listed cells of some histograms to `packed`, or back.
 struct PackHistograms {
   Sums* histograms;
   int cells;
   const int* packed_cells;
-  Sums* packed;  // Cell after cell, so that the cells of one worker are together.
+  Sums* packed;  // Ordered by cell, so that the cells for one worker are contiguous.
   bool unpacks;
   const HistogramWave::Job* jobs;
   int count;
@@ -27,7 +27,8 @@ struct PackHistograms {
   }
 };
 
-// Column split. For each eight rows: a bit for each that one of this worker's columns sends right.
+// In a column split, sets the bit of each row that a split on one of this worker's columns sends
+// right. A thread handles eight rows.
 struct MarkSides {
   TreeWalk walk;
   const int* places;
@@ -45,7 +46,7 @@ struct MarkSides {
   }
 };
 
-// For each row: takes it one node down, by the bits of all workers.
+// Moves each row down to a child of its node, using the combined bits of all workers.
 struct FollowSides {
   const TreeNode* nodes;
   const uint8_t* bits;

@@ -1,11 +1,12 @@
-// The gradients of LightGBM's objectives. They round to floats where LightGBM's do.
+// Operations that compute the gradients of LightGBM's objectives, with a thread for each row unless
+// noted. They round to floats at the same points as LightGBM's code.
 #pragma once
 
 #include "kernels/label_view.h"
 
 namespace lightgbm_spark {
 
-// Scores and gradients lie class after class.
+// The inputs and output of an objective. Scores and gradients are stored class after class.
 struct Targets : LabelView {
   const double* scores;
   Gradient* gradients;
@@ -96,7 +97,7 @@ struct RegressionGradients {
 
 struct LogisticGradients {
   Targets t;
-  int positive_class;  // Or -1, with which every label above 0 is positive.
+  int positive_class;  // -1 makes every label above 0 positive.
   double slope, positive_weight, negative_weight;
 
   PORTABLE static bool IsPositive(float label, int positive_class) {
@@ -134,8 +135,8 @@ struct SoftmaxGradients {
   }
 };
 
-// Lambdarank: RankRows, and then the steps that follow. Each row adds up its own pairs in the order
-// of their ranks, so that no two threads add to one number.
+// The state of lambdarank, which runs RankRows and then the three steps below. Each row adds up its
+// own pairs in the order of their ranks, so that no two threads add to one number.
 struct Ranking {
   Targets t;
   QueryView queries;
@@ -145,11 +146,11 @@ struct Ranking {
   int truncation;
   bool normalises;
 
-  double* pulls;    // By the query's start plus the rank: how hard the row's pairs pull at it.
+  double* pulls;    // The sum of each row's lambdas, indexed by the query's start plus the rank.
   double* factors;  // By query.
 };
 
-// For each rank of each query.
+// Sums the gradients of all pairs that a row is in, with a thread for each rank of each query.
 struct SumPairs {
   Ranking r;
 
@@ -181,7 +182,8 @@ struct SumPairs {
     r.pulls[place] = pull;
   }
 
-  // The CPU reads this from a table of 2^20 steps. The same steps give the same trees.
+  // The CPU learner reads this sigmoid from a table of 2^20 steps. Rounding to the same steps gives
+  // the same trees.
   PORTABLE double Misorder(double lead) const {
     const double least = -25 / r.slope, steps = 1 << 20, per_unit = steps / (-2 * least);
     const double step = Max(0.0, Min(steps - 1, floor((lead - least) * per_unit)));
@@ -189,7 +191,7 @@ struct SumPairs {
   }
 };
 
-// For each query.
+// Computes the factor by which `lambdarank_norm` scales each query's gradients.
 struct WeighQueries {
   Ranking r;
 
@@ -201,7 +203,7 @@ struct WeighQueries {
   }
 };
 
-// For each row.
+// Multiplies each row's gradient by its query's factor and by its own weight.
 struct WeighRankedRows {
   Ranking r;
 

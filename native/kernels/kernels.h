@@ -1,4 +1,5 @@
-// All that the learner asks of a device. cuda/ implements it, and so do the tests, on the host.
+// The interface between the learner and a device. cuda/ implements it for NVIDIA GPUs, and the
+// tests implement it with loops on the host.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +19,8 @@
 
 namespace lightgbm_spark {
 
-// Each is called with every index below a count, in any order or all at once.
+// A Map or a Reduction is a functor that the device calls once for each index below a count, in any
+// order or in parallel. The results of a Reduction are combined into one Totals.
 using Map =
     std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawImportantBag,
                  RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
@@ -38,7 +40,7 @@ class Kernels {
   virtual std::string DeviceName() = 0;
   virtual size_t FreeBytes() = 0;
 
-  // Null if the device has no room.
+  // Returns null if the device has no room.
   virtual void* Allocate(size_t bytes) = 0;
   virtual void Free(void* memory) noexcept = 0;
   // The source may be changed as soon as this returns.
@@ -51,14 +53,14 @@ class Kernels {
   virtual Totals Reduce(int64_t count, const Reduction& reduction) = 0;
   virtual void Partition(const PartitionWave& wave) = 0;
   virtual void BuildHistograms(const HistogramWave& wave, const Layout& layout) = 0;
-  // By rising key. Each array has room for twice the count, and the result starts at the index that
-  // is returned: 0 or the count.
+  // Sorts the pairs by ascending key. Each array must have room for twice the count. Returns the
+  // index at which the result starts: 0 or the count.
   virtual int Sort(double* keys, float* values, int count) = 0;
-  // Each value becomes the sum of itself and of those before it.
+  // Replaces the values with their inclusive prefix sums.
   virtual void AddUp(int64_t* values, int count) = 0;
 };
 
-// Defined by whichever implementation the library links.
+// These are defined by whichever implementation the library links.
 std::unique_ptr<Kernels> OpenKernels(int device);
 int CountDevices();
 

@@ -1,4 +1,4 @@
-// What the rows of a data set are compared with, on the device.
+// Views of the labels, weights and queries of a data set on the device.
 #pragma once
 
 #include "core/portable.h"
@@ -7,7 +7,7 @@ namespace lightgbm_spark {
 
 struct LabelView {
   const float* labels;
-  const float* weights;  // Or null.
+  const float* weights;  // Null if the rows have no weights.
   int64_t rows;
   bool takes_root = false;  // Under reg_sqrt, the trees are fitted to the labels' square roots.
 
@@ -25,13 +25,13 @@ struct QueryView {
   const int* query_of_row;
   const int* starts;
   const double* discounts;  // By rank.
-  int* row_of_rank;         // By the query's start plus the rank. RankRows fills it.
+  int* row_of_rank;         // Indexed by the query's start plus the rank. RankRows fills it.
   int count;
 
   PORTABLE int Size(int64_t query) const { return starts[query + 1] - starts[query]; }
 };
 
-// For each row: its rank in its query, with the highest score first and ties in the rows' order.
+// Ranks each row within its query, with the highest score first and ties in the rows' order.
 struct RankRows {
   QueryView queries;
   const double* scores;

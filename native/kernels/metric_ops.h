@@ -1,11 +1,11 @@
-// LightGBM's metrics that are a weighted mean over the rows or over the queries.
+// Operations that compute those of LightGBM's metrics that are weighted means over rows or queries.
 #pragma once
 
 #include "kernels/label_view.h"
 
 namespace lightgbm_spark {
 
-// How a raw score becomes a prediction.
+// Turns a raw score into a prediction.
 struct Link {
   enum Kind { kIdentity, kSquare, kExp, kSigmoid, kSoftplus, kSoftmax } kind = kIdentity;
   double slope = 1;
@@ -51,7 +51,7 @@ enum class RowMetric {
   kMultiError
 };
 
-// The loss of one row. It holds probabilities and means away from 0 by as much as LightGBM does.
+// Computes the loss of one row. It keeps probabilities and means as far from 0 as LightGBM does.
 struct RowLoss {
   LabelView labels;
   const double* scores;
@@ -134,12 +134,12 @@ struct RowLoss {
   }
 };
 
-// NDCG or MAP of the first `positions` rows of one query, after RankRows. A query that has no
-// relevant row counts as 1.
+// Computes the NDCG or MAP of the first `positions` rows of one query. RankRows must run first. A
+// query that has no relevant row counts as 1.
 struct QueryScore {
   QueryView queries;
   const float* labels;
-  const float* query_weights;  // Or null.
+  const float* query_weights;  // Null if the queries have no weights.
   int positions;
   const double *label_gains, *inverse_best_dcg;  // Null for MAP.
 
@@ -171,7 +171,8 @@ struct StoredSums {
   PORTABLE WeightedSum operator()(int64_t index) const { return sums[index]; }
 };
 
-// For each of `parts` sums: adds up every so-manyth term. The order is fixed, and so is the result.
+// Computes `parts` partial sums, of which sum p takes the terms p, p + parts, and so on. The order
+// is fixed, so the floating-point result is reproducible.
 template <class Terms>
 struct SumTerms {
   Terms terms;

@@ -1,12 +1,12 @@
-// The best threshold within one segment of a numeric feature.
+// Finds the best threshold within one segment of a numeric feature's bins.
 #pragma once
 
 #include "kernels/search_state.h"
 
 namespace lightgbm_spark {
 
-// The CPU learner scans down with missing values on the left and then up with them on the right,
-// and keeps the first of equal gains. This is that order.
+// Breaks ties as the CPU learner does. That learner scans down with missing values on the left,
+// then up with them on the right, and keeps the first of equal gains.
 PORTABLE bool IsBetterThreshold(const Candidate& a, const Candidate& b) {
   if (a.gain != b.gain) return a.gain > b.gain;
   if (a.reversed != b.reversed) return a.reversed;
@@ -28,8 +28,9 @@ PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
   const Part missing =
       missing_bin < 0 ? Part{} : math.Estimate(histogram[feature.Cell(missing_bin)]);
 
-  // Both leave the missing bin out. Their counts are rounded bin by bin, so they need not add up
-  // to the node's, and the side that the CPU adds up decides.
+  // `below` and `above` both leave out the missing bin. Their counts are rounded bin by bin and
+  // need not add up to the node's, so a candidate is derived from the side that the CPU learner
+  // sums.
   Part below{}, above{};
   UNROLLED
   for (int other = 0; other < feature.segments; ++other) {
@@ -50,7 +51,7 @@ PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
 
   Candidate best{};
   const int end = Min(segment.end, feature.bins - 1);
-  // Each cell is loaded a turn before it is needed.
+  // Each cell is loaded one iteration before it is needed.
   Sums next = histogram[feature.Cell(Min(segment.begin, end))];
   for (int bin = segment.begin; bin < end; ++bin) {
     const Sums sums = next;
@@ -61,7 +62,7 @@ PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
       above = above - part;
     }
     if (drawn >= 0 && bin != drawn) continue;
-    // Down first: all threads of a warp go that way, and only some the other.
+    // The downward scan comes first, since all threads of a warp do it and only some scan upward.
     NOT_UNROLLED
     for (int reversed = 1; reversed >= (missing_bin < 0); --reversed) {
       if (bin + reversed == missing_bin) continue;

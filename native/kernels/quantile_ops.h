@@ -1,5 +1,6 @@
-// A quantile of the residuals in each leaf, found without sorting. A residual is taken as a key of
-// 64 bits. Each pass counts the next digit of the keys that still match, and settles that digit.
+// Operations that find a quantile of the residuals in each leaf by radix selection, without
+// sorting. Each residual becomes a 64-bit key. A pass counts the next digit of the keys that match
+// the digits found so far, and so determines that digit of the quantile.
 #pragma once
 
 #include "kernels/label_view.h"
@@ -8,7 +9,7 @@ namespace lightgbm_spark {
 
 struct QuantileRule {
   double alpha;
-  // What a weight of 1 is in fixed point, where weights add up exactly. 0 if there are no weights.
+  // The fixed-point value of a weight of 1, or 0 without weights. In fixed point, sums are exact.
   double weight_unit;
   bool is_relative;  // Whether the weights are those of `mape`.
 
@@ -22,21 +23,22 @@ struct Tally {
 
 PORTABLE Tally operator+(Tally a, Tally b) { return {a.rows + b.rows, a.weight + b.weight}; }
 
-// The search in one leaf, for the highest key that has no more than `limit` below it.
+// The state of one leaf's search for the highest key that has at most `limit` rows below it, or at
+// most that much weight if there are weights.
 struct Selection {
-  // These are of the rows of all workers.
+  // These fields cover the rows of all workers.
   uint64_t key;  // The digits that are settled, and zeros after them.
   Tally all, below;
   int64_t limit;
-  // These are of this worker's rows, and 0 where there is no such row.
+  // These fields cover this worker's rows, and are 0 where there is no such row.
   uint64_t key_below, highest_key;
-  uint64_t first_row;  // Of those that have the key, with its bits inverted.
+  uint64_t first_row;  // The first row that has the key, with its bits inverted for AtomicMax.
   int64_t first_weight;
 };
 
 struct Residuals {
   LabelView labels;
-  const double* scores;  // Or null, if every row has the score `constant`.
+  const double* scores;  // Null if every row has the score `constant`.
   double constant;
   QuantileRule rule;
 
@@ -49,11 +51,12 @@ struct Residuals {
   }
 };
 
-// One pass. It follows the `known` highest bits, and is about the `bits` after them.
+// Describes one pass: the highest `known` bits are settled, and it determines the next `bits`.
 struct DigitPass {
   Selection* selections;
   int leaves, known, bits;
-  // Neighbouring rows count in different copies, since most rows share their first digits.
+  // Neighbouring rows use different copies of the counters. Most rows share their first digits, and
+  // would otherwise contend for one counter.
   int copies;
   Tally* counts;  // By copy, leaf and digit. They are zero between passes.
   Tally* totals;  // By leaf and digit.
@@ -61,7 +64,8 @@ struct DigitPass {
   PORTABLE int64_t Cells() const { return int64_t{leaves} << bits; }
 };
 
-// For each row. A row whose key has ceased to match gets the leaf -1, and later passes skip it.
+// Counts each row's next digit. A row whose key no longer matches gets the leaf -1, and later
+// passes skip it.
 struct CountDigits {
   Residuals residuals;
   DigitPass pass;
@@ -88,7 +92,7 @@ struct CountDigits {
   }
 };
 
-// For each digit of each leaf.
+// Adds up and clears the copies of the counter of each digit of each leaf.
 struct AddUpCopies {
   DigitPass pass;
 
@@ -102,7 +106,7 @@ struct AddUpCopies {
   }
 };
 
-// For each leaf.
+// Chooses the next digit of each leaf's key from the counts.
 struct SettleDigit {
   DigitPass pass;
   QuantileRule rule;
@@ -132,7 +136,7 @@ struct SettleDigit {
   }
 };
 
-// For each leaf, after the last pass.
+// After the last pass, looks up the weight of the first row that has each leaf's key.
 struct WeighFirstRows {
   Residuals residuals;
   Selection* selections;

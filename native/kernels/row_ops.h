@@ -1,4 +1,5 @@
-// Work on each row by itself: scores, bags, and the sums that set a tree's fixed point.
+// Operations that handle each row independently: updating scores, drawing the bag (the sample of
+// rows that a tree is grown on), and summing gradients to choose a tree's fixed point.
 #pragma once
 
 #include "core/layout.h"
@@ -19,19 +20,19 @@ struct RescaleScores {
 };
 
 // As in LightGBM, a child below 0 is the leaf ~child. The threads of a warp are at different nodes,
-// and then pay for each load, so a node is read in two.
+// which makes each load costly, so a node is sized and aligned to be read in two loads.
 struct alignas(16) TreeNode {
   Rule rule;
   int left, right;
 };
 static_assert(sizeof(TreeNode) == 32);
 
-// Rows in the bag, out of it and of validation all take this one way through a tree.
+// Finds the leaf of a row. In-bag, out-of-bag and validation rows all use this same code.
 struct TreeWalk {
   BinView bins;
   const TreeNode* nodes;
   const uint32_t* bitsets;
-  const int* places;  // Where a column split has taken the rows already, or null.
+  const int* places;  // In a column split, the node or ~leaf that each row has reached, else null.
 
   PORTABLE bool GoesLeft(const Rule& rule, int64_t row) const {
     return rule.GoesLeft(bins.Get(rule.column, row), bitsets);
@@ -54,14 +55,14 @@ struct AddTreeToScores {
   PORTABLE void operator()(int64_t row) const { scores[row] += leaf_values[walk.Leaf(row)]; }
 };
 
-// One byte a row, which is 0 for the rows that a tree is grown on. Null takes them all.
+// The bag has one byte a row, which is 0 if the tree is grown on that row. Null means all rows.
 struct Bag {
   const uint8_t* left_out;
 
   PORTABLE bool Has(int64_t row) const { return !left_out || !left_out[row]; }
 };
 
-// The leaf of each row in the bag, and -1 for the others.
+// Stores the leaf of each row in the bag, and -1 for the other rows.
 struct FindLeaves {
   TreeWalk walk;
   Bag bag;
@@ -70,7 +71,7 @@ struct FindLeaves {
   PORTABLE void operator()(int64_t row) const { leaves[row] = bag.Has(row) ? walk.Leaf(row) : -1; }
 };
 
-// What a row is drawn by, whichever worker holds it.
+// Draws a row's random number from its global index, so it is the same on whichever worker.
 struct RowKeys {
   Key key;
   int64_t first_row;
@@ -89,13 +90,13 @@ struct DrawBag {
   }
 };
 
-// The gradients of all classes, class after class.
+// A view of the gradients of all classes, stored class after class.
 struct GradientView {
   Gradient* gradients;
   int64_t rows;
   int classes;
 
-  // What GOSS ranks a row by.
+  // Returns the value by which GOSS ranks a row.
   PORTABLE uint32_t Importance(int64_t row) const {
     float sum = 0;
     for (int k = 0; k < classes; ++k) {
@@ -126,7 +127,7 @@ struct DrawImportantBag {
   }
 };
 
-// What a reduction over the rows gives: sums and maxima, which no order can change.
+// The result of a reduction: integer sums and maxima, which do not depend on the order of the rows.
 struct Totals {
   static constexpr int kSums = 5, kMaxima = 2;
 
@@ -134,13 +135,13 @@ struct Totals {
   uint32_t maxima[kMaxima];
 
   PORTABLE void Add(const Totals& other) {
-    // The sums of a wrong guess at the fixed point may wrap around.
+    // The addition is unsigned because a wrong guess at the fixed point may make a sum overflow.
     for (int n = 0; n < kSums; ++n) sums[n] = static_cast<uint64_t>(sums[n]) + other.sums[n];
     for (int n = 0; n < kMaxima; ++n) maxima[n] = Max(maxima[n], other.maxima[n]);
   }
 };
 
-// How many rows reach each of three levels of importance.
+// Counts the rows whose importance reaches each of three levels.
 struct CountImportantRows {
   GradientView view;
   uint32_t levels[3];
@@ -151,15 +152,15 @@ struct CountImportantRows {
   }
 };
 
-// All that sets a tree's fixed point, over the rows of the bag. The maxima are the magnitudes of
-// the largest gradient and Hessian.
+// Computes, over the rows of the bag, the sums from which a tree's fixed point is chosen. The
+// maxima are the largest magnitudes of a gradient and of a Hessian.
 struct SumGradients {
   enum Sum { kRows, kMagnitudeG, kMagnitudeH, kG, kH };
 
   const Gradient* gradients;
   Bag bag;
-  Scale coarse;  // Of the upper bounds of the magnitudes.
-  Scale scale;   // Of the gradients and Hessians themselves.
+  Scale coarse;  // Converts the magnitudes, which are rounded up.
+  Scale scale;   // Converts the gradients and Hessians themselves.
 
   PORTABLE Totals operator()(int64_t row) const {
     if (!bag.Has(row)) return {};

@@ -1,4 +1,5 @@
-// The search for each node's best split, narrowing from segments to features to one.
+// Operations that find each node's best split: first the best of each segment, then the best of
+// each feature, and then the best of all features.
 #pragma once
 
 #include "kernels/category_search.h"
@@ -6,7 +7,8 @@
 
 namespace lightgbm_spark {
 
-// For each segment of each node: finishes its histogram by subtraction, and adds it up.
+// Sums the cells of each segment of each node. If the node's slot still holds the parent's
+// histogram, the sibling's cells are subtracted first.
 struct TotalSegments {
   Search search;
 
@@ -36,11 +38,11 @@ struct TotalSegments {
     search.segment_totals[index] = total;
   }
 
-  // Loads that are in flight together.
+  // The number of loads that are in flight together.
   static constexpr int kBatch = 4;
 };
 
-// For each segment of each node.
+// Finds the best threshold in each segment of each node.
 template <bool kIsPlain>
 struct SearchSegments {
   Search search;
@@ -52,8 +54,8 @@ struct SearchSegments {
   }
 };
 
-// The best of `count` candidates that lie `stride` apart. The highest gain is found first, by loads
-// that do not wait for each other.
+// Returns the best of `count` candidates that lie `stride` apart. A first loop finds only the
+// highest gain, so that its loads do not wait for each other.
 template <class WinsTie>
 PORTABLE Candidate BestOf(const Candidate* candidates, int count, int stride, WinsTie wins_tie) {
   double most = kNoGain;
@@ -73,7 +75,8 @@ PORTABLE Candidate BestOf(const Candidate* candidates, int count, int stride, Wi
   return *best;
 }
 
-// For each feature of each node: its best split, with the gain by which it competes with others.
+// Finds the best split of each feature of each node, and adjusts its gain for comparison with other
+// features by applying `feature_contri` and the monotone penalty.
 struct SearchFeatures {
   Search search;
 
@@ -114,7 +117,8 @@ PORTABLE Candidate BestFeature(const Search& search, const Candidate* candidates
   });
 }
 
-// For each of `shares` shares of each node's features: its best, in the place of its first.
+// Divides each node's features into `shares` interleaved subsets, and overwrites the first
+// candidate of each subset with the subset's best.
 struct PickAmongFeatures {
   Search search;
   int shares;
@@ -127,7 +131,7 @@ struct PickAmongFeatures {
   }
 };
 
-// For each node: the best of its shares, and that split's categories.
+// Picks each node's best split among its subsets' winners, and copies out that split's categories.
 struct PickAmongShares {
   Search search;
   int shares;

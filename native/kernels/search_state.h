@@ -1,4 +1,4 @@
-// What the steps of the search for splits share. tree/split_finder.cpp runs them in order.
+// The data that the steps of the split search share. tree/split_finder.cpp runs the steps in order.
 #pragma once
 
 #include "core/layout.h"
@@ -11,12 +11,14 @@ struct SearchNode {
   Sums sums;
   double output;
   Bounds bounds;
-  double monotone_factor;  // What a split on a monotone feature keeps of its gain at this depth.
+  double monotone_factor;  // The share of its gain that a monotone split keeps at this depth.
   Key thresholds;
-  int id, parent;    // Rows of Search::splittable.
-  int slot;          // Of its histogram.
-  int sibling_slot;  // If not -1, `slot` still holds the parent, from which this is to be taken.
-  int job, parent_rows;  // Of the partition that made it, over all workers.
+  int id, parent;  // The rows of the node and of its parent in Search::splittable.
+  int slot;        // The slot of its histogram in the pool.
+  // If not -1, `slot` still holds the parent's histogram, from which the one in this slot is to be
+  // subtracted.
+  int sibling_slot;
+  int job, parent_rows;  // The partition job that made it, and the parent's rows on all workers.
   bool is_left;
 };
 
@@ -29,7 +31,7 @@ struct Candidate {
   bool reversed;
 };
 
-// All that the host needs of a node, so that it waits for the device once in a wave.
+// Holds all that the host needs to know of a node, so that it waits for the device once a wave.
 struct Finding {
   Candidate best;
   int rows;
@@ -51,18 +53,18 @@ struct Search {
   int feature_count, segment_count, category_count, categorical_count, cells;
 
   const SearchNode* nodes;
-  const int* moved;        // Rows of all workers that each job sent left, and right.
-  const uint8_t* allowed;  // By node and feature, or null for all.
+  const int* moved;        // How many rows of all workers each job sent left and right.
+  const uint8_t* allowed;  // Indexed by node and feature. Null allows all features.
   Sums* histograms;
-  // By node id and feature. As on the CPU, a feature that cannot split a node is not tried below
-  // it.
+  // Indexed by node id and feature. As in the CPU learner, a feature that cannot split a node is
+  // not tried below that node.
   uint8_t* splittable;
 
-  // By node, and then by segment, category or feature.
+  // These arrays are indexed by node, and then by segment, category or feature.
   Part* segment_totals;
   Candidate* segment_bests;
   uint64_t* category_keys;
-  int* shortlists;        // A feature's bins that may be among the following, in any order.
+  int* shortlists;        // The bins of a feature that may belong in `category_ends`, in any order.
   uint64_t* stripe_ends;  // See KeyCategories. These and the lengths start as zeros.
   int64_t* shortlist_lengths;
   int* category_ends;  // The `max_categories` lowest bins of a feature by key, then the highest.
@@ -76,7 +78,8 @@ struct Search {
     const SearchNode& n = nodes[node];
     return NodeMath(settings, scale, {n.sums, Rows(node)}, n.output, n.bounds);
   }
-  // So a cell is one load. Were the type itself aligned, registers would be spent on padding.
+  // The alignment hint makes reading a cell a single load. Aligning the type itself would waste
+  // registers on padding.
   PORTABLE Sums* Histogram(int slot) const {
     return static_cast<Sums*>(__builtin_assume_aligned(histograms, sizeof(Sums))) +
            int64_t{slot} * cells;
@@ -102,13 +105,13 @@ struct Search {
   PORTABLE uint64_t* StripeEnds(int node, const Feature& feature, bool high) const {
     return stripe_ends + (2 * CategoricalAt(node, feature) + high) * settings.max_categories;
   }
-  // The only threshold that extra_trees tries, of `count`.
+  // Draws the one threshold out of `count` that extra_trees tries.
   PORTABLE int Drawn(int node, const Feature& feature, int count) const {
     return nodes[node].thresholds.With(feature.index).Below(count);
   }
 };
 
-// Some bins of one numeric feature in one node. `place` is the node and the segment within it.
+// A run of bins of one numeric feature in one node. `place` holds the indices of node and segment.
 struct Segment {
   PORTABLE Segment(const Search& search, Division place)
       : node(place.quotient),

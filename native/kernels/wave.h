@@ -1,4 +1,5 @@
-// The two kernels that move through a node's rows, for all nodes of a wave at once.
+// The arguments of the row partition and histogram kernels. Each kernel handles a whole wave, which
+// is a batch of nodes that are split together (see tree/wave_plan.h). A job is one node's work.
 #pragma once
 
 #include "core/layout.h"
@@ -6,10 +7,11 @@
 namespace lightgbm_spark {
 
 constexpr int kMaxWaveWidth = 256;
-// The rows that one block of the partition takes.
+// A tile is the run of rows that one thread block of the partition handles.
 constexpr int kTileRows = 2048;
 
-// A node's rows: a range in one of the two orders, which take turns as a tree deepens.
+// A node's rows are a range in one of two arrays of row indices, called orders. A partition reads
+// one and writes the other, so they alternate with the depth.
 struct RowRange {
   int order, begin, count;
 };
@@ -20,22 +22,22 @@ struct PartitionWave {
   struct Job {
     RowRange rows;
     Rule rule;
-    int first_tile;  // Among the tiles of all jobs.
+    int first_tile;  // The index of its first tile among those of all jobs.
   };
 
   BinView bins;
   const uint32_t* bitsets;
   int* orders[2];
-  int* moved;  // Two zeros for each job, which become its rows on the left and on the right.
+  int* moved;  // Two counters for each job, initially 0, of the rows that go left and right.
   const Job* jobs;
   int count, tiles;
 };
 
-// Adds the rows of children to their histograms, which are zero before. The host has not yet heard
-// where the partition cut, so a child is named by its parent's range.
+// Adds the rows of child nodes to their histograms, which must be zero. The host does not yet know
+// how many rows the partition sent left, so a job names a child by its parent's range and a side.
 struct HistogramWave {
   struct Job {
-    RowRange parent;  // In the order that the partition wrote.
+    RowRange parent;  // The range refers to the order that the partition wrote.
     int partition_job;
     bool is_left;
     int slot;
@@ -51,7 +53,7 @@ struct HistogramWave {
   int cells;
   const Job* jobs;
   int count;
-  int64_t expected_rows;  // Of all jobs together.
+  int64_t expected_rows;  // An estimate of the rows of all jobs together.
 
   PORTABLE RowRange Rows(const Job& job) const {
     const int left = moved[2 * job.partition_job];
@@ -62,7 +64,7 @@ struct HistogramWave {
   PORTABLE Sums* Histogram(const Job& job) const { return histograms + int64_t{job.slot} * cells; }
 };
 
-// For each cell of each job.
+// Zeroes each cell of each job's histogram.
 struct ClearHistograms {
   HistogramWave wave;
 

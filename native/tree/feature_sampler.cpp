@@ -50,7 +50,7 @@ void FeatureSampler::AppendNodeMask(const std::vector<Node>& nodes, int id,
   }
 }
 
-// Those with the lowest hashes, which is a draw without replacement.
+// Keeps the `count` features with the lowest hashes, which is a draw without replacement.
 std::vector<int> FeatureSampler::Draw(std::vector<int> features, size_t count, Key key) const {
   if (count >= features.size()) return features;
   key = KeyFor(Stream::kFeatures, settings_.feature_seed).With(key.bits);
@@ -62,7 +62,8 @@ std::vector<int> FeatureSampler::Draw(std::vector<int> features, size_t count, K
   return features;
 }
 
-// The tree's features that share a constraint with all those above the node.
+// Returns the tree's features that share an interaction constraint with all the features that the
+// node's ancestors split on.
 std::vector<int> FeatureSampler::Interacting(const std::vector<Node>& nodes, int id) const {
   if (interactions_.empty()) return tree_features_;
   std::vector<uint8_t> permitted(layout_.features.size());

@@ -1,5 +1,5 @@
-// Which features a tree, and each of its nodes, may split on. The draws are among the features of
-// all workers, and the masks are of the held ones, in the layout's order.
+// Chooses the features that a tree, and each of its nodes, may split on. Draws are made among the
+// features of all workers, but the masks cover only the held features, in the layout's order.
 #pragma once
 
 #include <vector>
@@ -26,7 +26,7 @@ class FeatureSampler {
 
   const Layout& layout_;
   const TreeSettings& settings_;
-  std::vector<std::vector<int>> interactions_;  // Sorted, and in the layout's numbers.
+  std::vector<std::vector<int>> interactions_;  // Sorted lists of positions in the layout.
   std::vector<int> tree_features_;
 };
 

@@ -1,8 +1,10 @@
-// The fixed point of one tree.
+// Chooses the fixed point of one tree: the factors by which its gradients and Hessians are
+// multiplied before they are rounded to 64-bit integers. Integer sums are exact, so a tree does not
+// depend on the order in which threads and workers add up the rows.
 //
-// It is set by the mean magnitude, not by the largest: one outlier then costs the other rows little
-// precision. A row of mean magnitude has 26 bits, a little more than the float that it came from,
-// so the 32-bit cells of the histogram kernel seldom carry, and 2^31 rows stay far below 2^63.
+// The factors follow the mean magnitude, not the largest, so that one outlier costs the other rows
+// little precision. A row of mean magnitude has 26 bits, a little more than the float that it came
+// from. So the histogram kernel's 32-bit cells seldom carry, and 2^31 rows stay far below 2^63.
 #pragma once
 
 #include <algorithm>
@@ -15,20 +17,21 @@ namespace lightgbm_spark {
 
 struct FixedPoint {
   Scale scale{1, 1};
-  Scale coarse{1, 1};  // The largest row has 31 bits in it, which is how the mean is found.
+  Scale coarse{1, 1};  // Gives the largest magnitude 31 bits. It is used to find the mean.
   Part bag{};
-  int own_rows = 0;  // Of the bag, on this worker.
+  int own_rows = 0;  // The number of rows in the bag on this worker.
 };
 
-// The power of two that takes `magnitude` to just below 2^bits.
+// Returns the power of two that scales `magnitude` to just below 2^bits.
 inline float FactorFor(double magnitude, int bits) {
   if (magnitude == 0) return 1;
   return std::ldexp(1.0f, std::clamp(bits - 1 - std::ilogb(magnitude), -126, 127));
 }
 
-// The largest row sets `coarse`, which gives the mean, which sets `scale`, which gives the sums.
-// Both seldom change from one tree to the next, so a single pass with those of `guess` mostly does
-// for all three. The result does not depend on the guess.
+// Each step needs the one before: the largest magnitude sets `coarse`, the mean is summed with
+// `coarse` and sets `scale`, and the gradients are summed with `scale`. The factors seldom change
+// between trees, so one pass with those of `guess` usually does all three steps. The result does
+// not depend on the guess.
 inline FixedPoint ChooseFixedPoint(const Context& context, const Gradient* gradients, Bag bag,
                                    int rows, FixedPoint guess) {
   using Sum = SumGradients::Sum;

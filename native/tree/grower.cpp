@@ -7,7 +7,7 @@ namespace lightgbm_spark {
 
 namespace {
 
-// For rows that have one byte each.
+// Splits rows by a column of one-byte flags, such as the bag or the router's sides.
 constexpr Rule kZeroGoesLeft{{0, 1, 0, false}, 0, 0, -1, false, true};
 
 }  // namespace
@@ -66,7 +66,7 @@ void Grower::Wave::AddPartition(RowRange rows, Rule rule) {
   moved.insert(moved.end(), {0, 0});
 }
 
-// The root is the left child of all rows, split by whether they are in the bag.
+// Treats the root as the left child of a split of all rows by whether they are in the bag.
 void Grower::SearchRoot(Bag bag, const FixedPoint& fixed, Key key) {
   const int rows = static_cast<int>(bins_.rows);
   Wave wave{};
@@ -117,7 +117,8 @@ void Grower::Open(const std::vector<int>& parents) {
   }
 }
 
-// Learns from the other workers which side each row takes, and has the partition go by that.
+// In a column split, asks the other workers which side each row takes, and makes the partition read
+// those sides instead of the bins.
 void Grower::Route(const std::vector<int>& parents, Wave* wave) {
   std::vector<TreeNode> steps;
   for (int id = 0; id < static_cast<int>(tree_.nodes.size()); ++id) steps.push_back({{}, id, id});
@@ -144,7 +145,7 @@ void Grower::AddChildren(int id) {
   for (int side = 0; side < 2; ++side) {
     Node& child = children[side];
     child.sums = parts[side].sums;
-    // An estimate until the partition has run.
+    // This count is an estimate until the partition has run.
     child.rows.count =
         static_cast<int>(int64_t{parts[side].rows} * parent.rows.count / parent.all_rows);
     child.output = math.Output(parts[side], is_set ? split.l2 + split.cat_l2 : split.l2);
@@ -178,7 +179,8 @@ Rule Grower::RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const {
   return {column, first_word, AppendBitset(node.categories, bitsets), -1, false, feature.is_held};
 }
 
-// The lighter child is built from its rows, and the other is what that leaves of the parent.
+// Builds the histogram of the child with the smaller Hessian sum from its rows. The other child's
+// is the parent's minus that one, unless the parent's was evicted and it must be built too.
 void Grower::AssignHistograms(int job, const std::vector<int>& parents, int first_new_node,
                               Wave* wave) {
   std::vector<Node>& nodes = tree_.nodes;
@@ -203,7 +205,8 @@ void Grower::AssignHistograms(int job, const std::vector<int>& parents, int firs
   }
 }
 
-// Partitions the rows, builds the histograms and searches them. One worker waits only at the end.
+// Partitions the rows, builds the histograms and searches them. A single worker waits for the
+// device only at the end.
 Grower::Moved Grower::Run(const Wave& wave) {
   Kernels& kernels = *context_->kernels;
   const size_t at_moved = upload_.Add(wave.moved), at_bitsets = upload_.Add(wave.bitsets),
@@ -253,12 +256,12 @@ Grower::Moved Grower::Run(const Wave& wave) {
   }
   for (const SplitFinder::Request& request : wave.requests) {
     Node& node = tree_.nodes[request.node];
-    // Children at the greatest depth are never searched, and so need no histogram from it.
+    // Children at the greatest depth are never searched, so they do not need this node's histogram.
     if (!node.CanSplit() || node.depth + 1 == settings_.max_depth) pool_.Release(&node);
   }
   if (exchange_) return result;
 
-  // The search has brought the counts along, unless it has left some children out.
+  // The search has already returned the children's row counts, unless it skipped some children.
   result.own.resize(wave.moved.size());
   for (const SplitFinder::Request& request : wave.requests)
     result.own[2 * request.job + !request.is_left] = tree_.nodes[request.node].all_rows;
@@ -268,7 +271,7 @@ Grower::Moved Grower::Run(const Wave& wave) {
   return result;
 }
 
-// Adds up the rows that the workers have moved, and tells the device.
+// Sums the partition's row counts over all workers, and uploads the totals.
 std::vector<int> Grower::AddUp(const std::vector<int>& own) {
   std::vector<int64_t> counts(own.begin(), own.end());
   context_->communicator.AllreduceSum(&counts);

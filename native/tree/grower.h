@@ -1,4 +1,6 @@
-// Grows one tree, wave after wave. There is no CUDA and no LightGBM in here.
+// Grows one tree leaf-wise, in waves (see wave_plan.h). Each wave partitions the rows of a batch of
+// nodes, builds their children's histograms and finds the children's best splits. This code depends
+// on neither CUDA nor LightGBM.
 #pragma once
 
 #include <map>
@@ -22,21 +24,21 @@ namespace lightgbm_spark {
 
 class Grower {
  public:
-  // `router` is null unless the columns are split. It is left with every row at its leaf.
+  // `router` is null unless the columns are split. Grow leaves it with every row at its leaf.
   Grower(ContextPtr context, const Layout& layout, BinView bins, RowRouter* router,
          TreeSettings settings);
 
-  // `key` names the tree among those of the model. The result lasts until the next call.
+  // `key` identifies the tree for random draws. The result is valid until the next call.
   const GrownTree& Grow(const Gradient* gradients, Bag bag, Key key);
 
  private:
-  // The work of one wave, as it is gathered.
+  // The jobs of one wave, which are collected on the host before Run starts them.
   struct Wave {
     std::vector<PartitionWave::Job> partitions;
     BinView partition_bins;
     int tiles = 0;
     std::vector<uint32_t> bitsets;
-    std::vector<int> moved;  // What PartitionWave::moved starts as.
+    std::vector<int> moved;  // The initial values of PartitionWave::moved.
     std::vector<HistogramWave::Job> histograms;
     int64_t expected_rows = 0;
     std::vector<SplitFinder::Request> requests;
@@ -44,7 +46,7 @@ class Grower {
     void AddPartition(RowRange rows, Rule rule);
   };
 
-  // The rows that each partition job sent left, and right.
+  // How many rows each partition job sent left and right, on this worker and on all workers.
   struct Moved {
     std::vector<int> own, all;
   };
@@ -75,7 +77,8 @@ class Grower {
   WaveLimits limits_;
   SplitFinder finder_;
 
-  std::map<const Gradient*, FixedPoint> fixed_points_;  // The last of each class.
+  // The latest fixed point of each class, which is the guess for its next tree.
+  std::map<const Gradient*, FixedPoint> fixed_points_;
   const Gradient* gradients_ = nullptr;
   GrownTree tree_;
 };

@@ -1,5 +1,6 @@
-// Histograms of the nodes that may yet be opened. One that is evicted is built again from the rows,
-// to the same integers, so the pool's size changes the time and never the tree.
+// Keeps the histograms of nodes that may still be opened, for histogram subtraction. If a node's is
+// evicted, both children are built from their rows, which gives the same integers. So the pool's
+// size affects the speed and never the tree.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +27,7 @@ class HistogramPool {
     std::iota(free_.rbegin(), free_.rend(), 0);
   }
 
-  // If none is free, takes that of the least promising node which is not in this wave.
+  // Returns a free slot. If there is none, it evicts the node of lowest gain outside this wave.
   int Acquire(std::vector<Node>* nodes, const std::vector<int>& wave, int first_new_node) {
     if (free_.empty()) {
       Node* victim = nullptr;

@@ -1,3 +1,4 @@
+// The nodes of a tree while it grows, as the host keeps them.
 #pragma once
 
 #include <vector>
@@ -7,18 +8,18 @@
 
 namespace lightgbm_spark {
 
-// A node that has been made, whether or not the tree comes to keep it.
+// A node that a wave has created. The final tree may or may not keep it.
 struct Node {
   Sums sums{};
-  RowRange rows{};  // On this worker.
+  RowRange rows{};  // Its rows on this worker.
   int all_rows = 0;
   double output = 0;
   Bounds bounds;
   int depth = 0;
-  Key path{};  // Names its place in this tree, whichever wave makes it.
+  Key path{};  // Identifies its path from the root for random draws, whichever wave creates it.
   int parent = -1;
-  int left = -1;  // Its right child is the next node. -1 until it is opened.
-  int slot = -1;  // Of its histogram, while the pool keeps one.
+  int left = -1;  // The left child, or -1 until the node is opened. The right child is left + 1.
+  int slot = -1;  // The slot of its histogram, while the pool keeps one.
 
   Candidate best{};
   std::vector<int> categories;  // The bins on the left of a categorical best split.
@@ -27,7 +28,8 @@ struct Node {
   bool IsOpened() const { return left >= 0; }
 };
 
-// LightGBM numbers leaves so that the left child keeps its parent's number.
+// A split that the tree keeps: the node, and its leaf number before the split. LightGBM numbers
+// leaves so that the left child keeps its parent's number.
 struct Pick {
   int node, leaf;
 };
@@ -37,7 +39,7 @@ struct GrownTree {
   std::vector<Pick> splits;  // In best-first order.
   Scale scale{1, 1};
 
-  // For each node at or below a leaf of the tree, that leaf.
+  // Returns, for each node at or below a leaf of the final tree, the number of that leaf.
   std::vector<int> LeafOfNode() const {
     std::vector<int> leaves(nodes.size(), -1);
     leaves[0] = 0;
@@ -50,7 +52,7 @@ struct GrownTree {
   }
 };
 
-// Sets these bits in words that it appends to `words`, and returns how many it appended.
+// Appends a bitset with these bits set to `words`, and returns its length in words.
 inline int AppendBitset(const std::vector<int>& bits, std::vector<uint32_t>* words) {
   const size_t first = words->size();
   for (const int bit : bits) {

@@ -6,12 +6,14 @@ namespace lightgbm_spark {
 namespace {
 
 constexpr char kPurpose[] = "the sampled features";
-// The copy takes one pass over all bins, and a tree's histograms take about three.
+// A copy pays off only up to this share of the bins: making it takes one pass over all bins, and a
+// tree's histograms take about three.
 constexpr double kLargestShare = 0.7;
 
 }  // namespace
 
-// The histograms may take half of the free memory, and a larger copy lies briefly beside the last.
+// The copy may take a sixth of the free memory, because the histograms may take half, and the old
+// and the new buffer briefly coexist when the copy grows.
 SampledColumns::SampledColumns(const ContextPtr& context, const Layout& layout, BinView bins)
     : context_(context),
       whole_(layout),
@@ -43,7 +45,8 @@ void SampledColumns::StartTree(const std::vector<uint8_t>& kept, Bag bag) {
   context_->kernels->ForEach(32 * gather.Tiles() * narrowed_->groups.size(), gather);
 }
 
-// Features of few bins can come to share a group with a tall one, and then take more cells.
+// A narrowed layout can need more cells than the whole one, if features of few bins come to share a
+// group with a feature of many.
 bool SampledColumns::IsWorthCopying(const Layout& narrowed) const {
   return narrowed.row_bytes <= kLargestShare * whole_.row_bytes &&
          static_cast<size_t>(bins_.rows * narrowed.row_bytes) <= max_bytes_ &&

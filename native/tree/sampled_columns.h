@@ -1,5 +1,5 @@
-// The bins from which a tree's histograms are built. A tree that may use only some of the features
-// gets a compact copy of those, if there is room for it, so that its work follows their number.
+// Provides the bins from which a tree's histograms are built. With `feature_fraction`, the tree's
+// features are copied together if there is room, so that the work is proportional to their number.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ class SampledColumns {
   // `kept` says which of the held features the next tree may use.
   void StartTree(const std::vector<uint8_t>& kept, Bag bag);
 
-  // Its histograms and its search never need more room than those of the whole layout.
+  // This layout's histograms and search never need more room than those of the whole layout.
   const Layout& layout() const { return narrowed_ ? *narrowed_ : whole_; }
   BinView bins() const { return narrowed_ ? BinView{copy_.data(), bins_.rows} : bins_; }
   const Group* groups() const { return (narrowed_ ? groups_ : whole_groups_).data(); }

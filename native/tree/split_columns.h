@@ -1,5 +1,5 @@
-// Where the partition reads its bins. It wants one byte of each row, and memory delivers 64, so
-// narrow data gets a second copy by columns if there is room for it.
+// Provides the bins that the partition reads. It needs one byte of each row, but memory delivers 64
+// at a time, so data of a single group gets a second, column-major copy if there is room.
 #pragma once
 
 #include "collective/context.h"

@@ -130,11 +130,12 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
   }
 }
 
-// Each has searched other features. Ties go to the lower feature index, as they do within a worker.
+// Each worker has searched different features, so this picks the best of their splits. Ties go to
+// the lower feature index, as they do within a worker.
 void SplitFinder::PickAmongWorkers(std::vector<Candidate>* bests,
                                    std::vector<int>* categories) const {
   const size_t count = bests->size(), most = split_.max_categories;
-  // A worker's layout is its own, so a feature travels under the Dataset's number.
+  // Layouts may differ between workers, so a feature is sent as its inner index in the Dataset.
   for (Candidate& best : *bests) {
     if (best.gain != kNoGain) best.feature = layout_.features[best.feature].inner;
   }

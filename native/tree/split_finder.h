@@ -12,10 +12,10 @@ namespace lightgbm_spark {
 
 class SplitFinder {
  public:
-  // A node to search, and how the wave has made it.
+  // A node to search. The other fields are explained in SearchNode.
   struct Request {
     int node;
-    int sibling_slot;  // See SearchNode.
+    int sibling_slot;
     int job, parent_rows;
     bool is_left;
   };
@@ -26,7 +26,7 @@ class SplitFinder {
   // `placed` is the layout of the tree's histograms. `features` are those that this worker tries.
   void StartTree(const Layout& placed, const std::vector<uint8_t>& features);
 
-  // Prepares a search. The result must be on the device for Find.
+  // Prepares a search. The caller must upload the result and pass it to Find.
   std::vector<SearchNode> Describe(const std::vector<Request>& requests,
                                    const std::vector<Node>& nodes);
 

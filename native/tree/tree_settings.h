@@ -6,19 +6,19 @@
 
 namespace lightgbm_spark {
 
-// How trees are grown. Features are named by their index among the user's columns.
+// The settings for growing trees. Features are identified by their index among the user's columns.
 struct TreeSettings {
   SplitSettings split;
   int max_leaves;
   int max_depth;  // No limit unless positive.
   double monotone_penalty;
-  std::vector<int8_t> directions;    // Empty, or one for each column.
-  std::vector<double> gain_factors;  // Likewise.
+  std::vector<int8_t> directions;    // The monotone constraint of each column, or empty.
+  std::vector<double> gain_factors;  // The `feature_contri` of each column, or empty.
   std::vector<std::vector<int>> interactions;
   double tree_feature_share, node_feature_share;
   int feature_seed, threshold_seed;
-  double pool_bytes;       // For histograms; chosen from the device's free memory unless positive.
-  double spare_row_bytes;  // What may be spent on speed alone.
+  double pool_bytes;       // The histogram pool's size. Unless positive, free memory decides it.
+  double spare_row_bytes;  // How many bytes per row may go to copies that only add speed.
   int wave_width;
 
   int Direction(int column) const { return directions.empty() ? 0 : directions[column]; }

@@ -1,6 +1,9 @@
-// Which nodes to open next. A node's best split does not depend on when it is opened, so many are
-// opened at once, and best-first growth is replayed on the gains known so far. When the replay
-// picks no node that is still unopened, it is exactly the tree that one leaf at a time would give.
+// Chooses the nodes of the next wave. To open a node is to apply its best split and to search its
+// children. A wave is a batch of nodes that are opened together, to keep the GPU busy.
+//
+// LightGBM splits one leaf at a time, best first. But a node's best split does not depend on when
+// it is opened, so many are opened speculatively, and best-first growth is replayed on the gains
+// known so far. Once the replay picks only opened nodes, it gives exactly the leaf-by-leaf tree.
 #pragma once
 
 #include <algorithm>
@@ -13,9 +16,9 @@
 
 namespace lightgbm_spark {
 
-// How many nodes a wave opens. The less promising ones are often dropped later, so beyond the first
-// few a wave takes only those that cost less together than one more wave would. Every worker must
-// come to the same limits, so they depend on nothing that is a worker's own.
+// Limits how many nodes a wave opens. The less promising ones are often dropped later, so beyond
+// the first few a wave takes only those that cost less together than one more wave would. All
+// workers must reach the same limits, so the limits use nothing that differs between workers.
 struct WaveLimits {
   WaveLimits(const Layout& layout, const TreeSettings& settings, int slots)
       : max_leaves(settings.max_leaves),
@@ -25,7 +28,7 @@ struct WaveLimits {
       row_cost += settings.tree_feature_share;
       node_cost += settings.tree_feature_share * kBinCost * feature.bins;
     }
-    row_cost += kGroupFeatures;  // The partition.
+    row_cost += kGroupFeatures;  // This term is the cost of partitioning a row.
   }
 
   double CostOf(const Node& node) const { return node.all_rows * row_cost / 2 + node_cost; }
@@ -35,7 +38,7 @@ struct WaveLimits {
   static constexpr int kFew = 32;
 
   int max_leaves, width;
-  bool keeps_all;  // Whether the depth alone limits the tree, but for one last split at most.
+  bool keeps_all;  // Whether max_depth alone limits the tree, except for at most one last split.
   double row_cost = 0, node_cost = 0;
 };
 
@@ -47,14 +50,14 @@ struct WavePlan {
 inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout,
                          const WaveLimits& limits) {
   WavePlan plan;
-  // Then the order does not matter, and the growth is replayed only once, at the end.
+  // If the tree keeps all nodes, any order will do, and growth is replayed only once, at the end.
   for (int id = 0; limits.keeps_all && id < static_cast<int>(nodes.size()); ++id) {
     if (nodes[id].CanSplit() && !nodes[id].IsOpened()) plan.to_open.push_back(id);
     if (static_cast<int>(plan.to_open.size()) == limits.width) break;
   }
   if (!plan.to_open.empty()) return plan;
 
-  // The greatest gain; then, as on the CPU, the lower feature index and the lower leaf.
+  // The greatest gain wins. As on the CPU, ties go to the lower feature and then the lower leaf.
   using Entry = std::tuple<double, int, int, int>;
   std::priority_queue<Entry> queue;
   const auto offer = [&](int node, int leaf) {

@@ -1,5 +1,5 @@
-// The arrays that the kernels of one wave read, sent to the device in a single copy. A copy costs
-// as much time as a launch, however small it is.
+// Sends the arrays that a wave's kernels read to the device in a single copy, because even the
+// smallest copy takes as long as a kernel launch.
 #pragma once
 
 #include <cstring>
@@ -13,7 +13,7 @@ class WaveUpload {
  public:
   explicit WaveUpload(const ContextPtr& context) : on_device_(context, "the nodes of a wave") {}
 
-  // Returns the array's place, which At turns into its address after Send.
+  // Returns the array's offset, which At turns into a device address after Send.
   template <class T>
   size_t Add(const std::vector<T>& values) {
     const size_t place = bytes_.size(), size = values.size() * sizeof(T);
