@@ -1,4 +1,4 @@
-"""A model as a Booster of plain LightGBM."""
+"""Converts a model to a `lightgbm.Booster`, which predicts without Spark."""
 
 import json
 import re
@@ -15,9 +15,9 @@ _LISTS = "\npandas_categorical:"
 
 
 def booster_of(text: str, start: int, count: int, columns: list[str]) -> lightgbm.Booster:
-    """Of `count` iterations from `start` on, for a frame with these columns.
+    """Returns a Booster of `count` iterations from `start` on, for a frame with these columns.
 
-    The class is plain LightGBM's where that will do.
+    The result is a plain `lightgbm.Booster`, unless its input needs converting or reordering.
     """
     booster = lightgbm.Booster(model_str=text)
     # With None, LightGBM would code a frame's categories by whichever values that frame has.
@@ -87,7 +87,7 @@ class ConvertingBooster(lightgbm.Booster):
 
 
 def _order(columns: list[Any], names: list[Any]) -> list[int]:
-    """The position of each feature, by name if the columns have just these names."""
+    """Returns each feature's column position: by name if the names match, and else in order."""
     given, known = (
         [re.split(r"\.(?!\d)", str(own).lower())[-1] for own in each] for each in (columns, names)
     )
@@ -97,7 +97,7 @@ def _order(columns: list[Any], names: list[Any]) -> list[int]:
 
 
 def _special_kinds(record: Any, booster: lightgbm.Booster) -> dict[int, dict[str, Any]]:
-    """The features that plain LightGBM would misread or refuse, each with its values."""
+    """Returns the features that plain LightGBM would misread or refuse, each with its values."""
     kinds = {int(at): dict(kind) for at, kind in record["kinds"].items()} if record else {}
     coded = sorted(at for at, own in kinds.items() if own["kind"] in ("string", "id"))
     for feature, values in zip(coded, booster.pandas_categorical or [], strict=bool(coded)):
@@ -137,7 +137,11 @@ def _column(column: pandas.Series, kind: dict[str, Any]) -> Any:
 
 
 def _key(value: object, collation: str) -> str:
-    """As `scoring.Collation` has it. A language's collation knows only the spellings of the fit."""
+    """Returns the key by which a string is compared, as Scala's `model.Collation` does.
+
+    A language's collation is not implemented here, so it matches only the spellings that the model
+    has stored.
+    """
     text = str(value).rstrip(" ") if collation.endswith("_RTRIM") else str(value)
     if collation.startswith("UTF8_LCASE"):
         return text.lower().replace("\N{GREEK SMALL LETTER FINAL SIGMA}", "\u03c3")

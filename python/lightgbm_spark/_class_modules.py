@@ -1,4 +1,4 @@
-"""A module for each class, as SynapseML's programs import them."""
+"""Provides a module for each class, because programs written for SynapseML import them so."""
 
 import sys
 from types import ModuleType
@@ -7,7 +7,10 @@ from pyspark.ml.param import Params
 
 
 def register() -> None:
-    """As files, these modules would take the place of the package's classes of the same names."""
+    """Adds the modules to `sys.modules`.
+
+    They cannot be files, because importing one would replace the package's class of the same name.
+    """
     package = sys.modules["lightgbm_spark"]
     for name, value in vars(package).items():
         if isinstance(value, type) and issubclass(value, Params):

@@ -17,13 +17,13 @@ _shipped: WeakKeyDictionary[Any, set[Path]] = WeakKeyDictionary()
 
 
 def attach_at_import() -> None:
-    """Let the JVM find our classes before any of them is made, as loading a Pipeline needs."""
+    """Lets the JVM find our classes before any stage is created, which loading a Pipeline needs."""
     if _connect.is_in_use():
         return
     if pyspark.SparkContext._active_spark_context is not None:
         attach()
     elif pyspark.SparkContext._gateway is not None or "PYSPARK_GATEWAY_PORT" in os.environ:
-        # A stopped session or spark-submit: the JVM is up already.
+        # The JVM is already running, after a stopped session or under spark-submit.
         pyspark.SparkContext._ensure_initialized()
         _add_to_driver(pyspark.SparkContext._gateway)
     elif library := _installation.spark_scala_library():
@@ -35,10 +35,10 @@ def attach_at_import() -> None:
 
 
 def attach() -> None:
-    """Give the jars to the driver and the executors of the active SparkContext, each once."""
+    """Gives the jars to the driver and the executors of the active SparkContext, each once."""
     if _connect.is_in_use():
         _connect.require_spark_4("client", pyspark.__version__)
-        return  # There each request names its session.
+        return  # Under Connect, `_connect.attached` uploads the jars to each request's session.
     context: Any = pyspark.SparkContext._active_spark_context
     if context is None:
         raise RuntimeError(
@@ -60,13 +60,13 @@ def _add_to_driver(gateway: Any) -> list[Path]:
     target = _outermost_mutable_loader(gateway, own_loader)
     if target is not None:
         for jar in jars:
-            target.addURL(jvm.java.io.File(str(jar)).toURI().toURL())  # It skips a known URL.
+            target.addURL(jvm.java.io.File(str(jar)).toURI().toURL())  # Known URLs are skipped.
     _require_our_version(jvm, own_loader, jars[0])
     return jars
 
 
 def _outermost_mutable_loader(gateway: Any, loader: Any) -> Any:
-    """Spark's own loader, which all threads share. CrossValidator fits from threads of its own."""
+    """Returns Spark's class loader, which all threads share, including CrossValidator's."""
     from py4j.java_gateway import is_instance_of  # pyspark-client comes without Py4J.
 
     found = None
@@ -78,7 +78,7 @@ def _outermost_mutable_loader(gateway: Any, loader: Any) -> Any:
 
 
 def _require_our_version(jvm: Any, loader: Any, our_jar: Path) -> None:
-    """The first jar on the class path is the one that runs, and need not be ours."""
+    """Checks the version of the first jar on the class path, which runs but may not be ours."""
     location = loader.getResource(_BUILD_PROPERTIES)
     if location is None:
         raise RuntimeError(

@@ -1,4 +1,4 @@
-"""`doctor(spark)`: what each executor can run."""
+"""`doctor(spark)`, which reports the devices that each executor can train on."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ class _Printed(str):
 
 
 def doctor(spark: SparkSession) -> str:
-    """Print, for each executor, which devices it can train on and why not the others.
+    """Prints, for each executor, which devices it can train on and why not the others.
 
     Returns the same text.
     """

@@ -1,4 +1,7 @@
-"""Spark Connect, where Python has no JVM. The Scala package `connect` is the other side."""
+"""Support for Spark Connect, where Python has no JVM.
+
+The Scala package `lightgbm_spark.connect` is the server's side.
+"""
 
 import json
 import os
@@ -36,7 +39,7 @@ def require_spark_4(side: str, version: str) -> None:
 
 
 def attached(session: SparkSession) -> SparkSession:
-    """The session, with the jars uploaded to it. It takes a name only once."""
+    """Uploads the jars that the session lacks, and returns it. It accepts each name only once."""
     jars = _installation.jars(_SCALA_OF_SPARK_4)
     with _lock:
         shipped = _shipped.get(session, set())
@@ -54,14 +57,14 @@ def call_server(session: SparkSession, method: str) -> Any:
 
 
 def call_model(model: Any, method: str, argument: Any = None) -> Any:
-    """What a method of the model returns on the server, if its Params have no bearing on that."""
+    """Calls a method of the model on the server. Its result must not depend on the Params."""
     result = ask(session_of(model), _with_params(model, {}), method, argument)
     # JSON has no NaN and no infinity, so those travel as strings.
     return [float(value) for value in result] if method == "getFeatureImportances" else result
 
 
 def import_native(kind: type[M], source: str, is_file: bool) -> M:
-    """A model from LightGBM's text, or from a file of it that the server can read."""
+    """Creates a model from LightGBM's model text, or from a file that the server can read."""
     session = attached(SparkSession.active())
     name = cast(Any, kind).getJavaPackage().rpartition(".")[2]
     values = {"kind": name, "source": source, "isFile": is_file}
@@ -70,7 +73,7 @@ def import_native(kind: type[M], source: str, is_file: bool) -> M:
 
 
 def adopted(model: M, session: SparkSession) -> M:
-    """Notes where the server has just made this model, and with which Params."""
+    """Records the session in which the server has just made this model, and the model's Params."""
     own: Any = model
     own._session = session
     own._held_by_server = {param.name: value for param, value in model._paramMap.items()}
@@ -82,9 +85,10 @@ def session_of(stage: Any) -> SparkSession:
 
 
 def sendable(stage: S) -> S:
-    """The stage, or a copy of it, with set Params that Connect can carry and that mean the same.
+    """Returns the stage, or an equivalent copy, whose set Params Connect can carry.
 
-    Only those travel, and a model on the server has kept the ones that it was made with.
+    Connect sends only the Params that are set, and a model on the server keeps those that it was
+    made with. So any other value that differs from the server's must be set on the copy.
     """
     held: dict[str, Any] = getattr(stage, "_held_by_server", {})
     defaults = _defaults.in_jvm(cast(Any, stage).getJavaPackage())

@@ -8,6 +8,9 @@ import lightgbm_spark
 
 @functools.cache
 def in_jvm(jvm_class: str) -> dict[str, Any]:
-    """By the Params' names, with None for one that has none. The Python twin is generated so."""
+    """Returns the JVM class's defaults by Param name, with None for a Param that has none.
+
+    They are read from the Python class, which is generated with the same defaults.
+    """
     stage = getattr(lightgbm_spark, jvm_class.rpartition(".")[2])()
     return {param.name: stage._defaultParamMap.get(param) for param in stage.params}

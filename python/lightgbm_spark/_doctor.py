@@ -1,4 +1,4 @@
-"""`lightgbm-spark doctor`: Java and Spark from here, libraries and devices from the JVM."""
+"""`lightgbm-spark doctor`: checks Java and Spark, then has a JVM check libraries and devices."""
 
 import os
 import platform
@@ -16,7 +16,7 @@ _JAVA_CURE = (
 
 
 def examine(device: str) -> bool:
-    """Print the findings, and return whether a fit on this device can run here."""
+    """Prints the findings, and returns whether a fit on this device can run here."""
     _say("lightgbm-spark", f"{_installation.VERSION}, on Python {platform.python_version()}")
     java = _java()
     spark = _spark()
@@ -40,7 +40,7 @@ def _say(topic: str, finding: str) -> None:
 
 
 def _java() -> tuple[str, int] | None:
-    """The command that Spark would run, and its major version."""
+    """Returns the `java` command that Spark would run, and its major version."""
     home = os.environ.get("JAVA_HOME")
     command = shutil.which("java", path=Path(home, "bin") if home else None)
     if command is None:
@@ -56,7 +56,7 @@ def _java() -> tuple[str, int] | None:
 
 
 def _spark() -> tuple[int, Path] | None:
-    """Spark's major version and its Scala library."""
+    """Returns Spark's major version and the path of its Scala library."""
     library = _installation.spark_scala_library() if _installation.find_pyspark() else None
     if library is None and any(distributions(name="pyspark-client")):
         _say("Spark", "a Connect client. Call lightgbm_spark.doctor(spark) to examine the server.")

@@ -1,4 +1,4 @@
-"""The JVM's exceptions, as short Python ones. Each is still of the class that PySpark gave it."""
+"""Turns the JVM's exceptions into short Python ones, which PySpark's classes still catch."""
 
 import functools
 import re
@@ -49,7 +49,7 @@ class ExecutionError(Py4JJavaError, LightGBMSparkError):  # type: ignore[misc]
 
 
 class _WithoutJvm(Exception):
-    """The classes above would ask the JVM for all of this."""
+    """A mixin for errors with no JVM exception behind them, which PySpark's methods would query."""
 
     java_exception = None
 
@@ -83,12 +83,12 @@ def _without_jvm(kind: Any, message: str) -> Any:
 
 
 def refusal(message: str) -> InvalidInputError:
-    """One that Python itself has found."""
+    """Returns an InvalidInputError for a problem that was found in Python, not in the JVM."""
     return cast(InvalidInputError, _without_jvm(InvalidInputError, message))
 
 
 def short_errors(call: Callable[P, R]) -> Callable[P, R]:
-    """Raises our classes, without the frames of Py4J."""
+    """Decorates a function so that it raises this package's errors, without Py4J's frames."""
 
     @functools.wraps(call)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -103,7 +103,7 @@ def short_errors(call: Callable[P, R]) -> Callable[P, R]:
             is_device = name == "DeviceUnavailableException"
             error.__class__ = DeviceUnavailableError if is_device else InvalidInputError
         except CapturedException as caught:
-            error = caught  # Such as AnalysisException, which says enough by itself.
+            error = caught  # Errors such as AnalysisException are clear as they are.
         except Py4JJavaError as caught:
             error = caught
             error._summary = _summary(error.java_exception)
@@ -116,7 +116,7 @@ def short_errors(call: Callable[P, R]) -> Callable[P, R]:
 
 
 def _of_connect(error: Any) -> Exception:
-    """Ours for one that a Connect server sent, unless PySpark has a better class for it."""
+    """Converts a Connect server's error to one of ours, unless PySpark has a better class."""
     message = _TRACE.sub("", str(error).partition("\n\nJVM stacktrace:")[0]).strip()
     kind: type[LightGBMSparkError]
     if not type(error).__module__.endswith(".connect"):
@@ -138,7 +138,7 @@ def _of_connect(error: Any) -> Exception:
 
 
 def _summary(exception: Any) -> str:
-    """The messages of the exception and of its causes, each once."""
+    """Joins the messages of the exception and of its causes, without repeats."""
     text = ""
     while exception is not None:
         message = _TRACE.sub("", exception.getMessage() or "").strip()

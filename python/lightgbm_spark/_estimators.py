@@ -1,4 +1,4 @@
-"""What the generated estimators build on."""
+"""The base classes of the estimators in `_generated.py`, which hand each fit to the JVM."""
 
 import contextlib
 import warnings
@@ -43,7 +43,7 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
     _model_class: type[M]
     _input_kwargs: dict[str, Any]
     _cache: tuple[DataFrame, Any] | None = None
-    # The defaults that the JVM's object is known to have, or None for those of a new one.
+    # The defaults that the JVM's object is known to have. None means those of a new object.
     _held_by_jvm: dict[str, Any] | None = None
 
     def __init__(self) -> None:
@@ -52,15 +52,15 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
         self._java_obj = self._new_java_obj(f"lightgbm_spark.{self._jvm_class}", self.uid)
 
     def setWeightCol(self: E, value: str) -> E:
-        """Column of the rows' weights."""
+        """Sets the column of the rows' weights."""
         return self._set(weightCol=value)
 
     def setValidationIndicatorCol(self: E, value: str) -> E:
-        """Column that is true for the rows that are held out for validation."""
+        """Sets the column that is true for the rows that are held out for validation."""
         return self._set(validationIndicatorCol=value)
 
     def _set_keywords(self) -> None:
-        """Set what the last call named; None leaves a Param as it is."""
+        """Sets the Params that the last call gave as keywords. None leaves a Param as it is."""
         given = {name: value for name, value in self._input_kwargs.items() if value is not None}
         self._set(**given)
 
@@ -117,7 +117,7 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
 
     @short_errors
     def _transfer_params_to_java(self) -> None:
-        """Leaves out the defaults that the JVM has, which would take hundreds of calls."""
+        """Sends the Params, but skips defaults that the JVM has, which saves hundreds of calls."""
         self._ready()
         java: Any = self._java_obj
         held = self._held_by_jvm
@@ -145,7 +145,8 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
     def _copyValues(self, to: P, extra: "ParamMap | None" = None) -> P:
         super()._copyValues(to, extra)
         if isinstance(to, ModelParams):
-            # Ours counts the rounds of one fit, and a model may have more.
+            # The estimator's numIterations counts the rounds of one fit. The model's limits
+            # prediction, and a model may have more iterations than one fit added.
             to.clear(to.numIterations)
             to._setDefault(numIterations=-1)
         return to

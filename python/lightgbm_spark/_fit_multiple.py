@@ -1,4 +1,4 @@
-"""The iterator of `fitMultiple`."""
+"""The iterator that `fitMultiple` returns, whose fits share one cache of the input."""
 
 import threading
 import weakref
@@ -17,7 +17,7 @@ class SharedFits(Iterator[tuple[int, M]]):
         self._has_failed = False
         self._lock = threading.Lock()
         self._when_dropped = weakref.finalize(self, release)
-        self._when_dropped.atexit = False  # By then the JVM may be gone.
+        self._when_dropped.atexit = False  # At exit the JVM may be gone.
 
     def __next__(self) -> tuple[int, M]:
         with self._lock:
@@ -28,7 +28,8 @@ class SharedFits(Iterator[tuple[int, M]]):
         try:
             return index, self._fit(index)
         except BaseException:
-            # A notebook keeps the traceback, and with it this iterator.
+            # A notebook keeps the traceback and with it this iterator, so after a failure the
+            # release cannot wait for garbage collection.
             self._has_failed = True
             raise
         finally:

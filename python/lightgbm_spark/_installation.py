@@ -1,4 +1,4 @@
-"""Where the parts of an installation lie: Spark, the main jar and the CUDA jar."""
+"""Locates the parts of an installation: Spark, the main jar and the CUDA jar."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ _PACKAGE = Path(__file__).resolve().parent
 
 
 def find_pyspark() -> bool:
-    """Make PySpark importable, from a Spark that pip did not install if need be."""
+    """Makes PySpark importable, even if pip did not install it, and returns whether it is."""
     if _has_pyspark():
         return True
     import findspark
@@ -33,7 +33,7 @@ def _has_pyspark() -> bool:
 
 
 def spark_scala_library() -> Path | None:
-    """The Scala library of the Spark that PySpark would start."""
+    """Returns the Scala library of the Spark that PySpark would start."""
     try:
         from pyspark.find_spark_home import _find_spark_home
 
@@ -45,7 +45,7 @@ def spark_scala_library() -> Path | None:
 
 
 def main_jar(scala_version: str) -> Path:
-    """The jar for a Scala version such as 2.13.16."""
+    """Returns the main jar for a Scala version such as 2.13.16."""
     binary = ".".join(scala_version.split(".")[:2])
     jar = _PACKAGE / "_jars" / f"lightgbm-spark_{binary}-{VERSION}.jar"
     if not jar.exists():
@@ -54,7 +54,7 @@ def main_jar(scala_version: str) -> Path:
 
 
 def home() -> Path:
-    """The folder in which build-native works and leaves its results."""
+    """Returns the folder in which build-native works and leaves its results."""
     if chosen := os.environ.get("LIGHTGBM_SPARK_HOME"):
         return Path(chosen).absolute()
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
@@ -62,17 +62,17 @@ def home() -> Path:
 
 
 def cuda_jar() -> Path:
-    """Where the CUDA jar of this version lies, once it is built."""
+    """Returns the path at which build-native puts the CUDA jar of this version."""
     return home() / VERSION / f"lightgbm-spark-cuda-{VERSION}.jar"
 
 
 def jars(scala_version: str) -> list[Path]:
-    """The jars that Spark needs."""
+    """Returns the jars that Spark needs: the main jar, and a CUDA jar if there is one."""
     return [main_jar(scala_version), *_cuda_jars()[:1]]
 
 
 def _cuda_jars() -> list[Path]:
-    """That of build-native comes before the wheel's, whose version the JVM checks."""
+    """Lists the CUDA jars: first build-native's, then the wheel's, whose version the JVM checks."""
     # Unlike Path.exists, this is false for a home folder that may not be entered.
     built = [cuda_jar()] if os.path.exists(cuda_jar()) else []  # noqa: PTH110
     folders = getattr(find_spec(CUDA_PACKAGE), "submodule_search_locations", None) or []

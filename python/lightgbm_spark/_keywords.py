@@ -1,4 +1,4 @@
-"""The keywords of the estimators."""
+"""Checks the keyword arguments of the estimators."""
 
 import functools
 from collections.abc import Callable
@@ -10,7 +10,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def keywords_with_advice(words: dict[str, str]) -> Callable[[F], F]:
-    """PySpark's `keyword_only`, which also tells LightGBM's word for each of XGBoost's."""
+    """Works like PySpark's `keyword_only`, but refuses XGBoost's names and gives LightGBM's."""
 
     def decorate(method: F) -> F:
         plain = keyword_only(method)

@@ -1,7 +1,7 @@
 """The fitted models.
 
-PySpark finds the twin of a JVM class by its full name, so each public class says that it lives in
-`lightgbm_spark`, as the Scala one does.
+PySpark finds the Python class for a JVM class by its full name. So each public class sets its
+`__module__` to `lightgbm_spark`, the package of the Scala class.
 """
 
 import json
@@ -41,7 +41,7 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
     @classmethod
     @short_errors
     def loadNativeModelFromString(cls: type[M], model: str) -> M:
-        """A model from LightGBM's model text."""
+        """Loads a model from LightGBM's model text."""
         _class_path.attach()
         if _connect.is_in_use():
             return _connect.import_native(cls, model, is_file=False)
@@ -50,7 +50,7 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
     @classmethod
     @short_errors
     def loadNativeModelFromFile(cls: type[M], filename: str) -> M:
-        """A model from a file of LightGBM's text, or from the folder of `saveNativeModel`."""
+        """Loads a model from a LightGBM model file, or from the folder of `saveNativeModel`."""
         _class_path.attach()
         if _connect.is_in_use():
             return _connect.import_native(cls, str(filename), is_file=True)
@@ -61,19 +61,19 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
         return self._set(**{name: value for name, value in params.items() if value is not None})
 
     def setLabelCol(self: M, value: str) -> M:
-        """The label's column, which scoring does not read."""
+        """Sets the label column, which scoring does not read."""
         return self._set(labelCol=value)
 
     def setPredictDisableShapeCheck(self: M, value: bool | None = None) -> M:
-        """Whether rows of another width are scored. Absent features are 0."""
+        """Sets whether rows with another number of features are scored. Absent features are 0."""
         return self._set(predictDisableShapeCheck=value or False)
 
     def getNativeModel(self) -> str:
-        """LightGBM's text of all iterations, which `lightgbm.Booster(model_str=...)` loads."""
+        """Returns the model text of all iterations, for `lightgbm.Booster(model_str=...)`."""
         return cast(str, self._call_java("getNativeModel"))
 
     def saveNativeModel(self, filename: str, overwrite: bool = True) -> None:
-        """Writes a folder with the text in one file, on any Hadoop file system."""
+        """Writes a folder with LightGBM's model text in one file, on any Hadoop file system."""
         if _connect.is_in_use():
             writer = self.write().option("_native", "true")
             (writer.overwrite() if overwrite else writer).save(str(filename))
@@ -81,40 +81,47 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
             self._call_java("saveNativeModel", str(filename), overwrite)
 
     def toBooster(self) -> "lightgbm.Booster":
-        """A `lightgbm.Booster` of the iterations that predict, which needs no Spark.
+        """Returns a `lightgbm.Booster` of the iterations used for prediction. It needs no Spark.
 
-        It takes a pandas frame whose string columns have the dtype `category`.
+        The Booster takes a pandas frame whose string columns have the dtype `category`.
         """
         from lightgbm_spark._booster import booster_of
 
-        self._answer("forest")  # It refuses an empty range.
+        self._answer("forest")  # The JVM raises an error if the range of iterations is empty.
         start, count = self.getStartIteration(), self.getNumIterations()
         return booster_of(self.getNativeModel(), start, count, self.getFeaturesCols())
 
     def getLightGBMBooster(self) -> Any:
-        """Scala's `LightGBMBooster`, as SynapseML gives it. `toBooster` gives a Python object."""
+        """Returns the JVM's `LightGBMBooster`, as SynapseML does.
+
+        Use `toBooster` to get a Python object instead.
+        """
         if _connect.is_in_use():
             raise refusal("Spark Connect cannot hand out an object of the JVM. Call toBooster.")
         return cast(Any, self._java_obj).getLightGBMBooster()
 
     def predict(self, value: Any) -> float:
-        """The prediction for one row: a vector, a list of the features, a Row or a dict."""
+        """Returns the prediction for one row: a vector, a list of the features, a Row or a dict."""
         return float(self._score("predict", value))
 
     def getFeatureShaps(self, vector: Any) -> list[float]:
-        """For each class, what each feature adds to the raw score, and then the expected score."""
+        """Returns one row's SHAP values.
+
+        For each class, they are what each feature adds to the raw score, followed by the expected
+        score.
+        """
         return [float(value) for value in self._score("getFeatureShaps", vector)]
 
     def getFeatureNames(self) -> list[str]:
-        """As the fit was given them, or else as the model's text has them."""
+        """Returns the feature names that the fit was given, or else those in the model text."""
         return list(self._call_java("getFeatureNames"))
 
     def getFeatureImportances(self, importance_type: str = "split") -> list[float]:
-        """For each feature the sum of its splits' `gain`, or else their number."""
+        """Returns each feature's total gain if the type is `gain`, else its number of splits."""
         return list(self._call_java("getFeatureImportances", importance_type))
 
     def getFeatureImportanceFrame(self) -> "pandas.DataFrame":
-        """The columns `split` and `gain` by the features' names, the highest gain first."""
+        """Returns the `split` and `gain` importances by feature name, the highest gain first."""
         import pandas
 
         columns = {kind: self.getFeatureImportances(kind) for kind in ("split", "gain")}
@@ -122,18 +129,18 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
         return frame.astype({"split": int}).sort_values("gain", ascending=False, kind="stable")
 
     def getTrainingReport(self) -> TrainingReport:
-        """Where the model was trained, how long that took, and how its metrics went."""
+        """Returns where the model was trained, how long that took, and its metrics by round."""
         return parse_report(self._call_java("trainingReportJson"))
 
     def getMetricHistory(self) -> "pandas.DataFrame":
-        """A row for each round that measured, in columns such as `validation auc`."""
+        """Returns a row for each measured round, with columns such as `validation auc`."""
         import pandas
 
         history = self.getTrainingReport().history
         return pandas.DataFrame({f"{own.dataSet} {own.metric}": own.values for own in history})
 
     def plotMetric(self, metric: str | None = None, **options: Any) -> "Axes":
-        """The learning curves, by `lightgbm.plot_metric` with these options."""
+        """Plots the learning curves with `lightgbm.plot_metric`, which takes the options."""
         import lightgbm
 
         curves: dict[str, Any] = {}
@@ -146,35 +153,36 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
         return cast("Axes", lightgbm.plot_metric(curves, metric, **options))
 
     def plotImportance(self, **options: Any) -> "Axes":
-        """The importances, by `lightgbm.plot_importance` with these options."""
+        """Plots the importances with `lightgbm.plot_importance`, which takes the options."""
         import lightgbm
 
         booster = lightgbm.Booster(model_str=self.getNativeModel())
         return cast("Axes", lightgbm.plot_importance(booster, **options))
 
     def getBoosterBestIteration(self) -> int:
-        """Counted from 0, and -1 without early stopping."""
+        """Returns the best iteration, counted from 0, or -1 without early stopping."""
         return cast(int, self._call_java("getBoosterBestIteration"))
 
     def getBoosterNumTotalIterations(self) -> int:
-        """The iterations in the model, whichever of them predict."""
+        """Returns the number of iterations in the model, including any that prediction skips."""
         return cast(int, self._call_java("getBoosterNumTotalIterations"))
 
     def getBoosterNumTotalModel(self) -> int:
-        """The trees in the model."""
+        """Returns the number of trees in the model."""
         return cast(int, self._call_java("getBoosterNumTotalModel"))
 
     def getBoosterNumFeatures(self) -> int:
-        """The features on which it was trained."""
+        """Returns the number of features that the model was trained on."""
         return cast(int, self._call_java("getBoosterNumFeatures"))
 
     def getBoosterNumClasses(self) -> int:
-        """As LightGBM counts them: 1 unless it is multiclass."""
+        """Returns LightGBM's number of classes, which is 1 unless the model is multiclass."""
         return cast(int, self._call_java("getBoosterNumClasses"))
 
     def copy(self: M, extra: "ParamMap | None" = None) -> M:
-        """A copy with these values. An estimator's `numIterations` among them has no bearing."""
-        # Tuning hands a model the map of its fit, in which only the doc tells the two Params apart.
+        """Returns a copy with these extra Params, ignoring an estimator's `numIterations`."""
+        # Tuning passes the estimator's Param map to the model. The estimator's numIterations and
+        # the model's compare equal, so only their docs tell them apart.
         limit = self.numIterations
         own = {p: value for p, value in (extra or {}).items() if p != limit or p.doc == limit.doc}
         return super().copy(own)
@@ -200,13 +208,13 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
         self._sent = repr(self._paramMap.items())
 
     def _score(self, method: str, row: Any) -> Any:
-        """JSON has no NaN and no infinity, so the answer has those as strings."""
+        """Scores one row in the JVM. NaN and infinity come back as strings, as JSON lacks them."""
         described = _one_row.described(row, self.getFeaturesCols(), self.getFeaturesCol())
         return self._answer(method, described)
 
     @short_errors
     def _answer(self, method: str, argument: Any = None) -> Any:
-        """What a method returns that depends on the Params."""
+        """Calls a method of the JVM's model whose result depends on the current Params."""
         if _connect.is_in_use():
             return _connect.ask(_connect.session_of(self), self._ready(), method, argument)
         # PySpark hands the Params to the JVM only in `transform` and `save`.
@@ -232,15 +240,15 @@ class LightGBMClassificationModel(
         return cast(int, self._call_java("numClasses"))
 
     def getActualNumClasses(self) -> int:
-        """As LightGBM counts them: 1 unless it is multiclass."""
+        """Returns LightGBM's number of classes, which is 1 unless the model is multiclass."""
         return self.getBoosterNumClasses()
 
     def predictRaw(self, value: Any) -> Vector:
-        """The raw score of each class for one row."""
+        """Returns the raw score of each class for one row."""
         return Vectors.dense([float(own) for own in self._score("predictRaw", value)])
 
     def predictProbability(self, value: Any) -> Vector:
-        """The probability of each class for one row."""
+        """Returns the probability of each class for one row."""
         return Vectors.dense([float(own) for own in self._score("predictProbability", value)])
 
 

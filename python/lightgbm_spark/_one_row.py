@@ -1,4 +1,4 @@
-"""One row for `predict` and its kin, as JSON. `connect.JsonRow` is the other side."""
+"""Encodes one row as JSON for `predict` and similar methods. Scala's `JsonRow` decodes it."""
 
 import json
 import math
@@ -18,7 +18,7 @@ _ABSENT = object()
 
 
 def described(row: Any, columns: list[str], column: str) -> dict[str, Any]:
-    """A vector, a list of the features, or a Row or a dict that has them among its fields.
+    """Encodes a vector, a list of the features, or a Row or a dict that has them as fields.
 
     `columns` and `column` are the model's `featuresCols` and `featuresCol`.
     """
@@ -58,7 +58,7 @@ def _fields(row: Any) -> dict[str, Any] | None:
 
 
 def _find(fields: dict[str, Any], name: str) -> Any:
-    """As Spark finds a column: in any letter case, and within structs."""
+    """Looks up a field as Spark resolves a column: in any letter case, and within structs."""
     spellings = {own.lower(): value for own, value in fields.items()} | fields
     for spelling in (name, name.lower(), name.replace("`", "").lower()):
         if spelling in spellings:

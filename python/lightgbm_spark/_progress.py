@@ -11,7 +11,11 @@ _POLL_SECONDS = 0.2
 
 
 def has_viewer() -> bool:
-    """A batch job's output would only fill with redrawn lines. Spark's log has the same facts."""
+    """Returns whether the output goes to a notebook or a terminal.
+
+    A bar would only fill a batch job's output with redrawn lines, and Spark's log has the same
+    facts.
+    """
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
@@ -25,7 +29,7 @@ def bar_of(progress: Any, title: str) -> Iterator[None]:
     def draw() -> None:
         if step := json.loads(progress.json()):
             bar.total = step["total"]
-            # The last are those of the validation rows. A NaN arrives as a string.
+            # The validation metrics come last. A NaN arrives as a string.
             metrics = {name: float(value) for name, value in list(step["metrics"].items())[-2:]}
             text = ", ".join(f"{name}={value:.5g}" for name, value in metrics.items())
             bar.set_postfix_str(text, refresh=False)

@@ -1,4 +1,4 @@
-"""How a model was trained. Later releases may add fields."""
+"""The report of how a model was trained. Later releases may add fields."""
 
 import json
 from dataclasses import dataclass, field
@@ -10,10 +10,10 @@ class WorkerReport:
 
     Attributes
     ----------
-    executor, threads : None in a model that version 0.1 saved.
-    deviceId : Of its GPU.
-    binBytes : Of its GPU that the bins take, on cuda.
-    bytesSent : To the other workers, in `exchanges` collectives.
+    executor, threads : Its executor and number of threads, or None if the saved model lacks them.
+    deviceId : The index of its GPU.
+    binBytes : The GPU memory that the binned rows take, when the device is cuda.
+    bytesSent : The bytes that it sent to the other workers, in `exchanges` collective operations.
     """
 
     host: str
@@ -47,8 +47,8 @@ class TrainingReport:
     ----------
     device : cpu, gpu or cuda, whichever grew the trees.
     parallelism : How the work was split among workers; serial when there was one.
-    autoReason : Why `auto` chose as it did, as the device or as the parallelism.
-    seconds : By phase, in their order.
+    autoReason : Why `auto` chose this device or this parallelism.
+    seconds : The duration of each phase, in the order in which they ran.
     bestIteration : How many iterations early stopping kept.
     recoveries : Why each earlier attempt ended.
     resumedRounds : The rounds that the last attempt took from a checkpoint.

@@ -1,4 +1,4 @@
-"""Saving and loading, of our stages and of SynapseML's."""
+"""Saves and loads this package's stages, and loads the models that SynapseML saved."""
 
 from typing import Any, Generic, TypeVar, cast
 
@@ -83,13 +83,13 @@ class Saveable(JavaMLWritable, JavaMLReadable[S], Generic[S]):
 
     @classmethod
     def getJavaPackage(cls) -> str:
-        """The full name of the Scala class."""
+        """Returns the full name of the Scala class."""
         ours = next(base for base in cls.__mro__ if base.__module__ == "lightgbm_spark")
         return f"lightgbm_spark.{ours.__name__}"
 
 
 def jvm_package() -> Any:
-    """The Scala package `lightgbm_spark`."""
+    """Returns the Scala package `lightgbm_spark`, through Py4J."""
     _class_path.attach()
     return cast(Any, pyspark.SparkContext._jvm).lightgbm_spark
 
@@ -131,7 +131,10 @@ def _load(path: str, is_root: bool) -> Any:
 
 
 def _twin_of(java_stage: Any) -> Any:
-    """PySpark would import our class by its name, which SynapseML forbids once it is imported."""
+    """Wraps a JVM stage in its Python class.
+
+    PySpark's own way imports our class by its name, which fails once SynapseML has been imported.
+    """
     name = java_stage.getClass().getName()
     if name == _PIPELINE:
         stage: Any = PipelineModel([_twin_of(inner) for inner in java_stage.stages()])

@@ -1,4 +1,4 @@
-"""What our estimators and models must do otherwise than Spark's."""
+"""The common base of our estimators and models, where they must differ from PySpark's."""
 
 import sys
 from typing import Any, TypeVar
@@ -14,20 +14,20 @@ S = TypeVar("S", bound="Stage")
 
 class Stage(JavaParams):
     def __del__(self, is_finalizing: Any = sys.is_finalizing) -> None:
-        # Under Connect this is a request, which never ends once Python has stopped its threads.
+        # Under Connect, deletion sends a request, which hangs once Python has stopped its threads.
         if not is_finalizing():
             super().__del__()
 
     def clear(self, param: "Param[Any]") -> None:
         """Clears a Param that has been set."""
-        # Under Connect, that of JavaParams does nothing.
+        # Under Connect, JavaParams.clear does nothing.
         (Params if _connect.is_in_use() else JavaParams).clear(self, param)
 
     def _ready(self: S) -> S:
-        """This stage, or a copy of it, with Params that reach the JVM as they are."""
+        """Returns this stage, or a copy of it, whose Params will reach the JVM unchanged."""
         for param, value in self._paramMap.items():
             for each in value if isinstance(value, list) else [value]:
-                # Py4J would fail to cast it, and Connect would cut it short.
+                # Py4J would fail to cast a larger integer, and Connect would truncate it.
                 if isinstance(each, int) and not -(2**31) <= each < 2**31:
                     raise refusal(f"{param.name} has {each}, which does not fit into 32 bits.")
         return _connect.sendable(self) if _connect.is_in_use() else self

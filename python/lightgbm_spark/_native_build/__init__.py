@@ -1,4 +1,4 @@
-"""`lightgbm-spark build-native`: the CUDA library, and the jar that carries it to executors."""
+"""`lightgbm-spark build-native`: builds the CUDA library, and a jar that ships it to executors."""
 
 import contextlib
 import hashlib
@@ -22,7 +22,7 @@ _SOURCES = _IN_WHEEL if _IN_WHEEL.exists() else _IN_WHEEL.parents[3] / "native"
 
 
 def build(architectures: str | None, jobs: int) -> tuple[Path, Path]:
-    """Build the library and the jar, and return their paths. A second run reuses the objects."""
+    """Builds the library and the jar, and returns their paths. A second run reuses the objects."""
     option = f"-DLIGHTGBM_SPARK_ARCHITECTURES={_cmake_architectures(architectures)}"
     with compiled("cuda_lightgbm", [option], jobs) as objects:
         return _publish(objects / "lib_lightgbm.so")
@@ -30,7 +30,7 @@ def build(architectures: str | None, jobs: int) -> tuple[Path, Path]:
 
 @contextlib.contextmanager
 def compiled(target: str, options: list[str], jobs: int) -> Iterator[Path]:
-    """Build one target of native/CMakeLists.txt. Other builds wait while its folder is in use."""
+    """Builds a target of native/CMakeLists.txt and yields its folder, while other builds wait."""
     if sys.platform != "linux":
         raise BuildError(f"The CUDA library is built on Linux, and this is {sys.platform}.")
     if jobs < 1:
@@ -66,7 +66,7 @@ def _cmake_architectures(architectures: str | None) -> str:
 
 
 def _our_sources(work: Path) -> Path:
-    """A copy at a fixed place, so that the objects serve every installation of these sources."""
+    """Copies native/ to a fixed path, so that all installations share the compiled objects."""
     copy = work / "native"
     for source in (path for path in _SOURCES.rglob("*") if path.is_file()):
         target = copy / source.relative_to(_SOURCES)
@@ -77,7 +77,7 @@ def _our_sources(work: Path) -> Path:
 
 
 def upstream_sources(work: Path) -> Path:
-    """The pinned LightGBM sdist, unpacked."""
+    """Returns the folder of the pinned LightGBM sources, which it fetches on first use."""
     lock = _SOURCES / "lightgbm.lock"
     (version,) = re.findall(r"^lightgbm==(\S+)", lock.read_text(), re.MULTILINE)
     name = f"lightgbm-{version}"
@@ -95,7 +95,7 @@ def upstream_sources(work: Path) -> Path:
 
 
 def _publish(built: Path) -> tuple[Path, Path]:
-    """Replace both files by renaming: a running JVM may have the old ones open."""
+    """Installs the library and the jar by renaming, since a JVM may have the old ones open."""
     jar = _installation.cuda_jar()
     library = jar.with_name(built.name)
     partial = jar.with_suffix(".partial")
@@ -108,7 +108,7 @@ def _publish(built: Path) -> tuple[Path, Path]:
 
 
 def write_jar(jar: Path, libraries: list[Path]) -> None:
-    """The CUDA jar, of lib_lightgbm and whatever must lie beside it."""
+    """Writes the CUDA jar, which holds lib_lightgbm and any libraries that must lie beside it."""
     with zipfile.ZipFile(jar, "w", zipfile.ZIP_DEFLATED) as archive:
         properties = f"version={_installation.VERSION}\n"
         archive.writestr("lightgbm_spark/cuda/build.properties", properties)

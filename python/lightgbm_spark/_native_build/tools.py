@@ -1,4 +1,4 @@
-"""The compilers and CMake: the machine's where they will do, and else fetched ones."""
+"""Finds the compilers and CMake, and fetches nvcc or CMake if the machine has no suitable one."""
 
 import contextlib
 import os
@@ -56,7 +56,7 @@ def pip(step: str, arguments: Sequence[str | Path]) -> None:
 
 
 def once(folder: Path, fill: Callable[[Path], None]) -> Path:
-    """Fill a folder unless that was done. An interrupted or a concurrent run leaves no half."""
+    """Fills a folder unless it exists. Interrupted or concurrent runs never leave it half full."""
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -74,8 +74,8 @@ def once(folder: Path, fill: Callable[[Path], None]) -> Path:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Keep out other processes that ask the same. The lock ends with its process."""
-    import fcntl  # Windows has none.
+    """Locks the folder against other builds. The lock is released if its process dies."""
+    import fcntl  # Windows has no fcntl, so it is not imported at the top.
 
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
@@ -103,7 +103,7 @@ def cmake(work: Path) -> Path:
 
 
 def nvcc(work: Path) -> Path:
-    """One whose code runs on this machine's driver, if it has one."""
+    """Returns an nvcc whose output runs on this machine's NVIDIA driver, if there is a driver."""
     home = os.environ.get("CUDA_HOME")
     candidates = [
         os.environ.get("CUDACXX"),
