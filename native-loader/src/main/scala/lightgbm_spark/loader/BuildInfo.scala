@@ -17,7 +17,7 @@ private[lightgbm_spark] object StaleFile {
 /** The versions that a jar records about itself. */
 private[lightgbm_spark] final case class BuildInfo(version: String, lightgbm: String, jar: String) {
 
-  /** Refuses a jar of another version, which would otherwise run in silence. */
+  /** Refuses a jar of another version, which would otherwise run unnoticed. */
   def requireVersion(expected: String, owner: String): Unit =
     StaleFile.check(jar, version, owner, expected)(
       "Remove the stale jar from the class path (spark.jars, extraClassPath, cluster libraries) " +
@@ -26,7 +26,7 @@ private[lightgbm_spark] final case class BuildInfo(version: String, lightgbm: St
 
 private[lightgbm_spark] object BuildInfo {
 
-  /** Of the first lightgbm-spark jar on the class path, which is the one whose classes run. */
+  /** Describes the first lightgbm-spark jar on the class path, whose classes are the ones run. */
   lazy val main: BuildInfo = read(getClass.getResource("/lightgbm_spark/build.properties"))
 
   private[loader] def read(resource: URL): BuildInfo = {

@@ -1,10 +1,6 @@
 package lightgbm_spark.loader
 
-/**
- * A value of LightGBM's `device_type`.
- *
- * @param learner what LightGBM's own messages call the learner of this device
- */
+/** A value of LightGBM's `device_type`. `learner` is its learner's name in LightGBM's messages. */
 private[lightgbm_spark] sealed abstract class Device(
     val name: String,
     val learner: String,
@@ -22,16 +18,15 @@ private[lightgbm_spark] object Device {
   def named(name: String): Option[Device] = all.find(_.name == name)
 }
 
-/** A device, and which of its kind where the user or Spark has chosen one. */
+/** A requested device type, with the ids of one device if the user or Spark has chosen it. */
 private[lightgbm_spark] final case class DeviceRequest(
     device: Device,
     platformId: Option[Int] = None,
     deviceId: Option[Int] = None)
 
 /**
- * The hardware that answers a request. The ids are LightGBM's, and -1 where they do not apply.
- *
- * @param count of the devices of its kind that this process sees
+ * The device that was found for a request. The ids are LightGBM's, and -1 where they do not apply.
+ * `count` is the number of devices of this kind that the process sees.
  */
 private[lightgbm_spark] final case class Hardware(
     name: String,

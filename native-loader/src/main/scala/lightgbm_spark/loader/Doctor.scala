@@ -1,6 +1,6 @@
 package lightgbm_spark.loader
 
-/** The libraries and devices of this machine, for `lightgbm-spark doctor` and `doctor(spark)`. */
+/** Lists this machine's libraries and devices, for `lightgbm-spark doctor` and `doctor(spark)`. */
 private[lightgbm_spark] object Doctor {
   final case class Findings(lines: Seq[String], failed: Seq[Device])
 

@@ -8,9 +8,8 @@ import java.security.MessageDigest
 import lightgbm_spark.util.{Platform, closing}
 
 /**
- * What the bytes of a `lib_lightgbm` say about it. Finding that out runs none of its code.
- *
- * @param builtFor the version of lightgbm-spark whose CUDA learner it has, if it is one of ours
+ * What the bytes of a `lib_lightgbm` say about it, found without running any of its code. If it has
+ * our CUDA learner, `builtFor` is the version of lightgbm-spark that it was built for.
  */
 private[lightgbm_spark] final case class LibraryFile(
     path: Path,
@@ -56,7 +55,7 @@ private[lightgbm_spark] object LibraryFile {
         Left(Problem(s"cannot be read ($error)", "Let the user that runs Spark read that file."))
     }
 
-  /** One pass in small pieces: a CUDA library can be larger than an executor's spare heap. */
+  /** Reads the file once, in small pieces: a CUDA library can exceed an executor's spare heap. */
   private final class Scan(path: Path, texts: Seq[String]) {
     var header: Array[Byte] = Array.empty
     var found: Set[String] = Set.empty

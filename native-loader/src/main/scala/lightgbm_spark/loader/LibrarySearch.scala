@@ -14,7 +14,7 @@ private[lightgbm_spark] final case class Selection(
     hardware: Hardware,
     passedOver: Seq[Rejection]) {
 
-  /** One for each library that the user provided, but that is not the one in use. */
+  /** Returns a warning for each library that the user provided but that was passed over. */
   def warnings: Seq[String] = passedOver.filter(_.source.isProvided).map { rejection =>
     val cure = rejection.problem.cure.fold("")(" " + _)
     s"Using ${source.label} in place of ${rejection.source.label}: " +
@@ -22,13 +22,13 @@ private[lightgbm_spark] final case class Selection(
   }
 }
 
-/** @param hasLearner whether the library was built with the learner, and failed for another reason */
+/** Why a library was not used. With `hasLearner`, it has the learner but failed in another way. */
 private[lightgbm_spark] final case class Rejection(
     source: LibrarySource,
     problem: Problem,
     hasLearner: Boolean)
 
-/** No library can train on the device. */
+/** Explains why no library can train on the device. */
 private[lightgbm_spark] final case class Unavailable(device: Device, rejections: Seq[Rejection]) {
   private def hasLearner = rejections.exists(_.hasLearner)
 
@@ -39,7 +39,7 @@ private[lightgbm_spark] final case class Unavailable(device: Device, rejections:
     (headline +: details).mkString("\n")
   }
 
-  /** A line for each library tried, then the cures. */
+  /** Returns a line for each library that was tried, and then what the user can do. */
   def details: Seq[String] = {
     val width = rejections.map(_.source.label.length).max + 3
     val tried = rejections.map(r => s"  ${r.source.label.padTo(width, ' ')}${r.problem.reason}")
@@ -56,12 +56,12 @@ private[lightgbm_spark] final case class Unavailable(device: Device, rejections:
     tried ++ rejections.flatMap(_.problem.cure).distinct ++ lastResort
   }
 
-  /** The most telling reason, for a line of a report. */
+  /** Returns the most informative reason, for one line of a report. */
   def summary: String =
     rejections.find(_.hasLearner).fold(s"no library has the ${device.learner}")(_.problem.reason)
 }
 
-/** Takes the first library that can train on a device. The library falls back; the device never. */
+/** Finds the first library that can train on a device. It never falls back to another device. */
 private[lightgbm_spark] object LibrarySearch {
   private val inspected = mutable.Map.empty[(Path, Long, Long), LibraryFile]
   private val probed = mutable.Map.empty[(String, DeviceRequest), Hardware]
@@ -104,12 +104,12 @@ private[lightgbm_spark] object LibrarySearch {
     }
 
   private def probe(source: LibrarySource, file: LibraryFile, request: DeviceRequest) =
-    // The bundled library is known to be whole, and the CPU needs no driver.
+    // The bundled library is known to be intact, and the CPU needs no driver.
     if (source == LibrarySource.Bundled && request.device == Device.Cpu) Right(Hardware.Cpu)
     else remember(probed, (file.sha256, request))(Probe.run(file.path, request))
 
   private def load(path: Path): Either[Problem, LightGBM] =
-    // The system's loader would hand back the code that was there before.
+    // For a path that it has loaded before, the system's loader would return the old code.
     if (loadedPaths(path)) {
       Left(
         Problem(
@@ -128,7 +128,7 @@ private[lightgbm_spark] object LibrarySearch {
     case _ => problem
   }
 
-  /** Only successes are kept, so that a cure works without a restart of the executor. */
+  /** Caches only successes, so that a user's fix works without a restart of the executor. */
   private def remember[K, V](cache: mutable.Map[K, V], key: K)(
       compute: => Either[Problem, V]): Either[Problem, V] =
     cache.get(key).map(Right(_)).getOrElse {

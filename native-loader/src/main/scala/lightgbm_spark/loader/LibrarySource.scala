@@ -17,14 +17,14 @@ private[lightgbm_spark] sealed trait LibrarySource {
 
   def locate(): Either[Problem, Path]
 
-  /** Names the library that was found here. An unpacked file's path would say nothing. */
+  /** Names the library that was found here. The path of an unpacked file would not help a user. */
   def describe(located: Path): String = label
 }
 
 private[lightgbm_spark] object LibrarySource {
   val PathVariable = "LIGHTGBM_NATIVE_LIB_PATH"
 
-  /** The search order. A path from Spark's configuration stands in for the variable. */
+  /** Lists the sources in search order. A path from Spark's configuration beats the variable. */
   def all(configuredPath: Option[String]): Seq[LibrarySource] = {
     // An executor adds the jars of an application to its tasks' context loader.
     val loaders =
@@ -82,7 +82,7 @@ private[lightgbm_spark] object LibrarySource {
 
   private def platformEntry = s"${Platform.current}/${Platform.current.libraryName}"
 
-  /** A prebuilt CUDA jar has its own, which the library looks for in its folder. */
+  /** A prebuilt CUDA jar brings this OpenMP runtime, which the library seeks in its own folder. */
   private val OpenMp = "libgomp.so.1"
 
   private val unpacked = mutable.Map.empty[String, Path]
@@ -92,7 +92,7 @@ private[lightgbm_spark] object LibrarySource {
       TempFolder
         .holding((Platform.current.libraryName -> resource) :: openMp.map(OpenMp -> _).toList)
         .head
-    // A cleaner of temporary files may have been round since.
+    // A cleaner of temporary files may have deleted the copy since it was unpacked.
     if (!unpacked.get(resource.toString).forall(Files.exists(_))) unpacked -= resource.toString
     try Right(unpacked.getOrElseUpdate(resource.toString, copy()))
     catch {

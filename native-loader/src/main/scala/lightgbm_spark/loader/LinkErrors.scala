@@ -1,6 +1,6 @@
 package lightgbm_spark.loader
 
-/** Turns what the system's loader said into a cause and its cure. */
+/** Turns an error of the system's dynamic loader into a cause and a remedy. */
 private[lightgbm_spark] object LinkErrors {
   private val MissingLinux = """(lib[\w+.-]+): cannot open shared object file""".r
   private val MissingMac = """Library not loaded: \S*?(lib[\w+.-]+\.dylib)""".r

@@ -26,7 +26,7 @@ private[loader] object OpenClDevices {
       case devices => choose(devices, request)
     }
 
-  /** Unless the request says otherwise, the first GPU, and with no GPU the first device. */
+  /** Picks the requested device. The default is the first GPU, or else the first device. */
   def choose(devices: Seq[Hardware], request: DeviceRequest): Either[Problem, Hardware] = {
     val gpusFirst = devices.sortBy(!_.isGpu)
     val platform = request.platformId.getOrElse(gpusFirst.head.platformId)

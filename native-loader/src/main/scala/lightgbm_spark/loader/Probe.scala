@@ -8,8 +8,8 @@ import java.util.concurrent.TimeUnit
 import lightgbm_spark.util.closing
 
 /**
- * Tries a library and a device in a child JVM. A damaged library kills the process that loads it,
- * and so can a GPU driver; the executor must outlive both in order to say so.
+ * Tries a library and a device in a child JVM. A damaged library or a GPU driver can kill the
+ * process that loads it, and the executor must survive in order to report that.
  */
 private[loader] object Probe {
   private val TimeoutSeconds = 180L
@@ -31,7 +31,7 @@ private[loader] object Probe {
     val ids = Seq(request.platformId, request.deviceId).map(_.getOrElse(-1).toString)
     val arguments = Seq(answer.getPath, library.toString, request.device.name) ++ ids
     val builder = new ProcessBuilder(javaCommand(folder) ++ arguments: _*)
-    // An agent or a debugger that the executor's JVM was given would fight it for a port.
+    // A child that inherited the executor's agent or debugger would compete with it for a port.
     Seq("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS").foreach(
       builder.environment.remove)
     val child = builder.redirectErrorStream(true).redirectOutput(output).start()

@@ -37,7 +37,7 @@ private[loader] object ProbeMain {
         }
     }
 
-  /** Our library names its GPU itself. When it cannot, the driver has the better explanation. */
+  /** Asks our library for the GPU. If that fails, asks the driver, which explains it better. */
   private def findGpu(library: LightGBM, request: DeviceRequest): Either[Problem, Hardware] = {
     val (ordinal, name) = (request.deviceId.getOrElse(0), new Array[Byte](256))
     val arguments = Array[AnyRef](Int.box(ordinal), Int.box(name.length), name)

@@ -24,8 +24,8 @@ private[lightgbm_spark] object Platform {
   }
 
   /**
-   * What the header of an ELF, Mach-O or PE file says it runs on; a universal Mach-O file is taken
-   * to hold the current architecture. None for any other file.
+   * Returns the platform named in the header of an ELF, Mach-O or PE file, or None for any other
+   * file. A universal Mach-O file is assumed to hold the current architecture.
    */
   def ofBinary(header: Array[Byte]): Option[Platform] = {
     def startsWith(magic: Int*) = header.length >= 20 && header.startsWith(magic.map(_.toByte))

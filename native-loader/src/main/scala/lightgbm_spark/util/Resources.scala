@@ -1,6 +1,6 @@
 package lightgbm_spark.util
 
-/** Closes what it was given, the last first: `scala.util.Using.Manager`, which Scala 2.12 lacks. */
+/** Closes resources in reverse order, like `scala.util.Using.Manager`, which Scala 2.12 lacks. */
 private[lightgbm_spark] final class Resources extends AutoCloseable {
   private var open = List.empty[AutoCloseable]
 

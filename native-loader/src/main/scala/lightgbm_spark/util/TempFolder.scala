@@ -3,10 +3,10 @@ package lightgbm_spark.util
 import java.net.URL
 import java.nio.file.{Files, Path}
 
-/** A new temporary folder that only this user can enter, so that JVMs never share a file. */
+/** Creates temporary folders that only this user can enter, so that JVMs never share a file. */
 private[lightgbm_spark] object TempFolder {
 
-  /** Copies of these, by name. They go when the JVM ends. */
+  /** Copies the sources to a new folder under these names. They are deleted when the JVM ends. */
   def holding(sources: Seq[(String, URL)]): Seq[Path] = {
     val folder = Files.createTempDirectory("lightgbm-spark-")
     folder.toFile.deleteOnExit()

@@ -21,21 +21,19 @@ private[lightgbm_spark] object Parallelism {
   val all: Seq[Parallelism] = Seq(Rows, Voting, Columns)
 }
 
-/** @param isTimeoutSet otherwise a single worker may take any time for a round */
+/** The timeout and ports. Unless `isTimeoutSet`, a single worker may take any time for a round. */
 private[lightgbm_spark] final case class NetworkSettings(
     timeout: FiniteDuration,
     isTimeoutSet: Boolean,
     workerPorts: Range,
     driverPorts: Range)
 
-/** @param interval in rounds; 0 goes by the clock, and -1 keeps none */
+/** Where and how often to checkpoint. `interval` is in rounds; 0 goes by time, and -1 is never. */
 private[lightgbm_spark] final case class CheckpointSettings(path: Option[String], interval: Int)
 
 /**
- * How a fit has been asked to use the cluster.
- *
- * @param workers None leaves it to the fit
- * @param parallelism None for `auto`
+ * How a fit has been asked to use the cluster. `workers` is None if the fit may choose their
+ * number, and `parallelism` is None for `auto`.
  */
 private[lightgbm_spark] final case class Distribution(
     workers: Option[Int],

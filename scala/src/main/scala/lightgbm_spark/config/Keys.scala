@@ -1,9 +1,8 @@
 package lightgbm_spark.config
 
 /**
- * A LightGBM parameter whose value is an `A`.
- *
- * @param default the value that asks for nothing special, as [[ValueForm]] spells it
+ * A LightGBM parameter whose value is an `A`. Its `default` is the value that asks for nothing
+ * special, as [[ValueForm]] spells it.
  */
 private[lightgbm_spark] final class Key[A](
     val name: String,

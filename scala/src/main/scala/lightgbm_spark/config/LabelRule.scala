@@ -2,7 +2,7 @@ package lightgbm_spark.config
 
 import lightgbm_spark.model.Objectives
 
-/** The labels that an objective can learn from. LightGBM would round or clip others in silence. */
+/** The labels that an objective can learn from. LightGBM would silently round or clip others. */
 private[lightgbm_spark] final case class LabelRule(
     least: Double,
     most: Double,
@@ -13,7 +13,7 @@ private[lightgbm_spark] final case class LabelRule(
 }
 
 private[lightgbm_spark] object LabelRule {
-  // LightGBM holds labels as floats, and clips them here.
+  // LightGBM holds labels as floats, and clips them at this value.
   private val Largest = 1e38
   private val DefaultGains = 31
 

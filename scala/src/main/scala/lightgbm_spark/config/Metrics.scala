@@ -3,7 +3,7 @@ package lightgbm_spark.config
 import lightgbm_spark.model.Objectives
 import lightgbm_spark.util.refuse
 
-/** LightGBM's metrics by their main names. It skips a name that it does not know, so we check. */
+/** Resolves metrics to their main names, and refuses unknown ones, which LightGBM would skip. */
 private[lightgbm_spark] object Metrics {
   private val Maximised = Seq("auc", "auc_mu", "average_precision", "ndcg", "map", "r2")
   private val Minimised = Seq("l1", "l2", "rmse", "huber", "fair", "quantile", "mape") ++
@@ -36,7 +36,7 @@ private[lightgbm_spark] object Metrics {
     }
   }
 
-  /** The main name within a name that LightGBM reports, such as ndcg@5. */
+  /** Returns the main name of a metric that LightGBM reports, such as ndcg for ndcg@5. */
   def withoutPosition(reported: String): String = reported.takeWhile(_ != '@')
 
   def higherIsBetter(reported: String): Boolean = Maximised.contains(withoutPosition(reported))

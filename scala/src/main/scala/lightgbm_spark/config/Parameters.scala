@@ -5,7 +5,7 @@ import scala.io.Source
 import lightgbm_spark.util.closing
 import org.apache.commons.text.similarity.LevenshteinDistance
 
-/** A row of the resource parameters.txt, whose opening explains the columns. */
+/** A row of the resource parameters.txt, whose header explains the columns. */
 private[lightgbm_spark] final case class Parameter(
     key: String,
     form: String,
@@ -13,7 +13,7 @@ private[lightgbm_spark] final case class Parameter(
     onCuda: String,
     aliases: Seq[String])
 
-/** LightGBM's parameters, known without the library: the driver never loads one. */
+/** The table of LightGBM's parameters. The driver needs it because it never loads the library. */
 private[lightgbm_spark] object Parameters {
   private val Refusals = Map(
     "file" -> "it belongs to LightGBM's command line and its files",
@@ -29,7 +29,7 @@ private[lightgbm_spark] object Parameters {
     "position" -> "it needs a column of positions"
   )
 
-  /** Values at which a refused or an unused parameter asks for just what a fit does anyway. */
+  /** The values at which a refused or unused parameter only asks for what a fit does anyway. */
   private val Harmless = Map(
     "task" -> "train",
     "num_machines" -> "1",

@@ -6,7 +6,7 @@ import lightgbm_spark.config.Keys._
 import lightgbm_spark.params.EstimatorParams
 import lightgbm_spark.util.{refuse, when}
 
-/** @param origin how the user wrote it, for messages. It is empty unless the user gave the value. */
+/** A parameter's value. `origin` quotes the user's setting for messages; a default has none. */
 private[lightgbm_spark] final case class Setting(key: String, value: String, origin: String = "") {
   def isExplicit: Boolean = origin.nonEmpty
 
@@ -26,7 +26,7 @@ private[lightgbm_spark] final case class Settings(byKey: Map[String, Setting]) {
   def changed(keys: Key[_]*): Option[Setting] =
     keys.flatMap(key => explicit(key).filter(_.value != key.default)).headOption
 
-  /** A setting with an empty value takes its key away. */
+  /** Returns a copy with these settings. One with an empty value removes its key. */
   def updated(settings: Seq[Setting]): Settings =
     Settings((byKey ++ settings.map(own => own.key -> own)).filter(_._2.value.nonEmpty))
 

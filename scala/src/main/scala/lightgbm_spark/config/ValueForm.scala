@@ -3,14 +3,14 @@ package lightgbm_spark.config
 import scala.util.Try
 
 /**
- * Checks a parameter's value and spells it in one way. LightGBM reads some malformed lists as
+ * Checks a parameter's value and normalises its spelling. LightGBM reads some malformed lists as
  * zeros, and white space inside a value would start another parameter.
  */
 private[lightgbm_spark] object ValueForm {
   private val Decimal = """[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"""
   private val Groups = """\[\d+(,\d+)*\](,\[\d+(,\d+)*\])*"""
 
-  /** The value in its one spelling, or the words for what was expected. */
+  /** Returns the normalised value, or on the left a description of what was expected. */
   def normalise(form: String, text: String): Either[String, String] = form match {
     case "int" => int(text).toRight("a whole number")
     case "double" => double(text).toRight("a finite number")
@@ -24,7 +24,7 @@ private[lightgbm_spark] object ValueForm {
       Either.cond(bare.matches(Groups), bare, "lists of feature positions, like [0,1],[2,3]")
   }
 
-  /** It reads lists of numbers by the machine's locale, so those get no decimal point. */
+  /** Writes lists of doubles without decimal points, since LightGBM parses them by the locale. */
   def forLightGBM(key: String, value: String): String =
     if (!Parameters.named(key).exists(_.form == "doubles")) value
     else

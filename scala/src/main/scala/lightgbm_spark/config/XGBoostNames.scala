@@ -2,7 +2,7 @@ package lightgbm_spark.config
 
 import lightgbm_spark.util.refuse
 
-/** What LightGBM calls the things that a user knows from XGBoost. They appear only in refusals. */
+/** Maps XGBoost's names to LightGBM's. They are only suggested in errors, and never accepted. */
 private[lightgbm_spark] object XGBoostNames {
   val Parameters: Map[String, String] = Map(
     "gamma" -> "min_gain_to_split",

@@ -4,9 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.node.{BigIntegerNode, TextNode}
 
 /**
- * The values of one coded feature. A value's place is its code, and any other value is missing.
- *
- * @param values strings or numbers; a pandas user's may also be booleans
+ * The values of one coded feature: strings, numbers or, from pandas, booleans. A value's index is
+ * its code, and a value that is not listed counts as missing.
  */
 private[lightgbm_spark] final case class CategoryList(
     values: Vector[JsonNode],
@@ -16,7 +15,7 @@ private[lightgbm_spark] final case class CategoryList(
   /** Whether a whole number can stand for each value, as 10 does for "10". */
   lazy val areIntegers: Boolean = texts.forall(_.matches("0|-?[1-9][0-9]{0,40}"))
 
-  /** Whether they are booleans, or numbers that a double tells apart. */
+  /** Whether all values are booleans, or numbers that a double can tell apart. */
   lazy val areNumbers: Boolean = values.forall { value =>
     value.isBoolean || value.isFloatingPointNumber || value.isNumber && isExact(value.asDouble)
   }
@@ -27,7 +26,7 @@ private[lightgbm_spark] final case class CategoryList(
   private lazy val byKey = texts.map(collation.key).zipWithIndex.toMap
   private lazy val byNumber = values.map(_.asDouble + 0.0).zipWithIndex.toMap
 
-  /** @param isPadded whether the value comes from a CHAR column, which appends spaces */
+  /** Returns the code, or NaN. `isPadded` marks a CHAR column's value, with appended spaces. */
   def codeOf(value: String, isPadded: Boolean): Double =
     if (value == null) Double.NaN
     else {
@@ -46,7 +45,7 @@ private[lightgbm_spark] final case class CategoryList(
 
 private[lightgbm_spark] object CategoryList {
 
-  /** From here on, a double no longer holds every whole number. */
+  /** Above this number, a double no longer holds every integer. */
   val LargestExact: Double = math.pow(2, 53)
 
   def ofStrings(texts: Seq[String], collation: Collation): CategoryList =

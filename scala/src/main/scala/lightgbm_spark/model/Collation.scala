@@ -3,10 +3,7 @@ package lightgbm_spark.model
 import lightgbm_spark.shim.SparkInternals
 import org.apache.commons.lang3.StringUtils
 
-/**
- * The way in which a feature's strings compare, under Spark's name for it. Strings with one key are
- * one category.
- */
+/** How a feature's strings compare, by Spark's name. Strings with equal keys are one category. */
 private[lightgbm_spark] final case class Collation(name: String) {
   private def base = name.stripSuffix(Collation.Trims)
 
@@ -14,7 +11,7 @@ private[lightgbm_spark] final case class Collation(name: String) {
   def ignoresPadding: Boolean = name.endsWith(Collation.Trims)
   def ignoringPadding: Collation = Collation(base + Collation.Trims)
 
-  /** Only the collations of a language need Spark 4, so that the others score on any Spark. */
+  /** Computes keys. Only language collations call Spark 4, so the others score on any Spark. */
   @transient private lazy val keyOfBase: String => String = base match {
     case Collation.Binary.name => identity
     case "UTF8_LCASE" => Collation.lowerCase
@@ -31,7 +28,7 @@ private[lightgbm_spark] object Collation {
 
   def unpadded(value: String): String = StringUtils.stripEnd(value, " ")
 
-  /** As Spark does it: letter by letter, with a dot kept on the Turkish I, and with one sigma. */
+  /** Lowercases as Spark does: letter by letter, keeping the Turkish I's dot, with one sigma. */
   private def lowerCase(value: String): String = {
     val letters =
       value.replace("\u0130", "i\u0307").codePoints.map(Character.toLowerCase(_)).toArray

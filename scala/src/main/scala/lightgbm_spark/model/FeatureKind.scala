@@ -6,10 +6,10 @@ private[lightgbm_spark] sealed abstract class FeatureKind(val name: String)
 private[lightgbm_spark] object FeatureKind {
   case object Number extends FeatureKind("number")
 
-  /** A number too, but one that pandas holds as an object. */
+  /** A number from a decimal column, which pandas holds as an object. */
   case object Decimal extends FeatureKind("decimal")
 
-  /** The column had no type and only nulls, so no tree reads it. */
+  /** A column without a type. It had only nulls, so no tree reads it. */
   case object Void extends FeatureKind("void")
 
   /** Booleans or small whole numbers, which are their own codes. */
@@ -18,7 +18,7 @@ private[lightgbm_spark] object FeatureKind {
   /** The codes of an indexer such as StringIndexer, by the values that they stand for. */
   final case class Nominal(codes: Map[String, Int]) extends FeatureKind("nominal") {
 
-    /** For each of its values that an input with these values has: the code that it has there. */
+    /** Maps each trained value to its code in an input whose metadata lists these `values`. */
     def codesAmong(values: Vector[String]): Map[String, Int] = {
       def number(value: String) = value.replaceFirst("^(-?[0-9]+)\\.0+$", "$1")
       val exact = values.zipWithIndex.toMap
@@ -33,7 +33,7 @@ private[lightgbm_spark] object FeatureKind {
   object Nominal {
     private val Unlisted = "\\(unlisted ([0-9]{1,9})\\)".r
 
-    /** The value of a code that comes after those of the metadata, as a Bucketizer's for NaN does. */
+    /** Names a code beyond those in the metadata, such as the one a Bucketizer gives to NaN. */
     def unlisted(after: Int): String = s"(unlisted $after)"
   }
 

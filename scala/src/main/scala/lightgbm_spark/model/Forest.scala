@@ -7,8 +7,7 @@ import org.apache.spark.ml.linalg.{Vector, Vectors}
 
 /**
  * A model that the JVM can score by itself, so that scoring needs no native library and no lock.
- *
- * @param trees iteration after iteration, one for each output
+ * `trees` is ordered by iteration, and each iteration has one tree for each output.
  */
 private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree]) {
   import header.{isAveraged, objective}
@@ -34,7 +33,7 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
   def treeCount: Int = trees.length
   def iterations: Int = trees.length / outputCount
 
-  /** As LightGBM's `start_iteration` and `num_iteration` select it. */
+  /** Returns the iterations that LightGBM's `start_iteration` and `num_iteration` would select. */
   def part(start: Int, count: Int): Forest = {
     val kept = (0 until iterations).drop(start).take(if (count > 0) count else iterations)
     if (kept.size == iterations) this
@@ -47,10 +46,10 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
       }
   }
 
-  /** What LightGBM predicts with `raw_score`: the sum of the trees, in a random forest too. */
+  /** Returns LightGBM's `raw_score`, which is the sum of the trees even in a random forest. */
   def rawScores(row: Vector): Array[Double] = predictor.scoresOf(checked(row), outputCount)
 
-  /** What LightGBM predicts by default, from the raw scores. */
+  /** Turns raw scores into what LightGBM predicts by default, such as probabilities. */
   def outputs(rawScores: Array[Double]): Array[Double] =
     if (!isSoftmax) {
       val linked = new Array[Double](rawScores.length)
@@ -65,14 +64,14 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
 
   def predict(row: Vector): Double = outputs(rawScores(row))(0)
 
-  /** The leaf in each tree, and then zeros up to this length. */
+  /** Returns the row's leaf in each tree, padded with zeros to `length`. */
   def leaves(row: Vector, length: Int): Array[Double] = {
     val (own, leaves) = (checked(row), new Array[Double](length))
     loop(trees.length)(at => leaves(at) = trees(at).leafOf(own).toDouble)
     leaves
   }
 
-  /** For each output: what each feature adds to the raw score, and then the expected one. */
+  /** Returns the SHAP values: for each output, one per feature and then the expected raw score. */
   def contributions(row: Vector): Array[Double] = {
     val values = new Array[Double](Math.multiplyExact(outputCount, width + 1))
     val shap = new Shap(checked(row), values)
@@ -81,7 +80,7 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
     values
   }
 
-  /** For each feature, how many splits use it or what they gained. */
+  /** Returns for each feature the number of splits that use it, or their total gain. */
   def importances(byGain: Boolean): Array[Double] = {
     val sums = new Array[Double](width)
     for (tree <- trees; (gain, node) <- statisticsOf(tree).gains.zipWithIndex if gain > 0)
@@ -104,7 +103,7 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
         }
     }
 
-  /** A row as a user holds it, with the codes of its large ids in their place. */
+  /** Replaces the large ids in a user's row by their codes. */
   def coded(row: Vector): Vector = {
     for (at <- header.inputs.flatMap(_.inexactIds))
       refuse(
@@ -117,7 +116,7 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
     }
   }
 
-  /** The row, cut or filled with zeros to the model's width. */
+  /** Truncates the row to the model's width, or pads it with zeros. */
   def resized(row: Vector): Vector =
     if (row == null || row.size == width) row
     else {

@@ -1,11 +1,11 @@
 package lightgbm_spark.model
 
 /**
- * What a model's text says beside its trees.
+ * Everything that a model's text says apart from its trees.
  *
  * @param objective the words of its objective line, such as `binary sigmoid:1`
  * @param featureInfos for each feature its range, such as `[0:3]`; its categories; or `none`
- * @param lists the categories that it keeps for pandas, which does not say whose they are
+ * @param lists the categories kept for pandas, which do not say which features they belong to
  */
 private[lightgbm_spark] final case class Header(
     width: Int,

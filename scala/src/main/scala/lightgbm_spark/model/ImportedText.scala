@@ -4,7 +4,7 @@ import lightgbm_spark.model.Section.{EndOfTrees, demand}
 import lightgbm_spark.util.{refuse, when}
 
 /**
- * A model's text that a user has brought. LightGBM's own parser trusts the layout, and ends the
+ * Checks model text that a user supplies. LightGBM's own parser trusts the layout, and ends the
  * process on an error. So it gets only text that we have checked and laid out afresh.
  */
 private[lightgbm_spark] object ImportedText {
@@ -15,10 +15,10 @@ private[lightgbm_spark] object ImportedText {
   private val KnownObjectives =
     Objectives.Classification ++ Objectives.Regression ++ Objectives.Ranking :+ "custom"
 
-  // LightGBM reads no more of a tree.
+  // LightGBM reads no more than this many lines of a tree.
   private val MaxLines = 22
 
-  /** As LightGBM itself would have written it. One that it did write stays as it is. */
+  /** Checks the text and lays it out as LightGBM would. Text that LightGBM wrote is unchanged. */
   def checked(text: String): String = {
     demand(text.indexOf(0) < 0, "it has a zero byte")
     val start = text.take(200).trim
@@ -29,7 +29,7 @@ private[lightgbm_spark] object ImportedText {
     ModelText.requireRoom(text.length.toLong, "The model's text")
     val tidy = laidOut(text)
     val forest = ModelText.parse(tidy, checkTree)
-    // Until LightGBM has met a tree, it reads on past the end.
+    // LightGBM reads on past the end marker until it has met a tree.
     val end = s"\n$EndOfTrees\n"
     demand(
       tidy.indexOf(end) == tidy.lastIndexOf(end) &&
@@ -40,19 +40,19 @@ private[lightgbm_spark] object ImportedText {
     tidy
   }
 
-  /** With no byte-order mark, with plain line ends, and with the sizes that its trees now have. */
+  /** Removes a byte-order mark, normalises the line ends, and recomputes `tree_sizes`. */
   private def laidOut(text: String): String =
     SectionReader.rewritten(
       text,
       header => new Section(header.lines.filterNot(_.matches("objective=?"))))((tree, _) => tree)
 
-  /** Without the importances, the parameters and the record of its inputs. */
+  /** Removes the importances, the parameters and the record of the model's inputs. */
   def treesOnly(text: String): String = {
     val end = s"\n$EndOfTrees\n"
     text.take(text.indexOf(end) + end.length).replace(s"\n${ModelInputs.IdsMarker}\n", "\n")
   }
 
-  /** The trees of a checked text, under a header that says nothing: a merge takes only them. */
+  /** Returns a checked text's trees under a dummy header, since a merge reads only the trees. */
   def forMerge(text: String): String = {
     val header = "num_class=1 label_index=0 max_feature_idx=0 feature_names=x feature_infos=none"
     val trees = new SectionReader(text).trees.map { tree =>
@@ -78,7 +78,7 @@ private[lightgbm_spark] object ImportedText {
     demand(names == 0 || names == header.width, s"it has $names names for ${header.width} features")
   }
 
-  /** What scoring does not read, but LightGBM does. */
+  /** Checks the fields of a tree that our scoring ignores but LightGBM reads. */
   private def checkTree(tree: Section): Unit = {
     val leaves = tree.int("num_leaves")
     demandPlainKeys(tree)
@@ -101,7 +101,7 @@ private[lightgbm_spark] object ImportedText {
     }
   }
 
-  /** LightGBM passes over a leading `=`, and would find a key where we see none. */
+  /** LightGBM skips a leading `=`, and would find a key where we see none. */
   private def demandPlainKeys(section: Section): Unit =
     demand(!section.lines.exists(_.startsWith("=")), s"${section.title} has a line without a key")
 }

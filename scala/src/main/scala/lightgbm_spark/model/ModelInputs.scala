@@ -5,12 +5,12 @@ import lightgbm_spark.model.Section.{demand, fail}
 import lightgbm_spark.util.Json
 
 /**
- * What a model was trained on. It is a line of the model's text, so that it also travels through
- * `modelString` and native files. docs/saved-format.md describes it.
+ * Records the inputs that a model was trained on. The record is a line of the model's text, so it
+ * also travels through `modelString` and native files. docs/saved-format.md describes it.
  *
- * @param names of the columns or of the vector's slots, or empty
- * @param kinds of the features that are not plain numbers
- * @param classes the values that the label's metadata had for them, or empty
+ * @param names the names of the columns or of the vector's slots, or empty
+ * @param kinds the kinds of the features that are not plain numbers
+ * @param classes the class names from the label's metadata, or empty
  */
 private[lightgbm_spark] final case class ModelInputs(
     names: Vector[Option[String]],
@@ -26,7 +26,7 @@ private[lightgbm_spark] final case class ModelInputs(
   lazy val inexactIds: Option[Int] =
     inOrder.collectFirst { case (at, Strings(list)) if !list.values.forall(_.isTextual) => at }
 
-  /** The last two lines of the model's text. */
+  /** Returns the last two lines of the model's text: this record, and pandas' categories. */
   def lines: String = {
     val described = inOrder.map { case (feature, kind) =>
       val details = kind match {
@@ -48,13 +48,13 @@ private[lightgbm_spark] object ModelInputs {
 
   private val RecordKey = "\nlightgbm_spark_inputs:"
 
-  /** Where Python's `lightgbm` keeps a frame's categories, and so gives its values our codes. */
+  /** Python's `lightgbm` reads categories from this line, and so gives values our codes. */
   private val PandasKey = "\npandas_categorical:"
 
-  /** A line of the header. Without the lines at its end, such a model would misread its ids. */
+  /** A header line that marks coded ids, so that a text without its last lines is refused. */
   val IdsMarker = "has_coded_ids"
 
-  /** Even with no list: Python's `lightgbm` then refuses a frame's categories as it should. */
+  /** Writes the line even with no list, so that Python's `lightgbm` refuses category columns. */
   def pandasLine(lists: Seq[CategoryList]): String =
     s"$PandasKey${Json.ascii(lists.map(_.values))}\n"
 
@@ -63,7 +63,7 @@ private[lightgbm_spark] object ModelInputs {
       .flatMap(Json.elements)
       .map(list => CategoryList(Json.elements(list)))
 
-  /** None for a text that another program wrote, or version 0.5.1. */
+  /** Reads the record. Returns None for a text that another program, or version 0.5.1, wrote. */
   def recordedIn(text: String, lists: Vector[CategoryList], width: Int): Option[ModelInputs] =
     jsonAfter(RecordKey, text).map { record =>
       val unused = lists.iterator

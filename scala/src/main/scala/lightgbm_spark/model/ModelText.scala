@@ -3,10 +3,10 @@ package lightgbm_spark.model
 import lightgbm_spark.model.Section.demand
 import lightgbm_spark.util.{refuse, when}
 
-/** Reads LightGBM's model text, and refuses one on which a walk could fail or never end. */
+/** Parses LightGBM's model text, and refuses one on which prediction could fail or never end. */
 private[lightgbm_spark] object ModelText {
 
-  /** Refuses what this JVM cannot take. Reading a text makes several copies of it. */
+  /** Refuses a text that is too large for this JVM. Reading it makes several copies. */
   def requireRoom(bytes: Long, what: String): Unit = {
     val most = Runtime.getRuntime.maxMemory / 5 min Int.MaxValue - 9L
     if (bytes > most)
@@ -17,7 +17,7 @@ private[lightgbm_spark] object ModelText {
 
   def parse(text: String): Forest = parse(text, _ => ())
 
-  /** @param check is shown each tree's lines */
+  /** Parses the text, and calls `check` with the lines of each tree. */
   private[lightgbm_spark] def parse(text: String, check: Section => Unit): Forest = {
     val sections = new SectionReader(text)
     val header = sections.header
@@ -72,7 +72,7 @@ private[lightgbm_spark] object ModelText {
       bitsetStarts.head == 0 && bitsetStarts.sorted.sameElements(bitsetStarts),
       s"${section.title} has overlapping category sets")
     for (node <- 0 until nodes) {
-      // LightGBM numbers nodes in the order of their making, so every walk moves forwards.
+      // LightGBM numbers a child after its parent. Requiring that rules out cycles.
       def isChild(child: Int) = if (child < 0) ~child < leaves else child > node && child < nodes
       val hasBitset = thresholds(node) >= 0 && thresholds(node) < bitsetCount
       val isWhole = features(node) >= 0 && features(node) < width && isChild(left(node)) &&

@@ -9,14 +9,14 @@ private[lightgbm_spark] object Objectives {
     Seq("regression", "regression_l1", "huber", "fair", "poisson", "quantile", "mape", "gamma") ++
       Seq("tweedie", "cross_entropy", "cross_entropy_lambda")
 
-  /** Those whose prediction is the raw score, unless reg_sqrt is set. */
+  /** The objectives whose prediction is the raw score, unless reg_sqrt is set. */
   val Unlinked: Seq[String] =
     Ranking ++ Seq("regression", "regression_l1", "huber", "fair", "quantile", "mape")
 
-  /** Those that honour reg_sqrt. */
+  /** The objectives that honour reg_sqrt. */
   val WithRoots: Seq[String] = Seq("regression", "regression_l1", "fair", "quantile", "mape")
 
-  /** Those that set each leaf to a quantile of its residuals. */
+  /** The objectives that set each leaf to a quantile of its residuals. */
   val OfQuantiles: Seq[String] = Seq("regression_l1", "quantile", "mape")
 
   private val Aliases = Map(

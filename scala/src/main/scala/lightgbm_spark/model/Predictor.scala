@@ -7,10 +7,10 @@ import lightgbm_spark.util.loop
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
 
 /**
- * Takes a row down four trees at a time, mostly without a branch. Down a single tree the processor
- * would wait for each node, and guess wrong at every other one.
+ * Computes raw scores by taking a row down four trees at a time, mostly without a branch. In a
+ * single tree the processor would wait for each node, and mispredict every other one.
  *
- * A row is first spread over slots, two for each feature that the trees use. NaN is minus infinity
+ * A row is first copied into slots, two for each feature that the trees use. NaN is minus infinity
  * in the first and infinity in the second, so a node only compares a slot with its threshold.
  */
 private[lightgbm_spark] final class Predictor(trees: Array[Tree]) {
@@ -19,16 +19,16 @@ private[lightgbm_spark] final class Predictor(trees: Array[Tree]) {
   private val used = trees.flatMap(_.features).distinct.sorted
   private val zeroSlot = 2 * used.length
 
-  /** All zero between rows, so that a sparse row costs only what it stores. */
+  /** Each thread's slots. They are zero between rows, so a sparse row costs only its entries. */
   private val slotsOfThread = ThreadLocal.withInitial[Array[Double]](() => new Array(zeroSlot + 1))
 
-  // After the root of a tree come the two children of each of its nodes.
+  // Each tree starts at its root's place, which is followed by the two children of each node.
   private val roots = trees.scanLeft(0)(_ + 2 * _.features.length + 1)
 
   /**
-   * Two numbers for each place: its threshold, and its slot above its left child. A leaf has its
-   * value for a threshold, and leads to itself. A slot below 0 is `~slot`, and needs LightGBM's
-   * rule.
+   * Two longs for each node or leaf: its threshold, then its slot (high half) and left child (low
+   * half). A leaf has its value as the threshold, and leads to itself. A negative slot is `~slot`,
+   * and marks a node that needs LightGBM's full rule in `Tree.goesLeft`.
    */
   private val places = new Array[Long](2 * roots.last)
   for ((tree, root) <- trees.zip(roots)) {
@@ -54,7 +54,7 @@ private[lightgbm_spark] final class Predictor(trees: Array[Tree]) {
     }
   }
 
-  /** The sums of the row's leaves, added tree after tree as LightGBM does. */
+  /** Returns the sum of the row's leaves for each output, added in tree order as in LightGBM. */
   def scoresOf(row: Vector, outputs: Int): Array[Double] = {
     val slots = slotsOfThread.get
     val scores = new Array[Double](outputs)
@@ -87,7 +87,7 @@ private[lightgbm_spark] final class Predictor(trees: Array[Tree]) {
     var b = roots(second)
     var c = roots(third)
     var d = roots(fourth)
-    // A child lies after its parent, so the sum grows until all are at their leaves.
+    // A child lies after its parent, so this sum grows until all four trees are at a leaf.
     var before = 0
     do {
       before = a + b + c + d

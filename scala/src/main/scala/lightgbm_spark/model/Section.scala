@@ -11,7 +11,7 @@ private[lightgbm_spark] final class Section(val lines: Array[String]) {
   def text(key: String): String =
     lineOf.getOrElse(key, fail(s"$title has no $key")).drop(key.length + 1)
 
-  /** With other values in those of these lines that it has. */
+  /** Returns a copy with new values for these keys. A key that has no line is ignored. */
   def updated(values: (String, Seq[Any])*): Section = {
     val changed = values.toMap
     new Section(lines.map { line =>
@@ -22,13 +22,13 @@ private[lightgbm_spark] final class Section(val lines: Array[String]) {
 
   def int(key: String): Int = ints(key, 1).head
 
-  /** Empty if there is no such line. */
+  /** Returns the words of a key's value, or none if there is no such line. */
   def words(key: String): Vector[String] =
     if (has(key)) text(key).split(' ').filter(_.nonEmpty).toVector else Vector.empty
 
   def ints(key: String, count: Int): Array[Int] = numbers(key, count)(_.map(_.toInt))
 
-  /** The words of bitsets, which are written unsigned. */
+  /** Reads the 32-bit words of bitsets, which are written unsigned. */
   def bits(key: String, count: Int): Array[Int] =
     numbers(key, count)(_.map(Integer.parseUnsignedInt))
 

@@ -6,8 +6,8 @@ import java.nio.charset.StandardCharsets.UTF_8
 import lightgbm_spark.model.Section.{EndOfTrees, demand}
 
 /**
- * One pass over a model's text: the header, then the trees, then the rest. It holds one tree at a
- * time, since a text may take much of the heap.
+ * Reads a model's text in one pass: the header, then the trees, then the rest. It holds one tree at
+ * a time, since a text may take much of the heap.
  */
 private[lightgbm_spark] final class SectionReader(text: String) {
   private val lines = {
@@ -31,7 +31,7 @@ private[lightgbm_spark] final class SectionReader(text: String) {
     override def next(): Section = section(lines.next())
   }
 
-  /** After `trees`: the lines that follow them. */
+  /** Returns the lines after the trees. Call it only once `trees` is exhausted. */
   def rest(): Vector[String] = {
     val all = lines.toVector.reverse.dropWhile(_.isEmpty).reverse
     if (all.head == EndOfTrees) all.tail else "" +: all
@@ -41,7 +41,7 @@ private[lightgbm_spark] final class SectionReader(text: String) {
     val own = Array.newBuilder[String] ++= title
     while (lines.hasNext && !lines.head.startsWith("Tree=") && !ends(lines.head))
       own += lines.next()
-    // A section that is cut off would otherwise be blamed for what it lacks.
+    // Reports a truncated text here, since a later error would only name a missing key.
     demand(lines.hasNext, s"it is cut off before the line `$EndOfTrees`")
     new Section(own.result().filter(_.nonEmpty))
   }
@@ -49,7 +49,7 @@ private[lightgbm_spark] final class SectionReader(text: String) {
 
 private[lightgbm_spark] object SectionReader {
 
-  /** The text with these changes, laid out as LightGBM does, and with its trees' new sizes. */
+  /** Applies these edits to the header and trees, in LightGBM's layout with new `tree_sizes`. */
   def rewritten(text: String, header: Section => Section = identity)(
       tree: (Section, Int) => Section): String = {
     val sections = new SectionReader(text)

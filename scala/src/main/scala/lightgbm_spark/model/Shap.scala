@@ -4,19 +4,20 @@ import lightgbm_spark.util.loop
 import org.apache.spark.ml.linalg.Vector
 
 /**
- * The SHAP values of one row, by the path-dependent TreeSHAP of Lundberg, Erion and Lee (2018).
+ * Computes one row's SHAP values, by the path-dependent TreeSHAP of Lundberg, Erion and Lee (2018).
  *
- * On the way to a leaf each feature has a `share` of the training rows that its splits let through,
- * and `passes` (1 or 0) for this row. `weights` has, for each size, what the subsets of those
- * features weigh together. A step down copies the path to behind itself, and adds to the copy.
+ * For each feature on the path to a leaf, `shares` has the fraction of training rows that its
+ * splits let through, and `passes` has 1 if they let this row through, or else 0. `weights` has the
+ * total weight of the feature subsets of each size. Each step down extends a copy of the path,
+ * which is stored right after the original.
  */
 private[lightgbm_spark] final class Shap(row: Vector, values: Array[Double]) {
   private var features = Array.emptyIntArray
   private var shares, passes, weights = Array.emptyDoubleArray
 
-  /** Adds the tree's values from `offset` on, and its expected value after those of the features. */
+  /** Adds a tree's SHAP values at `offset`, and its expected value at `offset + width`. */
   def add(tree: Tree, statistics: Tree.Statistics, offset: Int, width: Int): Unit = {
-    // A tree may be deeper than the thread's stack.
+    // This uses a list instead of recursion, since a tree may be deeper than the thread's stack.
     var pending = List(Shap.Step(tree.root, 0, 0, feature = -1, share = 1, pass = 1, reach = 1))
     while (pending.nonEmpty) {
       val step = pending.head
@@ -45,7 +46,7 @@ private[lightgbm_spark] final class Shap(row: Vector, values: Array[Double]) {
           val child = if (side == 0) tree.right(node) else tree.left(node)
           val part = statistics.rowsOf(child) / (statistics.rowsOf(node) max 1)
           val ownPass = if (child == taken) pass else 0.0
-          // Otherwise no subset of the features leads there.
+          // A child is skipped if no subset of the features leads to it.
           if (ownPass > 0 || share * part > 0)
             pending ::= Shap.Step(child, start, rest, feature, share * part, ownPass, reach * part)
         }
@@ -80,7 +81,7 @@ private[lightgbm_spark] final class Shap(row: Vector, values: Array[Double]) {
     loop(start + at + 1, start + length)(n => put(n - 1, features(n), shares(n), passes(n)))
   }
 
-  /** The sum of the weights that the path would have without one feature. */
+  /** Sums the weights that the path would have without feature `at`. `keeps` also stores them. */
   private def unwind(start: Int, length: Int, at: Int, keeps: Boolean): Double = {
     val (share, pass) = (shares(start + at), passes(start + at))
     var above = weights(start + length - 1)
@@ -106,7 +107,7 @@ private[lightgbm_spark] final class Shap(row: Vector, values: Array[Double]) {
 
 private object Shap {
 
-  /** Down to a node, from the path of `length` entries at `from`. */
+  /** A pending visit to `node`, which extends the path of `length` entries stored at `from`. */
   private final case class Step(
       node: Int,
       from: Int,

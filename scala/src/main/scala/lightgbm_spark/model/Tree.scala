@@ -3,9 +3,8 @@ package lightgbm_spark.model
 import org.apache.spark.ml.linalg.Vector
 
 /**
- * One tree in LightGBM's arrays. A child below 0 is the leaf `~child`.
- *
- * @param growth a text that was cut down for serving may lack it
+ * One tree, in LightGBM's arrays. A child below 0 is the leaf `~child`. A text that was cut down
+ * for serving may have no `statistics`.
  */
 private[lightgbm_spark] final class Tree(
     val features: Array[Int],

@@ -2,15 +2,13 @@ package lightgbm_spark.model
 
 import lightgbm_spark.util.when
 
-/** Changes to the trees in a model's text. */
+/** Edits the trees in a model's text, to recode their features or to repair them after DART. */
 private[lightgbm_spark] object TreeEdits {
 
   /**
-   * The same trees over other features and other codes.
-   *
-   * @param place the new position of each feature
-   * @param codes for some features, by their old positions: the new codes of each code that a split
-   *   lists
+   * Rewrites the trees for another order of features and other category codes. `place` gives each
+   * feature's new position. `codes` maps a feature, by its old position, to the new codes of each
+   * code that a split lists.
    */
   def recoded(
       text: String,
@@ -50,8 +48,8 @@ private[lightgbm_spark] object TreeEdits {
   }
 
   /**
-   * DART drops a tree for a round by negating it. If that round finds no split, LightGBM never puts
-   * the tree back. The first `earlierTrees` are those of a warm start, which DART does not drop.
+   * Repairs DART's trees. DART drops a tree by negating it, and LightGBM never restores it if that
+   * round finds no split. The first `earlierTrees` are a warm start's, which DART does not drop.
    */
   final class DroppedTrees(text: String, earlierTrees: Int) {
     def exist: Boolean =
@@ -60,7 +58,7 @@ private[lightgbm_spark] object TreeEdits {
     def putBack: String =
       changed(value => if (value.startsWith("-")) value.tail else s"-$value")
 
-    /** The model whose scores the learner has been left with. */
+    /** Returns the model with the dropped trees zeroed, which matches the learner's scores. */
     def leftOut: String = changed(_ => "0")
 
     private def isDropped(tree: Section, at: Int) =

@@ -2,7 +2,7 @@ package lightgbm_spark.params
 
 import java.util.Locale
 
-/** The values that a Param takes, with the words for them that end its doc. */
+/** The values that a Param accepts: a test, and the `words` for it that end the Param's doc. */
 private[lightgbm_spark] final case class Allowed[-A](words: String, test: A => Boolean) {
   def after(doc: String): String = s"$doc $words".trim
 }

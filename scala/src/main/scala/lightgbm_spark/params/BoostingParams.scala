@@ -2,7 +2,7 @@ package lightgbm_spark.params
 
 import lightgbm_spark.params.Allowed._
 
-/** What is minimised, how, and for how long. */
+/** The Params for the objective, the metrics, the boosting algorithm and the number of rounds. */
 private[lightgbm_spark] trait BoostingParams extends BoostingParamsAccessors {
   private[params] def defaultObjective: String
 

@@ -2,7 +2,7 @@ package lightgbm_spark.params
 
 import lightgbm_spark.params.Allowed._
 
-/** How a fit is spread over workers, and how it survives the loss of one. */
+/** The Params for how a fit is spread over workers, and how it survives the loss of one. */
 private[lightgbm_spark] trait ClusterParams extends ClusterParamsAccessors {
   final val numTasks = declare("numTasks").int(0, atLeast(0))(
     "Number of workers; 0 chooses from the size of the data and of the cluster.")

@@ -3,7 +3,7 @@ package lightgbm_spark.params
 import lightgbm_spark.params.Allowed._
 import org.apache.spark.ml.param.shared.{HasValidationIndicatorCol, HasWeightCol}
 
-/** The input's columns, and how its features become bins. */
+/** The Params for the input's columns, and for how its features become bins. */
 private[lightgbm_spark] trait DataParams
     extends DataParamsAccessors
     with HasWeightCol

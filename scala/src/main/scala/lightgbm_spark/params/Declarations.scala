@@ -9,20 +9,20 @@ import lightgbm_spark.shim.SparkInternals
 import org.apache.spark.ml.param._
 
 /**
- * How a Param is declared. Its Scala accessors, its Python twin and the LightGBM parameter that it
- * sets all come from the one declaration.
+ * The methods with which Params are declared. A Param's Scala accessors, its Python counterpart and
+ * the LightGBM parameter that it sets all come from that one declaration.
  */
 private[lightgbm_spark] trait Declarations extends Params { owner =>
   private val declaredKeys = mutable.LinkedHashMap.empty[String, Option[String]]
 
-  /** Our Params in the order of their declaration, each with the LightGBM parameter that it sets. */
+  /** Lists our Params in declaration order, each with the LightGBM parameter that it sets. */
   private[lightgbm_spark] def declarations: Seq[(Param[Any], Option[String])] =
     declaredKeys.toList.map { case (name, key) => (getParam(name), key) }
 
   private[lightgbm_spark] def restoreDefault[A](param: Param[A], value: A): Unit =
     setDefault(param, value)
 
-  /** @param key the LightGBM parameter that the Param sets. Without one, only this library reads it. */
+  /** Declares a Param that sets LightGBM's parameter `key`. Without a key, only we read it. */
   private[params] def declare(name: String, key: String = null) = new Declaration(name, Option(key))
 
   /** Each method takes the default and the allowed values, and then the doc. */

@@ -18,7 +18,7 @@ private[lightgbm_spark] trait EstimatorParams
 
   final def getDelegate: Option[LightGBMDelegate] = delegate
 
-  /** Callbacks around batches, Datasets and rounds. Null removes them. */
+  /** Sets the callbacks around batches, Datasets and rounds. Null removes them. */
   final def setDelegate(delegate: LightGBMDelegate): this.type = {
     this.delegate = Option(delegate)
     this

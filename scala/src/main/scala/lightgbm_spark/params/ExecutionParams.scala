@@ -2,7 +2,7 @@ package lightgbm_spark.params
 
 import lightgbm_spark.params.Allowed._
 
-/** Where a fit runs, and what it says. */
+/** The Params for a fit's device, threads and logging, and for extra LightGBM parameters. */
 private[lightgbm_spark] trait ExecutionParams extends ExecutionParamsAccessors {
   final val deviceType =
     declare("deviceType", "device_type").string("cpu", oneOf("cpu", "gpu", "cuda", "auto"))(

@@ -2,7 +2,7 @@ package lightgbm_spark.params
 
 import org.apache.spark.ml.param.shared.HasFeaturesCol
 
-/** Where the features are, and what is made of them. Estimators hand these on to their models. */
+/** The Params for feature columns and extra outputs. Estimators copy them to their models. */
 private[lightgbm_spark] trait FeatureParams extends FeatureParamsAccessors with HasFeaturesCol {
   final val featuresCols = declare("featuresCols").strings(
     "Columns of numbers, booleans or strings, in place of featuresCol. A null is missing.")

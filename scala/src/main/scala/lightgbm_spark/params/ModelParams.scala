@@ -11,13 +11,16 @@ private[lightgbm_spark] trait ModelParams extends FeatureParams with ModelParams
   final val numIterations = declare("numIterations").int(ModelParams.All)(
     "How many iterations take part in predictions; 0 or less takes all from startIteration on.")
 
-  /** An estimator's Param of that name counts the rounds of one fit, and a model may have more. */
+  /** Resets `numIterations`: the estimator's value counts one fit, and a model may have more. */
   private[lightgbm_spark] def useAllIterations(): Unit = {
     clear(numIterations)
     restoreDefault(numIterations, ModelParams.All)
   }
 
-  /** Tuning hands a model the map of its fit, in which only the doc tells the two Params apart. */
+  /**
+   * Removes the estimator's `numIterations` from the ParamMap of a fit, which Spark's tuning also
+   * passes to the model. Only its doc tells it apart from the model's Param of that name.
+   */
   private[lightgbm_spark] def ownOf(extra: ParamMap): ParamMap =
     ParamMap(extra.toSeq.filter(pair =>
       pair.param != numIterations || pair.param.doc == numIterations.doc): _*)

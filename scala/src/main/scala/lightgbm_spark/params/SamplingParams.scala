@@ -2,7 +2,7 @@ package lightgbm_spark.params
 
 import lightgbm_spark.params.Allowed._
 
-/** Which rows and features a tree sees, and the seeds. */
+/** The Params that choose which rows and features a tree sees, and the random seeds. */
 private[lightgbm_spark] trait SamplingParams extends SamplingParamsAccessors {
   final val baggingFraction = declare("baggingFraction", "bagging_fraction").double(1.0, fraction)(
     "The share of rows in a bag. Needs baggingFreq.")

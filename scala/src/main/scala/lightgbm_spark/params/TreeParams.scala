@@ -2,7 +2,7 @@ package lightgbm_spark.params
 
 import lightgbm_spark.params.Allowed._
 
-/** The shape of a tree, and what a split must achieve. */
+/** The Params for the shape of a tree, and for what a split must achieve. */
 private[lightgbm_spark] trait TreeParams extends TreeParamsAccessors {
   final val numLeaves =
     declare("numLeaves", "num_leaves").int(31, between(2, 131072))("Most leaves in one tree.")

@@ -19,10 +19,10 @@ private[lightgbm_spark] final class ColumnResolver(val schema: StructType) {
     .orElse(SparkSession.getDefaultSession)
     .exists(_.conf.get("spark.sql.caseSensitive").toBoolean)
 
-  // A table may have thousands of columns, and each is looked up.
+  // A table may have thousands of columns, and each is looked up, so they are indexed by name.
   private val byName = schema.groupBy(field => spelling(field.name))
 
-  /** The fields from the table's column down to the named one. */
+  /** Returns the fields from the top-level column down to the named, possibly nested, one. */
   def path(name: String): Option[List[StructField]] =
     only(name, name, byName.getOrElse(spelling(name), Nil)).map(List(_)).orElse {
       Try(SparkInternals.partsOfName(name)).toOption.flatMap(within(schema, _, name))
@@ -38,7 +38,7 @@ private[lightgbm_spark] final class ColumnResolver(val schema: StructType) {
       struct.getField(field.name))
   }
 
-  /** The column as plain strings, so that those of several collations can share an array. */
+  /** Returns the column as plain strings, so that different collations can share an array. */
   def text(name: String): Column =
     if (apply(name).dataType eq StringType) column(name) else column(name).cast(StringType)
 

@@ -6,9 +6,8 @@ import lightgbm_spark.model.Limits
 import lightgbm_spark.util.refuse
 
 /**
- * What reading the data has shown.
- *
- * @param outputs the scores of one row: the classes of a multiclass objective, and else 1
+ * The size of the data, known once it has been read. `outputs` is the number of scores for each
+ * row: the number of classes for a multiclass objective, and otherwise 1.
  */
 private[lightgbm_spark] final case class DataShape(
     trainingRows: Long,
@@ -16,14 +15,14 @@ private[lightgbm_spark] final case class DataShape(
     width: Int,
     outputs: Int) {
 
-  /** Refuses what does not fit this data. LightGBM would read past its arrays, or abort. */
+  /** Refuses a plan that does not fit this data. LightGBM would read past its arrays, or abort. */
   def check(plan: TrainingPlan): Unit = {
     checkRows(plan)
     checkSize(plan)
     DataShape.requireFit(plan, Some(width), Some(outputs))
   }
 
-  /** The bins and the model's text describe every feature, even one that is never used. */
+  /** Refuses too small a heap: the bins and the model's text describe even unused features. */
   def requireHeap(isDriver: Boolean, isExecutor: Boolean): Unit = {
     val bytes = (if (isDriver) 300L else 0) + (if (isExecutor) 200 else 0)
     val (needed, heap) = (width * bytes >> 20, Runtime.getRuntime.maxMemory >> 20)
@@ -60,7 +59,7 @@ private[lightgbm_spark] object DataShape {
     CegbPenaltyLazy,
     CegbPenaltyCoupled)
 
-  /** Refuses settings that do not fit these numbers of features and scores, where they are known. */
+  /** Refuses settings that do not fit these numbers of features and scores, if known. */
   def requireFit(plan: TrainingPlan, width: Option[Int], outputs: Option[Int]): Unit = {
     import plan.{settings, slots}
     plan.start.requireFit(width, outputs)

@@ -9,7 +9,7 @@ import org.apache.spark.sql.types.DoubleType
 /** Finds each of a model's features among the columns or slots of an input. */
 private[lightgbm_spark] object FeatureMatch {
 
-  /** The ways in which two names may be the same, from the strictest on. */
+  /** The ways to normalise names before they are compared, from the strictest to the loosest. */
   private val Spellings = Seq[String => String](
     identity,
     lowerCase,
@@ -19,10 +19,10 @@ private[lightgbm_spark] object FeatureMatch {
     lastParts(_, 1))
 
   /**
-   * For each feature of the model, the position of its input. A name that the model knows goes to
-   * that feature, and any other stays at its position.
+   * Returns the position in the input of each of the model's features. An input whose name the
+   * model knows goes to that feature, and any other input is matched by its position.
    *
-   * @param slotNames the names that a fit was given, where they may differ from those of the text
+   * @param slotNames the names that the fit was given, which may differ from the model text's
    * @param allowsAnyWidth whether a feature may have no input
    */
   def positions(
@@ -49,7 +49,7 @@ private[lightgbm_spark] object FeatureMatch {
       mismatch(
         s""""${shown(input, at)}" is not a feature of the model, and cannot be taken by its """ +
           s"""position, which is that of "${shown(names, at)}".""")
-    // An encoder that was fitted again keeps its column's name, and may have other values after it.
+    // A refitted one-hot encoder keeps the column's name as a prefix, but may have other values.
     def column(all: Vector[Option[String]], at: Int) =
       all.lift(at).flatten.map(name => name.take(name.indexOf('_') + 1))
     for (at <- unknown if inputs(at).isOneHot && lacking.contains(at))
@@ -62,7 +62,7 @@ private[lightgbm_spark] object FeatureMatch {
     }
   }
 
-  /** A slot that has the name of a string feature holds that column's values, and not our codes. */
+  /** Treats a slot named after a string feature as that column's values, not as our codes. */
   def asMeant(model: Header, feature: Int, input: InputFeature): InputFeature = {
     val name = model.inputs.flatMap(_.names.lift(feature)).flatten
     val isOfColumn = input.isSlot && model.kindOf(feature).isInstanceOf[FeatureKind.Strings] &&
@@ -73,7 +73,7 @@ private[lightgbm_spark] object FeatureMatch {
   def knowsAny(model: Header, input: Vector[Option[String]]): Boolean =
     named(model, Nil, input)._2.nonEmpty
 
-  /** The first of the model's sets of names that the input has any of, and where it has them. */
+  /** Returns the model's first list of names that matches any input, along with the matches. */
   private def named(model: Header, slotNames: Seq[String], input: Vector[Option[String]]) = {
     val ways = (model.inputs.map(_.names).toSeq ++
       Seq(slotNames, model.featureNames).map(_.map(Option(_)).toVector)).filter(_.nonEmpty)
@@ -83,7 +83,7 @@ private[lightgbm_spark] object FeatureMatch {
       .getOrElse(ways.headOption.getOrElse(Vector.empty) -> Map.empty[Int, Int])
   }
 
-  /** A name that stands twice on either side tells nothing. */
+  /** Maps features to the inputs of the same name. A name that occurs twice matches nothing. */
   private def byName(model: Vector[Option[String]], input: Vector[Option[String]]): Map[Int, Int] =
     Spellings.foldLeft(Map.empty[Int, Int]) { (found, spelt) =>
       def unique(names: Vector[Option[String]], isTaken: Int => Boolean) =
@@ -97,7 +97,7 @@ private[lightgbm_spark] object FeatureMatch {
       }
     }
 
-  /** Of the path to a struct's field. A dot before a digit, as in `p0.5`, is none of a path. */
+  /** Returns the last parts of a nested field's path. It does not split a name such as `p0.5`. */
   private def lastParts(name: String, count: Int) =
     lowerCase(name).replace("`", "").split("\\.(?![0-9])").takeRight(count).mkString(".")
 

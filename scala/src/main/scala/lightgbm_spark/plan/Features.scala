@@ -6,19 +6,19 @@ import org.apache.spark.ml.attribute.AttributeGroup
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
 import org.apache.spark.sql.types._
 
-/** Where a row's features are, for a fit and for a model alike. */
+/** Says where a row's features are: in a vector, an array or plain columns. Models use it too. */
 private[lightgbm_spark] sealed trait Features extends Product with Serializable {
 
-  /** For messages. */
+  /** The name by which error messages refer to the features. */
   def name: String
 
-  /** Each feature, or nothing if the schema does not tell. */
+  /** Describes each feature. The result is empty if the schema does not list them. */
   def inputs(columns: ColumnResolver): Vector[InputFeature] = Vector.empty
 
   /** The positions of the features that are read as strings. */
   def strings: Vector[Int] = Vector.empty
 
-  /** Reads these columns as strings too. */
+  /** Returns a copy that also reads the features at these positions as strings. */
   def withStrings(more: Iterable[Int]): Features = this
 }
 

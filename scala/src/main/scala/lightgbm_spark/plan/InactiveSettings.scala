@@ -19,7 +19,7 @@ private[plan] object InactiveSettings {
 
   private val Balanced = Seq(PosBaggingFraction, NegBaggingFraction)
 
-  /** Takes them out of the plan. One may leave another without effect, so this repeats. */
+  /** Resets them in the plan, repeatedly, since removing one may leave another without effect. */
   @tailrec
   def removed(plan: TrainingPlan): TrainingPlan = {
     val rules = sampling(plan) ++ objectives(plan) ++ evaluation(plan) ++ learners(plan)
@@ -34,7 +34,7 @@ private[plan] object InactiveSettings {
     }
   }
 
-  /** These stay in the settings, since LightGBM still reads them in some of its checks. */
+  /** Finds unused settings that must stay set, since some of LightGBM's checks still read them. */
   private def overruled(settings: Settings): Seq[(String, String)] = {
     val fraction =
       for (_ <- settings.changed(Balanced: _*); own <- settings.changed(BaggingFraction))

@@ -6,10 +6,9 @@ import lightgbm_spark.model.{FeatureKind, Header, ModelInputs}
 import lightgbm_spark.util.refuse
 
 /**
- * Works out the kinds of a model's features where its text has no record of them, as when plain
- * LightGBM wrote it. Such a text lists pandas' categories, but not the features that they are for.
- *
- * @param columns the column that is given for each feature
+ * Infers the kinds of a model's features when its text does not record them, as when plain LightGBM
+ * wrote it. Such a text lists pandas' categories, but not which feature each list belongs to.
+ * `columns` has the input column of each feature.
  */
 private[lightgbm_spark] final class InferredInputs(
     model: Header,
@@ -40,7 +39,7 @@ private[lightgbm_spark] final class InferredInputs(
     ModelInputs(Vector.empty, (others ++ coded).toMap, Vector.empty)
   }
 
-  /** The feature of each list, if there is no doubt. */
+  /** Returns the feature that each list of categories belongs to, or None if that is unclear. */
   private def ownersOfLists: Option[Vector[Int]] = {
     val (categorical, others) =
       (0 until width).toVector.partition(at => isCategorical(at) || strings.contains(at))
@@ -58,14 +57,14 @@ private[lightgbm_spark] final class InferredInputs(
       .orElse(if (lists.nonEmpty && areAllCategorical) Some(categorical) else None)
   }
 
-  /** Whether it is known to have been trained as a number. */
+  /** Whether the model's text shows that the feature was trained as a number. */
   private def isNumeric(feature: Int): Boolean =
     featureInfos.lift(feature).exists(_.startsWith("["))
 
   private def isCategorical(feature: Int): Boolean =
     featureInfos.lift(feature).exists(_ != "none") && !isNumeric(feature)
 
-  /** Whether all of its values in training may have been codes below `count`. */
+  /** Whether all of the feature's training values could have been codes below `count`. */
   private def mayBeCodes(feature: Int, count: Int): Boolean =
     featureInfos.lift(feature).filter(_ != "none").forall { info =>
       val values = info.split("[\\[:\\]]").filter(_.nonEmpty).map(text => Try(text.toInt).toOption)

@@ -17,7 +17,7 @@ private[lightgbm_spark] final case class InputColumns(
 
 private[lightgbm_spark] object InputColumns {
 
-  /** MLlib has checked the label already. */
+  /** Resolves the columns and checks their types, except the label's, which MLlib has checked. */
   def of(params: EstimatorParams, columns: ColumnResolver): InputColumns = {
     def column(param: Param[String], expected: String)(allows: DataType => Boolean) =
       params.get(param).filter(_.nonEmpty).map { name =>
@@ -39,7 +39,7 @@ private[lightgbm_spark] object InputColumns {
     val features = Features.of(params, columns)
     val names = features match {
       case Features.InColumns(all, _) => all
-      // Only the name of a slot tells where it came from, and slotNames puts that aside.
+      // Only a slot's name can show that it is the label, and slotNames overrides those names.
       case _ if params.getSlotNames.nonEmpty => Vector.empty
       case _ => features.inputs(columns).flatMap(_.name).filter(_ == params.getLabelCol)
     }

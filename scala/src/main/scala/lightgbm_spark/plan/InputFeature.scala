@@ -10,8 +10,8 @@ import org.apache.spark.sql.types._
 /**
  * One feature of an input, as its schema describes it.
  *
- * @param dataType None for a slot of a vector
- * @param nominal its metadata, if that marks it as the codes of categories
+ * @param dataType the type of its column, or None for a slot of a vector
+ * @param nominal its metadata, if that marks its values as the codes of categories
  * @param isPadded whether it is a CHAR column, to whose values Spark appends spaces
  */
 private[lightgbm_spark] final case class InputFeature(
@@ -31,7 +31,7 @@ private[lightgbm_spark] final case class InputFeature(
     case other => Set[DataType](ByteType, ShortType, IntegerType, LongType)(other)
   }
 
-  /** What its codes stand for, where the metadata says. */
+  /** The values that its codes stand for, if the metadata lists them. */
   def values: Option[Vector[String]] = nominal.flatMap(_.values).map(_.toVector)
   def isOrdinal: Boolean = nominal.exists(_.isOrdinal.contains(true))
 
@@ -41,7 +41,7 @@ private[lightgbm_spark] final case class InputFeature(
     numbers.forall(_.nonEmpty) && numbers.flatten != numbers.indices.map(_.toDouble)
   }
 
-  /** How its strings compare. The spaces that CHAR appends are no part of a value. */
+  /** Returns how its strings compare. The spaces that CHAR appends are not part of a value. */
   def collation: Collation = {
     val own = dataType.flatMap(SparkInternals.collationName).fold(Collation.Binary)(Collation(_))
     if (isPadded) own.ignoringPadding else own
@@ -59,7 +59,6 @@ private[lightgbm_spark] final case class InputFeature(
 
 private[lightgbm_spark] object InputFeature {
 
-  /** A slot of which nothing is known. */
   val Slot: InputFeature = InputFeature(None, None)
 
   def ofSlot(attribute: Attribute): InputFeature = InputFeature(
@@ -76,7 +75,7 @@ private[lightgbm_spark] object InputFeature {
     InputFeature(Some(name), Some(field.dataType), nominal, SparkInternals.isChar(field))
   }
 
-  // `isNominal` also holds for the slots of a one-hot vector.
+  // This matches on the class, because `isNominal` is also true for one-hot slots.
   private def nominalOf(attribute: Attribute) =
     Some(attribute).collect { case nominal: NominalAttribute => nominal }
 }

@@ -6,16 +6,12 @@ import lightgbm_spark.config.{Keys, Settings}
 import lightgbm_spark.params.EstimatorParams
 import lightgbm_spark.util.refuse
 
-/**
- * The features' names, and which of them are categorical.
- *
- * @param names as the user gave them, or empty
- */
+/** The features' names as the user gave them, if any, and the positions of the categorical ones. */
 private[lightgbm_spark] final case class Slots(names: Vector[String], categorical: Seq[Int]) {
   def describe(index: Int): String =
     s"feature $index" + names.lift(index).fold("")(name => s" ($name)")
 
-  /** Each as [[Slots.forModelText]] spells it, with a suffix where two would be equal. */
+  /** Returns the names made safe for a model's text, with a suffix where two would be equal. */
   def namesForModelText: Array[String] = {
     val taken = mutable.Set.empty[String]
     names.toArray.map { name =>
@@ -28,11 +24,11 @@ private[lightgbm_spark] final case class Slots(names: Vector[String], categorica
 private[lightgbm_spark] object Slots {
   private val Reserved = """[\p{Z}\p{C}",:=\\\[\]{}]""".r
 
-  /** Without the characters that have a meaning in a model's text or its JSON. */
+  /** Replaces the characters that have a meaning in a model's text or its JSON. */
   def forModelText(name: String): String =
     if (name.isEmpty) "_" else Reserved.replaceAllIn(name, "_")
 
-  /** @param coded the features that the model of a warm start knows only by their codes */
+  /** Finds the names and categorical features. `coded` are those that a warm start has coded. */
   def of(
       params: EstimatorParams,
       settings: Settings,
@@ -45,9 +41,9 @@ private[lightgbm_spark] object Slots {
     val monotone = settings(Keys.MonotoneConstraints)
     val byMetadata = inputs.indices.filter { at =>
       val input = inputs(at)
-      // With two values the splits are the same either way, but only a number has an order.
+      // A boolean splits the same either way, but a monotone constraint needs it to be a number.
       val isFlag = input.isBoolean && monotone.lift(at).forall(_ == 0)
-      // The names that a user gives to a vector's slots put its metadata aside.
+      // Setting slotNames overrides the metadata of a vector's slots.
       val isNominal = input.nominal.nonEmpty && !(input.isSlot && params.getSlotNames.nonEmpty)
       input.isString || isFlag || isNominal
     }

@@ -10,13 +10,11 @@ import org.apache.spark.ml.attribute.AttributeGroup
 import org.apache.spark.sql.types.StructType
 
 /**
- * All that a fit has been asked to do, checked as far as it can be without the data.
+ * Everything that a fit has been asked to do, checked as far as it can be without the data.
  *
- * @param classes of a multiclass objective, where num_class, modelString or the label's metadata
- *   tells them
- * @param gradients a custom objective
- * @param inactive the settings that were given and that LightGBM leaves unused, each with the
- *   reason
+ * @param classes the class count, if num_class, modelString or the label's metadata gives it
+ * @param gradients the custom objective (`fobj`), if any
+ * @param inactive the settings that the user gave and LightGBM leaves unused, each with the reason
  */
 private[lightgbm_spark] final case class TrainingPlan(
     settings: Settings,
@@ -37,8 +35,8 @@ private[lightgbm_spark] final case class TrainingPlan(
   def patience: Option[Int] = settings.get(EarlyStoppingRound).filter(_ > 0)
 
   /**
-   * The setting, if any, whose random draws LightGBM starts afresh whenever a parameter changes.
-   * With GOSS it also frees rows that it goes on reading.
+   * Names the setting, if any, whose random draws LightGBM restarts whenever a parameter is reset.
+   * With GOSS, a reset also frees rows that LightGBM goes on reading.
    */
   def resetConflict: Option[String] =
     Seq(settings.isDart -> "DART", settings.isGoss -> "GOSS", settings(ExtraTrees) -> "extra_trees")
@@ -104,7 +102,6 @@ private[lightgbm_spark] object TrainingPlan {
     case _ => Objectives.Regression
   }
 
-  /** The number of features, if the schema tells it. */
   private def widthOf(
       features: Features,
       table: ColumnResolver,

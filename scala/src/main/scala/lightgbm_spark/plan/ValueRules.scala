@@ -5,10 +5,10 @@ import lightgbm_spark.config.Keys._
 import lightgbm_spark.model.Limits
 import lightgbm_spark.util.refuse
 
-/** Refuses values that LightGBM would misread, die of, or refuse only once it has all the rows. */
+/** Refuses values that LightGBM would misread, crash on, or refuse only once it has all rows. */
 private[plan] object ValueRules {
 
-  // OpenMP ends the process if it cannot start one.
+  // OpenMP ends the process if it cannot start a thread.
   private val MaxThreads = 1024
 
   def check(plan: TrainingPlan): Unit = {

@@ -6,13 +6,13 @@ import lightgbm_spark.params.EstimatorParams
 import lightgbm_spark.util.{listed, refuse}
 
 /**
- * The model from which a fit goes on, fitted to the input's order and codes. Only
- * `scoredIterations` travels with the plan, since the trees are large.
+ * The model that a fit continues from (`modelString`), adapted to the input's feature order and
+ * codes. Only `scoredIterations` is serialized with the plan, since the trees are large.
  *
- * @param kinds of the features that it knows by codes, at their positions in this input
- * @param rawFeatures those whose own numbers its trees read, each with the largest category that
- *   they list, or with None if they compare it to thresholds
- * @param scoredIterations those of its iterations that `initScoreCol` stands for
+ * @param kinds the kind of each feature that the model has codes for, by position in this input
+ * @param rawFeatures the features that the trees read without codes, each with the largest category
+ *   in a split, or with None if it is compared to thresholds
+ * @param scoredIterations how many of the model's iterations `initScoreCol` already includes
  */
 private[lightgbm_spark] final class WarmStart private (
     @transient val trees: Option[String],
@@ -29,10 +29,10 @@ private[lightgbm_spark] final class WarmStart private (
       refuse(s"modelString has ${model.outputCount} trees an iteration, but this fit grows $own.")
   }
 
-  /** A later fit need not see every class. */
+  /** The model's number of classes. It is kept, since a later fit need not see every class. */
   def classes: Option[Int] = header.map(_.outputCount).filter(_ > 1)
 
-  /** The categories of a model from elsewhere, if this fit is given only their codes. */
+  /** The pandas categories of an imported model, if this fit is given only their codes. */
   def unownedLists: Vector[CategoryList] = header.filter(_.inputs.isEmpty).toVector.flatMap(_.lists)
 
   def ids: Map[Int, CategoryList] = kinds.collect { case (at, Ids(list)) => at -> list }
@@ -43,7 +43,7 @@ private[lightgbm_spark] final class WarmStart private (
 private[plan] object WarmStart {
   val Empty = new WarmStart(None, None, Map.empty, Map.empty, 0)
 
-  /** @param text has been checked */
+  /** Adapts a model to this input. `text` must have passed `ImportedText.checked`. */
   def of(
       text: String,
       params: EstimatorParams,
@@ -110,7 +110,7 @@ private[plan] object WarmStart {
     else FeatureMatch.positions(model, Nil, named, allowsAnyWidth = false).flatten
   }
 
-  /** How the new trees must code a feature so that the old ones still read it. None if not at all. */
+  /** Returns how to code a feature so that the old trees still read it, or None for no coding. */
   private def continued(
       kind: FeatureKind,
       input: InputFeature,
@@ -131,7 +131,7 @@ private[plan] object WarmStart {
           val found = trained.codesAmong(values)
           val absent = codes.keys.toVector.sortBy(codes).filterNot(found.contains)
           if (input.isOrdinal && absent.nonEmpty) mismatch(s"the levels ${listed(absent)}")
-          // Codes that the input does not have keep the values that only the old trees know.
+          // Values that only the old trees know get codes that the input does not use.
           val free = found.values.fold(values.size)(_ max _) + 1
           Nominal(values.zipWithIndex.toMap ++ absent.zip(free until free + absent.size))
         }
@@ -147,7 +147,10 @@ private[plan] object WarmStart {
     }
   }
 
-  /** The model's way to compare, unless it has none and the column's leaves its values distinct. */
+  /**
+   * Returns the list with the model's collation, or with the column's if the model compares bytes.
+   * Refuses a collation that would merge categories that the model tells apart.
+   */
   private def compared(list: CategoryList, input: InputFeature): CategoryList = {
     val collation =
       if (list.collation.isBinary) input.collation
@@ -161,7 +164,7 @@ private[plan] object WarmStart {
     list.copy(collation = collation)
   }
 
-  /** An indexer that is fitted again may number the classes in another order. */
+  /** Refuses labels whose classes are in another order, as a refitted indexer may produce. */
   private def requireClasses(model: Header, classes: Vector[String], label: String): Unit =
     for (inputs <- model.inputs if inputs.classes.zip(classes).exists(pair => pair._1 != pair._2))
       refuse(

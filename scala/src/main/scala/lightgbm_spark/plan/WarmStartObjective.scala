@@ -5,15 +5,14 @@ import lightgbm_spark.config.Keys._
 import lightgbm_spark.model.{Header, Objectives}
 import lightgbm_spark.util.{refuse, when}
 
-/** New trees add to the raw scores of a warm start's model, so both must be on one scale. */
+/** Keeps a warm start's objective on the model's scale, since new trees add to its raw scores. */
 private[plan] object WarmStartObjective {
   private val OwnParameter = Map("quantile" -> Alpha, "huber" -> Alpha, "fair" -> FairC) ++
     Map("poisson" -> PoissonMaxDeltaStep, "tweedie" -> TweedieVariancePower)
 
   /**
-   * The settings, with the model's objective and its parameters where the user has set none.
-   *
-   * @param known the objectives that the estimator takes
+   * Returns the settings with the model's objective and its parameters, where the user has set
+   * none. `known` lists the objectives that the estimator takes.
    */
   def adopted(settings: Settings, model: Header, text: String, known: Seq[String]): Settings = {
     val theirs = model.objective.head
@@ -47,7 +46,7 @@ private[plan] object WarmStartObjective {
   }
 
   private def scale(objective: String, sigmoid: Double, takesRoot: Boolean): String = {
-    // A model's text has six digits of it.
+    // A model's text keeps only six digits of the sigmoid's slope.
     def odds(slope: Double) = if (slope == 1) "log-odds" else f"log-odds over $slope%.6g"
     objective match {
       case "binary" => odds(sigmoid)

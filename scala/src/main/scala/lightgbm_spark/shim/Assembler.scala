@@ -6,8 +6,9 @@ import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.sql.Row
 
 /**
- * What a VectorAssembler would make of plain numbers. Its own function boxes and copies each cell
- * several times, which for wide rows takes longer than all the rest of a fit.
+ * Describes a VectorAssembler over plain numbers, so that a fit can read its inputs directly. Its
+ * own function boxes and copies each cell several times, which for wide rows takes longer than all
+ * the rest of a fit.
  */
 private[lightgbm_spark] final class Assembler private (original: Row => Vector, width: Int)
     extends Serializable {
@@ -21,7 +22,7 @@ private[lightgbm_spark] final class Assembler private (original: Row => Vector, 
 
 private[lightgbm_spark] object Assembler {
 
-  /** If this is a VectorAssembler's function of `width` doubles, and acts as we know it to. */
+  /** Returns None unless `function` is a VectorAssembler's, and assembles a test row correctly. */
   def of(function: AnyRef, width: Int): Option[Assembler] =
     Some(function)
       .filter(_.getClass.getName.startsWith("org.apache.spark.ml.feature.VectorAssembler$"))

@@ -15,12 +15,9 @@ import org.apache.spark.sql.types.DoubleType
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
 /**
- * One batch of a columnar scan.
- *
- * @param columns the numeric features, whose [[NumberTypes]] are `kinds`
- * @param assembler is present if the query turns these columns into a vector
- * @param rows the rows that pass the query's filters
- * @param fields gives the other fields of a row
+ * One batch of a columnar scan. `columns` are the numeric features, and `kinds` their
+ * [[NumberTypes]]. `assembler` is present if the query turns them into a vector. `rows` are the
+ * rows that pass the query's filters, and `fields` returns the other fields of a row.
  */
 private[lightgbm_spark] final class ScannedBatch(
     val columns: Array[ColumnVector],
@@ -33,8 +30,9 @@ private[lightgbm_spark] final class ScannedBatch(
 private[lightgbm_spark] object ColumnarScan {
 
   /**
-   * Returns None unless the features come unchanged from such a scan, with only filters in between.
-   * They are the inputs of a VectorAssembler in `vectorField`, or the fields from `firstNumber` on.
+   * Converts each batch, or returns None unless the features come from such a scan with only
+   * filters in between. The features are the inputs of a VectorAssembler in `vectorField`, or else
+   * the fields from `firstNumber` on.
    */
   def read[A: ClassTag](frame: DataFrame, vectorField: Int, firstNumber: Int)(
       convert: ScannedBatch => Iterator[A]): Option[RDD[A]] = {
@@ -99,7 +97,7 @@ private[lightgbm_spark] object ColumnarScan {
     }
   }
 
-  /** A VectorAssembler of plain numbers, and those without its casts to double. */
+  /** Recognises a VectorAssembler of plain numbers. Returns it, and its inputs without casts. */
   private def assembled(vector: Expression): Option[(Assembler, List[Expression])] =
     (vector, vector.children.toList) match {
       case (udf: ScalaUDF, List(struct: CreateNamedStruct)) =>
@@ -132,8 +130,8 @@ private[lightgbm_spark] object ColumnarScan {
   }
 
   /**
-   * Spark gives up batches beyond 100 columns, for which it would generate too much code. None is
-   * generated here, so the scan gets a session of its own without that limit.
+   * Spark does not scan more than 100 columns in batches, since it would generate too much code. No
+   * code is generated here, so the scan gets a session of its own without that limit.
    */
   private def withWideBatches(scan: SparkPlan): SparkPlan =
     if (scan.supportsColumnar || !scan.isInstanceOf[FileSourceScanExec]) scan

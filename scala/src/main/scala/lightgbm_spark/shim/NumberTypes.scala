@@ -4,7 +4,7 @@ import lightgbm_spark.util.loop
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.ColumnVector
 
-/** The types of plain features, by the codes that the loops over cells switch on. */
+/** Integer codes for the types of plain feature columns, on which the loops over cells switch. */
 private[lightgbm_spark] object NumberTypes {
   final val Doubles = 0
   final val Floats = 1
@@ -19,10 +19,10 @@ private[lightgbm_spark] object NumberTypes {
 
   private val Sizes = Array(8, 4, 8, 4, 2, 1, 1)
 
-  /** The bytes to expect for a cell. A null takes a float. */
+  /** Estimates the bytes that a cell will take. A column with nulls needs floats, for NaN. */
   def sizeOf(column: ColumnVector, kind: Int): Int = Sizes(kind) max (if (column.hasNull) 4 else 1)
 
-  /** False unless the column's type is whole, and these of its rows are all from 0 to 255. */
+  /** Reads these rows as bytes. Returns false unless all are of an integer type, from 0 to 255. */
   def readBytes(column: ColumnVector, kind: Int, rows: Array[Int], into: Array[Byte]): Boolean = {
     var at = 0
     var seen = if (kind == Doubles || kind == Floats || column.hasNull) -1L else 0L
@@ -41,7 +41,7 @@ private[lightgbm_spark] object NumberTypes {
     seen >>> 8 == 0
   }
 
-  /** These rows of a column, with NaN for a null. */
+  /** Reads these rows of a column as doubles, with NaN for a null. */
   def read(column: ColumnVector, kind: Int, rows: Array[Int], into: Array[Double]): Unit = {
     val hasNulls = column.hasNull
     loop(rows.length) { at =>

@@ -4,7 +4,7 @@ import lightgbm_spark.shim.SparkInternals.call
 import org.apache.spark.{SparkContext, SparkEnv}
 import org.apache.spark.status.api.v1.ExecutorSummary
 
-/** @param gpus the addresses of the GPUs that Spark manages on this executor */
+/** Describes an executor. `gpus` has the addresses of the GPUs that Spark manages on it. */
 private[lightgbm_spark] final case class ExecutorInfo(
     id: String,
     host: String,

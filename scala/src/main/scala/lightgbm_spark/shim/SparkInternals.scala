@@ -15,13 +15,13 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.types.{DataType, StructField}
 import org.apache.spark.unsafe.types.UTF8String
 
-/** Small things that Spark has no public API for, or that differ between its versions. */
+/** Small helpers for what Spark has no public API for, or does differently between versions. */
 private[lightgbm_spark] object SparkInternals {
 
-  /** With the session's settings, where users keep the credentials of object stores. */
+  /** Includes the session's settings, where users keep the credentials of object stores. */
   def hadoopConfiguration(spark: SparkSession): Configuration = spark.sessionState.newHadoopConf()
 
-  /** The parts of a name such as ``a.`b.c` ``. */
+  /** Splits a column name such as ``a.`b.c` `` into its parts. */
   def partsOfName(name: String): List[String] = UnresolvedAttribute.parseAttributeName(name).toList
 
   /** Spark shows a CHAR column as a string, and keeps its type in the metadata. */
@@ -31,11 +31,11 @@ private[lightgbm_spark] object SparkInternals {
       .startsWith("char(")
   }
 
-  /** None for a type without one, and for strings that compare by their bytes. */
+  /** Returns None for a type without a collation, and for strings that compare by their bytes. */
   def collationName(dataType: DataType): Option[String] =
     " collate (\\S+)".r.findFirstMatchIn(dataType.typeName).map(_.group(1).split('.').last)
 
-  /** Strings that a collation of Spark 4 takes for equal get equal keys. */
+  /** Returns a function that gives equal keys to strings that a Spark 4 collation equates. */
   def collationKey(name: String): String => String = {
     val factory = Try(Class.forName("org.apache.spark.sql.catalyst.util.CollationFactory"))
       .getOrElse(refuse(s"The model compares strings as $name, which needs Spark 4."))
@@ -47,11 +47,14 @@ private[lightgbm_spark] object SparkInternals {
         ISO_8859_1)
   }
 
-  /** Its constructor is not public, and `Pipeline.fit` would want the columns of its stages. */
+  /** Calls the private constructor, since `Pipeline.fit` would need the stages' columns. */
   def pipelineModel(uid: String, stages: Array[Transformer]): PipelineModel =
     classOf[PipelineModel].getConstructor(classOf[String], stages.getClass).newInstance(uid, stages)
 
-  /** In Spark 4.0.0 alone, this constructor also takes a ClassTag. So do not subclass Param. */
+  /**
+   * Creates a Param by reflection, because in Spark 4.0.0 alone its constructor also takes a
+   * ClassTag. For the same reason, do not subclass Param.
+   */
   def newParam[A: ClassTag](
       uid: String,
       name: String,
@@ -66,7 +69,7 @@ private[lightgbm_spark] object SparkInternals {
     }
   }
 
-  /** Calls a method that Scala's compiler would not let us see. */
+  /** Calls a method that is private to Spark, by reflection. */
   private[shim] def call(target: AnyRef, method: String, arguments: AnyRef*): AnyRef = {
     val types = arguments.map(_.getClass).toArray[Class[_]]
     MethodUtils.invokeMethod(target, method, arguments.toArray, types)

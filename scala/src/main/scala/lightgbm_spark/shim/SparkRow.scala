@@ -6,7 +6,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.catalyst.InternalRow
 
-/** A row in Spark's internal format, which spares boxing each cell. Spark reuses its memory. */
+/** A row in Spark's internal format, which avoids boxing each cell. Spark reuses its memory. */
 private[lightgbm_spark] final class SparkRow private[shim] (row: InternalRow) {
   def isNull(field: Int): Boolean = row.isNullAt(field)
   def double(field: Int): Double = row.getDouble(field)

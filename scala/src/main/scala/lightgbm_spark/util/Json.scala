@@ -5,9 +5,9 @@ import com.fasterxml.jackson.core.json.{JsonReadFeature, JsonWriteFeature}
 import com.fasterxml.jackson.databind.{JsonNode, ObjectMapper}
 import com.fasterxml.jackson.module.scala.DefaultScalaModule
 
-/** Jackson's tree model, which unlike json4s is the same in every Spark. */
+/** Reads and writes JSON with Jackson, which unlike json4s is the same in every Spark. */
 private[lightgbm_spark] object Json {
-  // Python writes NaN and Infinity bare.
+  // Python writes NaN and Infinity without quotes.
   private val mapper =
     new ObjectMapper()
       .registerModule(DefaultScalaModule)
@@ -23,7 +23,7 @@ private[lightgbm_spark] object Json {
         refuse(s"$what is not JSON: ${error.getOriginalMessage}")
     }
 
-  /** On one line, whatever any reader takes for the end of one. */
+  /** Writes JSON in ASCII, so that no reader takes a Unicode character for the end of a line. */
   def ascii(value: Any): String =
     mapper.writer().`with`(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(value)
 

@@ -29,7 +29,7 @@ private[lightgbm_spark] object Serialization {
     chunks.toArray
   }
 
-  /** Hands over each chunk as soon as it is full. No chunk is empty. */
+  /** Serializes a value, and passes each chunk to `take` once it is full. No chunk is empty. */
   def write(value: Any)(take: Array[Byte] => Unit): Unit = {
     val chunk = new ByteArrayOutputStream {
       override def write(bytes: Array[Byte], from: Int, length: Int): Unit = {
@@ -52,14 +52,14 @@ private[lightgbm_spark] object Serialization {
   }
 }
 
-/** A long text as bytes. Java would read a string from a [[Serialization]] through three copies. */
+/** Holds a long text as bytes, since Java makes three copies when it deserializes a string. */
 private[lightgbm_spark] final class Utf8Text(val bytes: Array[Byte]) extends Serializable {
   def this(text: String) = this(text.getBytes(UTF_8))
 
   def text: String = new String(bytes, UTF_8)
 }
 
-/** A broadcast of a [[Serialization]], which the tasks of a JVM open once. */
+/** Broadcasts a value through [[Serialization]]. The tasks of one JVM deserialize it only once. */
 private[lightgbm_spark] final class SharedValue[A <: AnyRef](
     context: SparkContext,
     @transient private val original: A)
@@ -73,7 +73,7 @@ private[lightgbm_spark] final class SharedValue[A <: AnyRef](
 }
 
 private object SharedValue {
-  // By the identity of the pieces, for as long as a task holds the value.
+  // This caches each value by the identity of its chunks, for as long as a task holds the value.
   private val opened = new WeakHashMap[Serialization.Chunks, WeakReference[AnyRef]]
 
   private def openOnce(chunks: Serialization.Chunks): AnyRef = synchronized {

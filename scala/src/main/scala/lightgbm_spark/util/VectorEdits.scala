@@ -13,7 +13,7 @@ private[lightgbm_spark] object VectorEdits {
       Vectors.sparse(row.size, (sparse.indices.zip(sparse.values).toMap ++ changes).toSeq)
   }
 
-  /** @param targets for each value its new place, or -1 to leave it out */
+  /** Moves each value to its position in `targets`, or drops it if that position is -1. */
   def moved(row: Vector, targets: Array[Int], width: Int): Vector = row match {
     case dense: DenseVector =>
       val values = new Array[Double](width)

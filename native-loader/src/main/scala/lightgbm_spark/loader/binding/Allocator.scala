@@ -2,10 +2,10 @@ package lightgbm_spark.loader.binding
 
 import com.sun.jna.{NativeLibrary, NativeLong, Platform => Jna}
 
-/** The C library's allocator. */
+/** Calls the C library's allocator, so that an executor does not keep a finished fit's memory. */
 private[loader] object Allocator {
 
-  /** Only glibc has it. */
+  /** Only glibc has `malloc_trim`. */
   private lazy val trim =
     try Some(NativeLibrary.getInstance(Jna.C_LIBRARY_NAME).getFunction("malloc_trim"))
     catch { case _: UnsatisfiedLinkError => None }

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer
 
 import com.sun.jna.{Function, Native, Pointer}
 
-/** LightGBM's two collectives over a communicator, for the calling thread until they are closed. */
+/** Runs LightGBM's allgather and reduce-scatter over a communicator, for the calling thread. */
 private[lightgbm_spark] final class Collectives(
     val library: LightGBM,
     val communicator: Communicator)
@@ -20,11 +20,11 @@ private[lightgbm_spark] final class Collectives(
   hasFailed.setInt(0, 0)
 
   /**
-   * For LightGBM's own learners. Make the Datasets first: LightGBM would find bins from each
-   * worker's own rows.
+   * Connects LightGBM's own learners to these collectives until `close`. Create the Datasets first,
+   * or LightGBM would find bins from each worker's own rows.
    *
-   * @param scoreOfAllRows LightGBM starts a regression from the mean of the workers' initial
-   *   scores, and gathers those before anything else. Each worker answers with this instead.
+   * LightGBM starts a regression from the mean of the workers' initial scores, which it gathers
+   * before anything else. If `scoreOfAllRows` is given, each worker answers with that instead.
    */
   def joinNetwork(scoreOfAllRows: Option[() => Double], votes: Option[VotingWorkaround]): Unit = {
     initialScore = scoreOfAllRows
@@ -39,8 +39,8 @@ private[lightgbm_spark] final class Collectives(
   }
 
   /**
-   * Runs native calls. A collective cannot throw through LightGBM, which goes on with zeros, so its
-   * failure is thrown here in place of whatever came of them.
+   * Runs native calls, and throws the failure of any collective within them in place of their
+   * result. A collective cannot throw through LightGBM, which goes on with zeros.
    */
   def checked[A](calls: => A): A =
     try calls
@@ -52,7 +52,7 @@ private[lightgbm_spark] final class Collectives(
     arena.close()
   }
 
-  // Fields, since native code keeps their addresses for as long as they are alive.
+  // The callbacks are fields so that they stay alive while native code holds their addresses.
   private[binding] val allgather: AllgatherCallback = {
     (in, inSize, starts, sizes, _, out, outSize) =>
       def block(rank: Int) = view(out, starts.getInt(4L * rank), sizes.getInt(4L * rank))
@@ -84,7 +84,7 @@ private[lightgbm_spark] final class Collectives(
         reserve(stride * communicator.size)
         communicator.exchange(block, (rank, _) => view(scratch.share(stride * rank), 0, ownSize))
         view(out, 0, ownSize).put(block(communicator.rank))
-        // It is a C++ reference to a function pointer.
+        // `reducer` is a C++ reference to a function pointer.
         val reduce = Function.getFunction(reducer.getPointer(0))
         for (rank <- 0 until communicator.size if rank != communicator.rank && ownSize > 0) {
           reduce.invokeVoid(

@@ -11,11 +11,11 @@ private[lightgbm_spark] final class ColumnSample(val rows: Int, columns: Int)
   private[loader] val counts = new Array[Int](columns)
   private val capacities = new Array[Int](columns)
 
-  /** One allocation for each column: its values, then its row indices. Null while it is empty. */
+  /** Each column's allocation, with its values and then its row indices, or null while empty. */
   private[loader] val values = new Array[Pointer](columns)
   private[loader] val rowIndices = new Array[Pointer](columns)
 
-  /** For a column that is likely to be dense. Memory that is never written costs nothing. */
+  /** Reserves room for a column that is likely to be dense. Unwritten memory costs nothing. */
   def reserveAllRows(column: Int): Unit = if (capacities(column) < rows) grow(column, rows)
 
   /** Appends `count` cells to a column, from position `from` of the two arrays. */

@@ -2,20 +2,18 @@ package lightgbm_spark.loader.binding
 
 import java.nio.ByteBuffer
 
-/** The workers of a fit, as one of them sees them. All make the same calls in the same order. */
+/** Connects one worker to the others of its fit. All must make the same calls in the same order. */
 private[lightgbm_spark] trait Communicator {
   def rank: Int
   def size: Int
 
   /**
-   * Sends a message to every other worker, and receives one from each.
-   *
-   * @param outgoing by rank
-   * @param incoming where to put the message of a rank, which has this many bytes
+   * Sends `outgoing(rank)` to every other worker, and receives one message from each. `incoming`
+   * takes the sender's rank and the message's size in bytes, and returns the buffer for it.
    */
   def exchange(outgoing: Int => ByteBuffer, incoming: (Int, Int) => ByteBuffer): Unit
 
-  /** What each worker has for this one, by rank. */
+  /** Sends `outgoing(rank)` to each worker. Returns what each one sent to this one, by rank. */
   final def swap(outgoing: Int => Array[Double]): Seq[Array[Double]] = {
     val received = new Array[ByteBuffer](size)
     exchange(
@@ -42,7 +40,7 @@ private[lightgbm_spark] trait Communicator {
 
   final def gather(own: Array[Double]): Seq[Array[Double]] = swap(_ => own)
 
-  /** Added in the order of the ranks, so that every worker has the same bits. */
+  /** Sums the workers' arrays in the order of their ranks, so that all get the same bits. */
   final def sum(own: Array[Double]): Array[Double] =
     gather(own).reduce((a, b) => Array.tabulate(a.length)(i => a(i) + b(i)))
 }

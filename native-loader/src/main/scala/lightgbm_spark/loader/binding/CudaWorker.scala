@@ -1,8 +1,9 @@
 package lightgbm_spark.loader.binding
 
 /**
- * Owns a worker handle of our CUDA library. The handle holds what LightGBM's parameters cannot say:
- * the collectives, the bins on the GPU and the journal. See native/c_api/worker.cpp.
+ * Owns a worker handle of our CUDA library (native/c_api/worker.cpp). The handle holds what
+ * LightGBM's parameters cannot express: the collectives, the bins on the GPU, and the journal,
+ * which records the learner's results so that a resumed fit can replay them.
  *
  * @param heldColumns has a 1 for each column that this worker holds, or is empty if it holds all
  */
@@ -21,7 +22,7 @@ private[lightgbm_spark] final class CudaWorker(collectives: Collectives, heldCol
   def openBins(features: NativeDataset, gpu: Int): Unit =
     check(api.LGBM_SparkWorkerOpenBins(handle, features.handle, gpu))
 
-  /** @param starts the offset of each column in `bytes`, and their end. A bin has 1 or 2 bytes. */
+  /** Pushes bins of 1 or 2 bytes. `starts` has each column's offset in `bytes`, then the end. */
   def pushDense(
       to: NativeDataset,
       at: Int,

@@ -19,7 +19,7 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
   private val symbols = NativeLibrary.getInstance(path.toString, options)
   private[loader] val api: CApi = Native.load(path.toString, classOf[CApi], options)
 
-  /** A function of the library, or of one that it links. */
+  /** Looks up a function of the library, or of a library that it links. */
   private[loader] def function(name: String): Option[Function] =
     try Some(symbols.getFunction(name))
     catch { case _: UnsatisfiedLinkError => None }
@@ -39,7 +39,7 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
       case _ => count
     }
 
-  /** Gives up what would outlast a task: its thread's OpenMP threads, and freed memory. */
+  /** Releases what would outlast a task: its thread's OpenMP threads, and freed native memory. */
   def releaseUnused(): Unit = {
     val softPause = Int.box(1)
     function("omp_pause_resource_all").foreach(_.invokeInt(Array(softPause)))
@@ -98,7 +98,7 @@ private object LightGBM {
 
   private val logSink = new ThreadLocal[String => Unit]
 
-  /** LightGBM hands over a line in pieces. One instance, because native code keeps the pointer. */
+  /** Joins the pieces of a log line. It is a singleton, because native code keeps its pointer. */
   private object LogLines extends LogCallback {
     private val line = ThreadLocal.withInitial[StringBuilder](() => new StringBuilder)
 

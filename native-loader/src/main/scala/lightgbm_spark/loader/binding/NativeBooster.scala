@@ -5,9 +5,8 @@ import com.sun.jna.ptr.{IntByReference, LongByReference}
 import lightgbm_spark.util.closing
 
 /**
- * A LightGBM Booster in training. Close it before its Datasets.
- *
- * @param compilesKernels whether LightGBM runs an OpenCL compiler, which replaces signal handlers
+ * A LightGBM Booster in training. Close it before its Datasets. Set `compilesKernels` if LightGBM
+ * will run an OpenCL compiler, which replaces the JVM's signal handlers.
  */
 private[lightgbm_spark] final class NativeBooster(
     training: NativeDataset,
@@ -25,7 +24,7 @@ private[lightgbm_spark] final class NativeBooster(
 
   private var validationSets = 0
 
-  /** Returns its index for `metrics` and `outputs`. */
+  /** Adds a validation set, and returns its index for `metrics` and `outputs`. */
   def addValidation(dataset: NativeDataset): Int = {
     check(api.LGBM_BoosterAddValidData(handle, dataset.handle))
     validationSets += 1
@@ -33,10 +32,9 @@ private[lightgbm_spark] final class NativeBooster(
   }
 
   /**
-   * Puts a model's trees before those to come. Their scores must be the initial scores.
-   *
-   * @param text without `tree_sizes`, by which LightGBM would parse in an OpenMP loop, where an
-   *   error aborts the process
+   * Puts a model's trees before the new ones. The Dataset's initial scores must be that model's
+   * scores. `text` must not have `tree_sizes`: with them LightGBM parses the trees in an OpenMP
+   * loop, where an error aborts the process.
    */
   def continueFrom(text: String): Unit = {
     val earlier = library.create(api.LGBM_BoosterLoadModelFromString(text, new IntByReference, _))
@@ -47,10 +45,10 @@ private[lightgbm_spark] final class NativeBooster(
   def reset(params: String): Unit = mayCompile(
     check(api.LGBM_BoosterResetParameter(handle, params)))
 
-  /** Boosts one round. False if no leaf could be split, and so the model gained no iteration. */
+  /** Boosts one round. Returns false if no leaf could be split, so that no iteration was added. */
   def boost(): Boolean = readInt(api.LGBM_BoosterUpdateOneIter(handle, _)) == 0
 
-  /** As `boost`, under `objective=custom`. Each array must have a value for every class and row. */
+  /** Boosts one round under `objective=custom`. Each array has a value for every class and row. */
   def boost(gradients: Array[Float], hessians: Array[Float]): Boolean =
     readInt(api.LGBM_BoosterUpdateOneIterCustom(handle, gradients, hessians, _)) == 0
 
@@ -65,20 +63,20 @@ private[lightgbm_spark] final class NativeBooster(
     names.map(_.getString(0)).toList
   }
 
-  /** @param dataIndex 0 for the training rows, and from 1 for each `addValidation` */
+  /** Evaluates the training rows (`dataIndex` 0), or a set that `addValidation` numbered. */
   def metrics(dataIndex: Int): Array[Double] = {
     val values = new Array[Double](metricNames.size)
     check(api.LGBM_BoosterGetEval(handle, dataIndex, new IntByReference, values))
     values
   }
 
-  /** The outputs that the booster has been adding up, by class and row. */
+  /** Returns the booster's current predictions for a Dataset, by class and then by row. */
   def outputs(dataIndex: Int, rows: Int): Array[Array[Double]] = withOutputs(dataIndex) {
     (outputs, count) =>
       Array.tabulate((count / rows).toInt)(k => outputs.getDoubleArray(8L * k * rows, rows))
   }
 
-  /** For each of these training rows, the outputs that the booster has been adding up. */
+  /** Returns the booster's current predictions for these training rows, by row and then class. */
   def trainingOutputs(rows: Array[Int]): Array[Array[Double]] = withOutputs(0) { (outputs, count) =>
     val classes = (count / training.rows).toInt
     rows.map { row =>
@@ -87,11 +85,11 @@ private[lightgbm_spark] final class NativeBooster(
     }
   }
 
-  /** The model of the first `iterations` iterations; 0 takes all. */
+  /** Returns the model's text for the first `iterations` iterations; 0 takes all. */
   def modelText(iterations: Int): String =
     library.readString(api.LGBM_BoosterSaveModelToString(handle, 0, iterations, 0, _, _, _))
 
-  /** Of the text of the model that would have this iteration alone. */
+  /** Returns the size of the text of a model that has only this iteration. */
   def textBytes(iteration: Int): Long =
     library.readLong(api.LGBM_BoosterSaveModelToString(handle, iteration, 1, 0, 0, _, new Array(1)))
 

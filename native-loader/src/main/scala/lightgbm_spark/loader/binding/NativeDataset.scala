@@ -11,16 +11,16 @@ private[lightgbm_spark] final class NativeDataset private (
     extends AutoCloseable {
   import library.{api, check}
 
-  // Otherwise the range that holds the last row ends the loading, and later ones are dropped.
+  // Without this, pushing the last row would end the loading, and later pushes would be dropped.
   check(api.LGBM_DatasetSetWaitForManualFinish(handle, 1))
 
-  /** An empty Dataset with the same bins. Make it before any field of this one is set. */
+  /** Creates an empty Dataset with the same bins. Call it before any field of this one is set. */
   def sibling(rows: Int): NativeDataset = {
     val made = library.create(api.LGBM_DatasetCreateByReference(handle, rows.toLong, _))
     new NativeDataset(library, made, rows)
   }
 
-  /** The bins and the storage layout, without any rows. `allow` sees their size first. */
+  /** Serializes the bins and layout, without rows. `allow` gets the size first, and may throw. */
   def reference(allow: Int => Unit = _ => ()): Array[Byte] = {
     val size = new IntByReference
     val buffer = library.create(api.LGBM_DatasetSerializeReferenceToBinary(handle, _, size))
@@ -30,7 +30,7 @@ private[lightgbm_spark] final class NativeDataset private (
     } finally check(api.LGBM_ByteBufferFree(buffer))
   }
 
-  /** @param values row after row */
+  /** Pushes `count` rows, whose values are laid out row after row. */
   def pushDense(firstRow: Int, count: Int, columns: Int, values: Array[Double]): Unit = {
     requireRange(firstRow, count)
     require(values.length >= count.toLong * columns)
@@ -57,7 +57,7 @@ private[lightgbm_spark] final class NativeDataset private (
 
   def setWeights(weights: Array[Float]): Unit = setField("weight", weights, CApi.Float32)
 
-  /** @param scores class after class */
+  /** Sets the initial scores, which are laid out class after class. */
   def setInitScores(scores: Array[Double]): Unit = setField("init_score", scores, CApi.Float64)
 
   def setQuerySizes(sizes: Array[Int]): Unit = setField("group", sizes, CApi.Int32)
@@ -71,8 +71,8 @@ private[lightgbm_spark] final class NativeDataset private (
   override def close(): Unit = check(api.LGBM_DatasetFree(handle))
 
   /**
-   * The C API hands out one byte a call, which for wide data takes a minute. The buffer is a C++
-   * object with a table of methods and a vector, so its bytes are read in place if it looks so.
+   * Copies a native buffer. The C API returns one byte a call, which takes a minute for wide data.
+   * So the bytes are read in place if the C++ object looks as expected: a vtable, then a vector.
    */
   private def bytesOf(buffer: Pointer, size: Int): Array[Byte] = {
     val (first, end) = (buffer.getLong(8), buffer.getLong(16))
@@ -95,7 +95,7 @@ private[lightgbm_spark] final class NativeDataset private (
 
 private[lightgbm_spark] object NativeDataset {
 
-  /** Finds bins, and makes room for `rows` rows of the `allRows` that were sampled. */
+  /** Finds bins from a sample of `allRows` rows, and creates a Dataset with room for `rows`. */
   def fromSample(
       library: LightGBM,
       sample: ColumnSample,

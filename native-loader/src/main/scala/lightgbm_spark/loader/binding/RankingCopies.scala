@@ -8,9 +8,9 @@ import scala.collection.mutable
 import lightgbm_spark.util.{Platform, TempFolder, closing}
 
 /**
- * A loaded library has one table of gains for NDCG, which every ranking Booster overwrites. So
- * rankers with other gains that run at once each get a copy of the library. Making them take turns
- * could deadlock two teams that share executors.
+ * Gives concurrent rankers with different label gains separate copies of the library. A loaded
+ * library has one table of NDCG gains, which every ranking Booster overwrites. Making the rankers
+ * take turns could deadlock two fits that share executors.
  */
 private[lightgbm_spark] final class RankingCopies(original: LightGBM, path: Path) {
   private final class Copy(val library: LightGBM) {
@@ -25,7 +25,7 @@ private[lightgbm_spark] final class RankingCopies(original: LightGBM, path: Path
 
   private val copies = mutable.Buffer(new Copy(original))
 
-  /** @param gains the parameter `label_gain=...`, or nothing */
+  /** Reserves a copy for these gains. `gains` is the parameter `label_gain=...`, or empty. */
   def lease(gains: String): Lease = synchronized {
     val copy = copies.find(own => own.users > 0 && own.gains == gains).getOrElse {
       val idle = copies.find(_.users == 0).getOrElse((copies += new Copy(loadAgain())).last)
@@ -46,7 +46,10 @@ private[lightgbm_spark] final class RankingCopies(original: LightGBM, path: Path
           s"A ranker with another labelGain is running, and no copy of $path loads: $error")
     }
 
-  /** LightGBM sizes them without a lock, so this goes ahead of workers that start together. */
+  /**
+   * Makes LightGBM fill its gain tables, by creating a tiny ranker. It sizes them without a lock,
+   * so this must happen before workers that start together create their Boosters.
+   */
   private def fillTables(library: LightGBM, gains: String): Unit = {
     val params = s"objective=lambdarank verbosity=-1 $gains"
     closing(new ColumnSample(1, columns = 1)) { sample =>

@@ -6,18 +6,21 @@ import java.util.concurrent.TimeUnit.MILLISECONDS
 import com.sun.jna.{NativeLibrary, Platform => Jna}
 
 /**
- * Gives the JVM its signal handlers back. An OpenCL driver's compiler, LLVM, installs its own, but
- * the JVM raises SIGSEGV and SIGFPE in its ordinary work and dies without a word if it loses them.
+ * Restores the JVM's signal handlers. An OpenCL driver's compiler, LLVM, installs its own, but the
+ * JVM raises SIGSEGV and SIGFPE in its ordinary work and dies silently without its handlers.
  */
 private[loader] object SignalHandlers {
   private lazy val sigaction =
     NativeLibrary.getInstance(Jna.C_LIBRARY_NAME).getFunction("sigaction")
 
-  /** From before the first `keptAround`: a later look might see those of a concurrent fit. */
+  /** The JVM's handlers, read only once: a later read might see those of a concurrent fit. */
   private lazy val own: Seq[(Int, Array[Long])] =
     (1 to 31).map(signal => signal -> current(signal)).filter { case (_, action) => action(0) != 0 }
 
-  /** Also while `body` runs, since it takes seconds and other tasks go on. LLVM installs only once. */
+  /**
+   * Restores the handlers after `body`, and also while it runs, since it takes seconds and other
+   * tasks go on. LLVM installs its handlers only once.
+   */
   def keptAround[A](body: => A): A = {
     val handlers = own
     val isDone = new CountDownLatch(1)
@@ -35,7 +38,7 @@ private[loader] object SignalHandlers {
     }
   }
 
-  /** A `struct sigaction`, which begins with the handler's address on Linux and on macOS. */
+  /** Reads a `struct sigaction`, which begins with the handler's address on Linux and macOS. */
   def current(signal: Int): Array[Long] = {
     val action = new Array[Long](32)
     sigaction.invokeInt(Array(Int.box(signal), null, action))

@@ -3,23 +3,21 @@ package lightgbm_spark.loader.binding
 import java.nio.{ByteBuffer, ByteOrder}
 
 /**
- * Counts the votes of LightGBM's voting learner in its place.
+ * Works around a bug in LightGBM's voting learner by counting the votes in its place.
  *
  * A worker builds no histogram for a feature that could not split the parent on its own rows. If
  * that feature is elected, LightGBM adds up whatever the buffer held, and the model is ruined. So
- * LightGBM is told to vote for all features, which shows those that a worker lacks, and all but the
- * `topK` best of the others are struck out before it sees the result.
- *
- * @param features the columns that LightGBM has kept
+ * LightGBM is told to vote for all the `features` that it has kept, which shows those that a worker
+ * lacks. Of the others, all but the `topK` best are struck out before LightGBM sees the result.
  */
 private[lightgbm_spark] final class VotingWorkaround(features: Set[Int], topK: Int) {
-  // LightGBM's LightSplitInfo: a feature or -1, its gain, and the rows of its two sides. A worker
-  // sends one for the smaller leaf and one for the larger in turn.
+  // A vote is LightGBM's LightSplitInfo: a feature or -1, its gain, and the rows of its two sides.
+  // A worker sends one for the smaller leaf and one for the larger in turn.
   private val VoteBytes = 24
 
   def size: Int = features.size
 
-  /** Other collectives can have the same size, but not such content. */
+  /** Whether the buffer holds votes. Other collectives can have this size, but not the content. */
   private[loader] def isCastIn(gathered: ByteBuffer, workers: Int): Boolean =
     gathered.remaining == 2L * VoteBytes * size * workers && Seq(0, 1).forall { leaf =>
       votes(gathered, leaf).grouped(size).forall { own =>
@@ -40,7 +38,7 @@ private[lightgbm_spark] final class VotingWorkaround(features: Set[Int], topK: I
     all.filterNot(vote => elected(vote.feature)).foreach(_.strike())
   }
 
-  /** After a failure. Zeros would be votes for column 0, which LightGBM may have dropped. */
+  /** Cancels all votes after a failure. Zeros would elect column 0, which LightGBM may lack. */
   private[loader] def void(gathered: ByteBuffer): Unit =
     Seq(0, 1).flatMap(votes(gathered, _)).foreach(_.strike())
 

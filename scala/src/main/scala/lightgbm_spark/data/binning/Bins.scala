@@ -3,7 +3,7 @@ package lightgbm_spark.data.binning
 import lightgbm_spark.data.block.{Block, Cells, Values}
 import lightgbm_spark.util.loop
 
-/** The bins of all features, as LightGBM's serialized reference has them. */
+/** The bins of all features. `reference` is a LightGBM Dataset, serialized without its rows. */
 private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Serializable {
   @transient private lazy val parsed = new SerializedReference(reference)
 
@@ -11,15 +11,15 @@ private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Ser
 
   def usedColumns: Seq[Int] = features.indices.filter(features(_) != FeatureBins.Unused)
 
-  /** The largest code that has a bin, after its column. */
+  /** Returns (column, code) for the largest categorical code that has a bin. */
   def largestCategory: Option[(Int, Int)] =
     features.iterator.zipWithIndex
       .collect { case (own: FeatureBins.Categorical, column) => column -> own.categories.max }
       .reduceOption((one, other) => if (other._2 > one._2) other else one)
 
   /**
-   * The reference with every feature marked as sparse. A Dataset that is pushed no cell then has
-   * all bins and takes no memory for rows. It must have no bundles.
+   * Returns the reference with every feature marked as sparse, so that a Dataset made from it has
+   * all bins but takes no memory until cells are pushed. The features must not be bundled.
    */
   def referenceWithoutCells: Array[Byte] = {
     val marked = reference.clone()
@@ -32,7 +32,7 @@ private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Ser
 
 private[lightgbm_spark] object Bins {
 
-  /** From the references of consecutive ranges of columns. */
+  /** Combines the references that were found for consecutive ranges of columns. */
   def joined(parts: Seq[Array[Byte]]): Bins =
     new Bins(
       if (parts.size == 1) parts.head

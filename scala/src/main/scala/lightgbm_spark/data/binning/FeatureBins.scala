@@ -9,10 +9,10 @@ import lightgbm_spark.util.loop
 private[lightgbm_spark] sealed trait FeatureBins {
   def count: Int
 
-  /** The bin that LightGBM does not store, and gives to every cell that it was not pushed. */
+  /** The bin that LightGBM does not store, and assumes for every cell that was not pushed. */
   def mostFrequent: Int
 
-  /** The share of the sample that is not in that bin. */
+  /** The fraction of the sample that is not in the most frequent bin. */
   def storedShare: Double
 
   /** Whether the sample had NaNs, which have a bin of their own. */
@@ -23,20 +23,20 @@ private[lightgbm_spark] sealed trait FeatureBins {
   def binsOf(values: Array[Double], into: Array[Int]): Unit =
     loop(values.length)(at => into(at) = binOf(values(at)))
 
-  /** The bins of the whole numbers from -255 to 255, if there are 256 bins at most. */
+  /** A lookup table with the bins of the integers -255 to 255. It needs 256 bins or fewer. */
   final lazy val ofBytes: Array[Byte] = {
     val table = new Array[Byte](511)
     loop(table.length)(at => table(at) = binOf(at - 255.0).toByte)
     table
   }
 
-  /** A value that falls into this bin. */
+  /** Returns a value that falls into this bin. */
   def valueOf(bin: Int): Double
 }
 
 private[lightgbm_spark] object FeatureBins {
 
-  /** Blocks of fewer rows may have too many columns for a table each. */
+  /** Smaller blocks use no lookup tables, since they may have too many columns for one each. */
   final val ManyRows = 100
 
   /** A feature that cannot be split, and that LightGBM drops. */
@@ -49,7 +49,7 @@ private[lightgbm_spark] object FeatureBins {
     override def valueOf(bin: Int): Double = 0.0
   }
 
-  /** @param upperBounds of the bins for numbers; the last is infinite */
+  /** The bins of a numeric feature. The last upper bound is infinite; a bin for NaN follows it. */
   final class Numeric(
       upperBounds: Array[Double],
       val hasNaNs: Boolean,
@@ -64,8 +64,8 @@ private[lightgbm_spark] object FeatureBins {
       if (!value.isNaN) search(value) else if (hasNaNs) upperBounds.length else search(0.0)
 
     /**
-     * Takes all values through each step of the search together, by the sign of a difference and
-     * with no branch. That sign is not defined for infinities and NaN.
+     * Runs each step of the binary search for all values at once, using the sign of a difference
+     * instead of a branch. That sign is undefined for infinities and NaN, so they are redone last.
      */
     override def binsOf(values: Array[Double], into: Array[Int]): Unit = {
       var length = upperBounds.length
@@ -103,7 +103,7 @@ private[lightgbm_spark] object FeatureBins {
     }
   }
 
-  /** @param categories of each bin. Bin 0, written -1, takes NaN and negative and rare values. */
+  /** Has one category for each bin. Bin 0, listed as -1, takes NaN, negative and rare values. */
   final class Categorical(
       val categories: Array[Int],
       val hasNaNs: Boolean,

@@ -7,8 +7,8 @@ import lightgbm_spark.data.block.ByteCodec
 import lightgbm_spark.util.{loop, refuse}
 
 /**
- * What `LGBM_DatasetSerializeReferenceToBinary` wrote. Every field and every array starts at a
- * multiple of eight bytes, but for a list of categories.
+ * Parses the output of `LGBM_DatasetSerializeReferenceToBinary`, which describes a Dataset's bins.
+ * Every field and array is padded to a multiple of eight bytes, except a list of categories.
  */
 private[data] final class SerializedReference(private val bytes: Array[Byte]) {
   import SerializedReference._
@@ -35,7 +35,7 @@ private[data] final class SerializedReference(private val bytes: Array[Byte]) {
 
   val features: Array[FeatureBins] = Array.fill(total)(FeatureBins.Unused)
 
-  /** For each feature that is used, where its group says whether it is sparse. */
+  /** For each used feature, the byte offset of the flag that says whether its group is sparse. */
   val sparseFlags: Array[Int] = new Array(total)
 
   locally {
@@ -107,8 +107,8 @@ private[data] object SerializedReference {
   private val IsCategorical = 1
 
   /**
-   * The one that LightGBM would write for the columns of all of these, which have no bundles. Each
-   * has the whole width, and uses only columns after those of the one before.
+   * Returns the reference that LightGBM would write for the columns of all parts together. Each
+   * part must have the full width and no bundles, and use only columns after the previous part's.
    */
   def joined(parts: Seq[SerializedReference]): Array[Byte] = {
     val first = parts.head

@@ -4,12 +4,11 @@ import lightgbm_spark.util.loop
 import org.apache.spark.ml.linalg.Vector
 
 /**
- * Consecutive training rows, or consecutive validation rows. An array is empty when the fit has no
- * such column.
+ * Consecutive training rows or validation rows: the unit in which a fit caches and shuffles data.
+ * An array is empty when the fit has no such column. `initScores` holds the scores row after row.
+ * The rows of one query are adjacent, and have the same value in `queries`.
  *
  * @param start the index of the first row among all training rows, or all validation rows
- * @param initScores row after row
- * @param queries equal for the rows of one query, which are adjacent
  */
 private[lightgbm_spark] final case class Block(
     isValidation: Boolean,
@@ -27,7 +26,7 @@ private[lightgbm_spark] final case class Block(
     initScores.slice(row * count, (row + 1) * count)
   }
 
-  /** These rows, in rising order, as a block with another start. */
+  /** Returns the rows `taken`, which must be in rising order, as a block at `newStart`. */
   def take(taken: Array[Int], newStart: Long): Block =
     if (taken.length == rows) copy(start = newStart)
     else {
@@ -53,7 +52,7 @@ private[lightgbm_spark] final case class Block(
     out.longs(queries)
   }
 
-  /** With the scores of its rows added to any initial ones. */
+  /** Returns a copy in which `scoresOf` each row is added to that row's initial scores. */
   def plusScores(scoresOf: Vector => Array[Double]): Block = {
     val scores = Array.range(0, rows).flatMap(row => scoresOf(cells.row(row)))
     loop(initScores.length)(at => scores(at) += initScores(at))

@@ -3,8 +3,8 @@ package lightgbm_spark.data.block
 import java.nio.{Buffer, ByteBuffer, ByteOrder}
 
 /**
- * Blocks are cached and shuffled as arrays of bytes, whose size Spark knows at once and which it
- * writes one by one. Other objects it gives to Java's streams, which hold on to a hundred of them.
+ * Packs blocks into byte arrays for Spark's cache and shuffles. Spark knows an array's size at once
+ * and writes each by itself, whereas Java's object streams hold on to a hundred other objects.
  */
 private[data] object ByteCodec {
   def littleEndian(bytes: Array[Byte]): ByteBuffer =
@@ -60,7 +60,7 @@ private[data] object ByteCodec {
     def floats(): Array[Float] = filled(new Array[Float](int()), 4)(_.asFloatBuffer.get(_))
     def doubles(): Array[Double] = filled(new Array[Double](int()), 8)(_.asDoubleBuffer.get(_))
 
-    /** Where they lie in `all`. They are most of a block, so this does not copy them. */
+    /** Returns the range of a byte array in `all`, to avoid copying most of a block. */
     def bytes(): Range = {
       val count = int()
       take(count) until at

@@ -7,7 +7,7 @@ import scala.collection.mutable.ArrayBuilder
 import lightgbm_spark.util.loop
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 
-/** The features of some rows: raw values, or the numbers of their bins. */
+/** A matrix with the features of some rows. It holds either raw values or bin numbers. */
 private[lightgbm_spark] sealed trait Cells {
   def rows: Int
   def width: Int
@@ -15,20 +15,20 @@ private[lightgbm_spark] sealed trait Cells {
 
   def nonZeros: Long
 
-  /** These rows, in rising order. */
+  /** Returns only these rows, which must be in rising order. */
   def take(rows: Array[Int]): Cells
 
-  /** These columns, in rising order, numbered from 0. */
+  /** Returns only these columns, which must be in rising order, renumbered from 0. */
   def keep(columns: Array[Int]): Cells
 }
 
 private[lightgbm_spark] object Cells {
 
-  /** Once binned, a stored cell costs five bytes in compressed rows and any cell one in columns. */
+  /** Picks the smaller layout: once binned, a sparse entry takes 5 bytes and a dense cell 1. */
   private[data] def areDense(stored: Long, rows: Int, width: Int): Boolean =
     stored * 5 >= rows.toLong * width
 
-  /** By column, so that each is as narrow as its own values allow and is binned in one sweep. */
+  /** Stores cells by column, so that each column has its own width and is binned in one pass. */
   final class Dense(val values: Values) extends Cells {
     override def rows: Int = values.rows
     override def width: Int = values.columns
@@ -77,7 +77,7 @@ private[lightgbm_spark] object Cells {
     override def keep(kept: Array[Int]): Cells = new Dense(values.keep(kept))
   }
 
-  /** Compressed rows, whose values are one column. A cell that is not stored had the raw value 0. */
+  /** Stores compressed sparse rows, with all values in one column. An absent cell is a raw 0. */
   final class Sparse(
       val width: Int,
       val rowStarts: Array[Int],
@@ -107,7 +107,7 @@ private[lightgbm_spark] object Cells {
     override def keep(kept: Array[Int]): Cells =
       select(Array.range(0, rows), kept.length, Arrays.binarySearch(kept, _))
 
-    /** @param newColumn is negative for one to leave out */
+    /** Copies the rows `taken`. `newColumn` renumbers a column, or is negative to drop it. */
     private def select(taken: Array[Int], newWidth: Int, newColumn: Int => Int): Cells = {
       val (starts, places, columns) =
         (new Array[Int](taken.length + 1), new ArrayBuilder.ofInt, new ArrayBuilder.ofInt)

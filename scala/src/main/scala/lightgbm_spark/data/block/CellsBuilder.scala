@@ -5,11 +5,11 @@ import java.util.Arrays.{copyOf, fill}
 import lightgbm_spark.util.loop
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
 
-/** Gathers vectors of one size, dense and sparse alike, into whichever layout is smaller. */
+/** Collects dense and sparse vectors of one size into [[Cells]], in whichever layout is smaller. */
 private[lightgbm_spark] final class CellsBuilder(width: Int) {
   private var rowStarts = new Array[Int](64)
   private var values = new Array[Double](1024)
-  // Only of the rows that do not have all of their cells.
+  // Column indices are written only for sparse vectors.
   private var indices = Array.emptyIntArray
   private var rowCount = 0
 
@@ -47,7 +47,7 @@ private[lightgbm_spark] final class CellsBuilder(width: Int) {
     new Cells.Sparse(width, copyOf(rowStarts, rows + 1), columns, Values.of(values, storedCells))
   }
 
-  /** As many columns at a time as a cache line has. */
+  /** Transposes the rows into columns, eight at a time, since a cache line has eight doubles. */
   private def dense(): Cells = {
     val builder = new Values.Builder(rows, width)
     val next = copyOf(rowStarts, rows)

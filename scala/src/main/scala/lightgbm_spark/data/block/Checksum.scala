@@ -3,8 +3,8 @@ package lightgbm_spark.data.block
 import lightgbm_spark.util.mix
 
 /**
- * A hash of `count` numbers in their order, which is the same however they were cut into parts.
- * Checkpoints are found by it, so it must not change.
+ * A hash of a sequence of `count` numbers that does not depend on how the sequence was partitioned.
+ * Checkpoints are looked up by this hash, so its formula must not change.
  */
 private[data] final case class Checksum(hash: Long, count: Long) {
   def followedBy(next: Checksum): Checksum =
@@ -21,7 +21,7 @@ private[data] object Checksum {
   def term(bits: Long): Long = mix(bits) + 1
   def add(hash: Long, term: Long): Long = hash * Factor + term
 
-  /** The factor to the power of `count`. */
+  /** Returns `Factor` to the power of `count`. */
   private def shift(count: Long): Long = {
     var power = 1L
     var square = Factor

@@ -3,14 +3,14 @@ package lightgbm_spark.data.block
 import lightgbm_spark.util.loop
 
 /**
- * Halves each run of bytes that are all below 16, as those of flags, ratings and quantiles are. One
+ * Packs each run of bytes that are all below 16, such as flags or ratings, into half the space. One
  * thread reads all that is shuffled to a worker, and Spark's compression is slow on such bytes.
  */
 private[data] object Nibbles {
   private final val Run = 128
   private final val Low = 0x0f0f0f0f0f0f0f0fL
 
-  /** A mark for each whole run, the runs, and the rest. None unless that saves a quarter or so. */
+  /** Returns a flag for each run, the runs, and the rest; or None if it saves under a quarter. */
   def pack(bytes: Array[Byte], from: Int, until: Int): Option[Array[Byte]] = {
     val in = ByteCodec.littleEndian(bytes)
     val runs = (until - from) / Run
@@ -38,7 +38,7 @@ private[data] object Nibbles {
     }
   }
 
-  /** The `length` bytes that were packed into those from `from` on. */
+  /** Restores `length` bytes from the output of `pack`, which starts at `from` in `bytes`. */
   def unpack(bytes: Array[Byte], from: Int, length: Int): Array[Byte] = {
     val (in, out) = (ByteCodec.littleEndian(bytes), ByteCodec.littleEndian(new Array[Byte](length)))
     val runs = length / Run

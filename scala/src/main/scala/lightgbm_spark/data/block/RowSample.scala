@@ -6,7 +6,7 @@ import lightgbm_spark.util.mix
 import org.apache.spark.Partitioner
 import org.apache.spark.rdd.RDD
 
-/** Raw training rows of one block, with their global indices and their initial scores. */
+/** The sampled raw training rows of one block, with their global indices and initial scores. */
 private[lightgbm_spark] final case class SampledRows(
     indices: Array[Long],
     cells: Cells,
@@ -27,18 +27,18 @@ private[lightgbm_spark] object SampledRows {
 }
 
 /**
- * A sample of exactly `size` of `rows` training rows: one from each of `size` equal stretches. It
- * depends on the global index alone, so not on the partitioning, and it covers sorted input evenly.
+ * Samples exactly `size` of `rows` training rows, one from each of `size` equal ranges. The choice
+ * depends only on the global row index, not on partitioning, and covers sorted input evenly.
  */
 private[lightgbm_spark] final case class RowSample private (rows: Long, size: Int, seed: Int) {
 
-  /** The sampled indices from `start` to before `end`, in order. */
+  /** Returns the sampled row indices from `start` until `end`, in order. */
   def within(start: Long, end: Long): Array[Long] = {
     val first = (BigInt(start) * size / rows).toInt
     Iterator.range(first, size).map(pick).dropWhile(_ < start).takeWhile(_ < end).toArray
   }
 
-  /** A partition for each of these ranges of columns, with their cells alone. */
+  /** Returns the sample with one partition for each range of columns, holding only those. */
   def ofColumns(blocks: RDD[Block], ranges: Seq[Range]): RDD[SampledRows] =
     gathered(blocks, ranges.size) { (_, rows) =>
       ranges.zipWithIndex.map { case (columns, at) =>
@@ -48,7 +48,7 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
       }
     }
 
-  /** Gives a partition to each range of rows, with the sampled rows of the blocks that it meets. */
+  /** Returns one partition for each range of rows, with the sample of the blocks it overlaps. */
   def ofRows(blocks: RDD[Block], ranges: Seq[(Long, Long)]): RDD[SampledRows] =
     gathered(blocks, ranges.size) { (block, rows) =>
       ranges.zipWithIndex.collect {
@@ -56,7 +56,7 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
       }
     }
 
-  /** Each partition is in the order of its rows. */
+  /** Shuffles the sampled rows to the partitions that `share` names, keeping the row order. */
   private def gathered(blocks: RDD[Block], partitions: Int)(
       share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] =
     blocks
@@ -87,7 +87,7 @@ private[lightgbm_spark] object RowSample {
   def upTo(size: Int, rows: Long, seed: Int): RowSample =
     new RowSample(rows, math.min(size.toLong, rows).toInt, seed)
 
-  /** The sample from which LightGBM finds the bins. */
+  /** Returns the sample from which LightGBM finds the bins. */
   def forBins(plan: TrainingPlan, shape: DataShape): RowSample =
     upTo(plan.settings(Keys.BinSampleCount), shape.trainingRows, plan.binSampleSeed)
 

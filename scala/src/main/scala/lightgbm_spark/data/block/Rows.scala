@@ -3,25 +3,28 @@ package lightgbm_spark.data.block
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.spark.rdd.RDD
 
-/** Spark lost cached blocks, and computing them again gave other rows. */
+/** Thrown when Spark has lost cached blocks, and recomputing them gave different rows. */
 private[lightgbm_spark] final class RowsChanged(finding: String)
     extends RuntimeException(s"$finding when the input was computed again.")
 
 private[lightgbm_spark] object RowsChanged {
 
-  /** By its name, which is all that a Connect server keeps of an exception from a client's jar. */
+  /**
+   * Whether the failure or one of its causes is a `RowsChanged`. It compares the class name, which
+   * is all that a Connect server keeps of an exception from a client's jar.
+   */
   def caused(failure: Throwable): Boolean =
     ExceptionUtils.getThrowables(failure).exists(_.toString.contains(classOf[RowsChanged].getName))
 }
 
-/** The rows from which trees are grown: those of the input, or a batch of them. */
+/** The rows that trees are grown from: the whole input, or one batch of it. */
 private[lightgbm_spark] trait Rows {
 
-  /** With their global starts. A task fails with [[RowsChanged]] rather than lie. */
+  /** The blocks, with global row indices. A task throws [[RowsChanged]] if its rows differ. */
   def blocks: RDD[Block]
 
   def storedCells: Long
 
-  /** Of all rows in their order, whatever the partitioning. */
+  /** A hash of all rows in their order, which does not depend on the partitioning. */
   def checksum: Long
 }

@@ -5,11 +5,11 @@ import java.util.Arrays.copyOf
 import lightgbm_spark.util.loop
 
 /**
- * Columns of `rows` doubles in one array, each as narrow as loses nothing but the sign of a zero:
- * unsigned integers of one or two bytes, floats, or doubles. All are little-endian.
+ * Columns of `rows` numbers in one little-endian byte array. Each column has the narrowest type
+ * that loses nothing but the sign of a zero: an unsigned byte or short, a float, or a double.
  *
- * @param starts of each column in `bytes`, and then their end
- * @param offsets are added to the integers of a column, and are 0 unless it has negative ones
+ * @param starts the position of each column in `bytes`, followed by the end of the last
+ * @param offsets what to add to each column's stored integers; 0 unless it has negative values
  */
 private[lightgbm_spark] final class Values private (
     val rows: Int,
@@ -33,7 +33,7 @@ private[lightgbm_spark] final class Values private (
 
   def read(column: Int, into: Array[Double]): Unit = read(column, 0, rows, into, 0)
 
-  /** `count` rows from `first` on, to the places from `to` on. */
+  /** Copies `count` rows of a column, starting at row `first`, to `into` at position `to`. */
   def read(column: Int, first: Int, count: Int, into: Array[Double], to: Int): Unit = {
     val size = sizeOf(column)
     val start = starts(column) + size * first
@@ -48,7 +48,7 @@ private[lightgbm_spark] final class Values private (
 
   def hasBytes(column: Int): Boolean = starts(column + 1) - starts(column) == rows
 
-  /** For a column that has bytes. The table has an entry for each number from -255 to 255. */
+  /** Maps a one-byte column through `table`, which has an entry for each value in -255 to 255. */
   def lookUp(column: Int, table: Array[Byte], into: Array[Byte]): Unit = {
     val start = starts(column)
     val first = offsets(column) + 255
@@ -80,7 +80,7 @@ private[lightgbm_spark] final class Values private (
     new Values(rows, out, newStarts, kept.map(offsets(_)))
   }
 
-  /** @param changes for some columns, what to do to their values */
+  /** Returns a copy in which each function of `changes` has edited the values of its column. */
   def changed(changes: Map[Int, Array[Double] => Unit]): Values = {
     val builder = new Values.Builder(rows, columns, byteCount)
     val (own, whole) = (new Array[Double](rows), Array(this))
@@ -108,14 +108,14 @@ private[lightgbm_spark] final class Values private (
 
 private[lightgbm_spark] object Values {
 
-  /** One column of the first `rows` values. */
+  /** Stores the first `rows` values as a single column. */
   def of(values: Array[Double], rows: Int): Values = {
     val builder = new Builder(rows, columns = 1)
     builder.add(values)
     builder.result
   }
 
-  /** The rows of all, which have the same columns. */
+  /** Concatenates the rows of `parts`, which must have the same columns. */
   def joined(parts: Seq[Values]): Values =
     if (parts.size == 1) parts.head
     else {
@@ -150,13 +150,13 @@ private[lightgbm_spark] object Values {
         offsets)
     }
 
-    /** The first `rows` values as the next column. */
+    /** Appends the first `rows` values as the next column. */
     def add(values: Array[Double]): Unit =
       if (!(copyWholes(values) && addNarrow(wholes))) addWide(values)
 
     def add(values: Array[Int]): Unit = if (!addNarrow(values)) addWide(values.map(_.toDouble))
 
-    /** Unsigned. */
+    /** Appends a column of bytes, which are read as unsigned. */
     def add(values: Array[Byte]): Unit = {
       val start = next(1, 0)
       System.arraycopy(values, 0, buffer.array, start, rows)
@@ -181,7 +181,7 @@ private[lightgbm_spark] object Values {
       }
     }
 
-    /** False if not all are whole. */
+    /** Copies the values to `wholes`. Returns false if one of them is not an Int. */
     private def copyWholes(values: Array[Double]): Boolean = {
       var row = 0
       while (row < rows && values(row).toInt == values(row)) {
@@ -191,7 +191,7 @@ private[lightgbm_spark] object Values {
       row == rows
     }
 
-    /** False if they are too far apart. */
+    /** Appends a column of one or two bytes a value. Returns false if its range is too wide. */
     private def addNarrow(values: Array[Int]): Boolean = {
       var least = 0
       var most = 0
@@ -227,10 +227,8 @@ private[lightgbm_spark] object Values {
       row == rows
     }
 
-    /**
-     * Makes room for the next column, and gives its start. The buffer grows to hold all later
-     * columns at this size, and so four times at most.
-     */
+    // Makes room for the next column and returns its start. The buffer grows to hold all later
+    // columns at this `size`, so it grows four times at most.
     private def next(size: Int, offset: Int): Int = {
       val start = starts(added)
       if (start + size * rows > buffer.capacity)

@@ -9,10 +9,9 @@ import lightgbm_spark.util.{VectorEdits, loop}
 import org.apache.spark.rdd.RDD
 
 /**
- * Rows in which the values of some categorical features are replaced by codes, as strings are. A
- * split has a bit for every number up to its largest category, so large ids would make huge trees.
- *
- * @param ids for each such feature, its values in the order of their codes
+ * Rows in which the large ids of some categorical features are replaced by small codes, as strings
+ * are. A split has a bit for every number up to its largest category, so large ids would make huge
+ * trees. `ids` has the values of each such feature, in the order of their codes.
  */
 private[lightgbm_spark] final case class CodedIds(all: Rows, ids: Map[Int, Vector[Double]])
     extends Rows {
@@ -33,10 +32,10 @@ private[lightgbm_spark] final case class CodedIds(all: Rows, ids: Map[Int, Vecto
 
 private[lightgbm_spark] object CodedIds {
 
-  /** A feature is coded if it has a value this far from 0. Below it, a split takes 128 KiB at most. */
+  /** Features with a value this far from 0 get codes. Below it, a split takes 128 KiB at most. */
   val MinCodedValue: Int = 1 << 20
 
-  /** For each of these features, its finite value that is farthest from 0. */
+  /** Returns the largest finite absolute value of each of these features. */
   def magnitudes(rows: Rows, features: Seq[Int]): Map[Int, Double] =
     if (features.isEmpty) Map.empty
     else {
@@ -53,8 +52,9 @@ private[lightgbm_spark] object CodedIds {
     }
 
   /**
-   * New values follow those of a warm start, the commonest first. They are counted in a sample five
-   * times as large as that of the bins by default, so one that it misses would get no bin anyway.
+   * Assigns the codes: first to the ids of a warm start, then to new ids, the most frequent first.
+   * The ids are counted in a sample that is by default five times as large as the sample for the
+   * bins, so an id that it misses would get no bin anyway.
    */
   def of(rows: Rows, shape: DataShape, known: Map[Int, CategoryList]): CodedIds = {
     val features = known.keys.toVector.sorted

@@ -9,8 +9,8 @@ import lightgbm_spark.util.{loop, refuse}
 import org.apache.spark.SparkEnv
 
 /**
- * The code of each value of one string feature, by its hash. It has no class of ours when it
- * travels, since Spark reads results and broadcasts with a class loader that may not know them.
+ * Builds and applies the table from a string feature's hashes to its codes. The table is plain
+ * arrays, since Spark reads results and broadcasts with a class loader that may lack our classes.
  */
 private[data] object StringCodes {
 
@@ -21,8 +21,8 @@ private[data] object StringCodes {
   private val oneLargeAtATime = new ReentrantLock
 
   /**
-   * In a task: adds up a feature's pieces. The values of a warm start keep their codes. New ones
-   * follow, the commonest first, since a split's set of categories is as long as its largest code.
+   * Builds a feature's table in a task. The strings of a warm start keep their codes. New ones
+   * follow, the most frequent first, since a split's bitset is as long as its largest code.
    */
   def of(
       pieces: Iterator[StringCounts.Piece],
@@ -36,7 +36,7 @@ private[data] object StringCodes {
         loop(piece.counts.length)(at => values.add(piece.text(at), piece.counts(at)))
         requireRoom(values, column)
       }
-      // Strings that the collation takes for equal form a group.
+      // Strings that are equal under the collation form a group, which gets one code.
       val groups = if (collation.isBinary) values else new StringCounts
       val groupOf = Array.tabulate(values.size) { entry =>
         if (collation.isBinary) entry
@@ -44,7 +44,7 @@ private[data] object StringCodes {
       }
       val codes = Array.fill(groups.size)(-1)
       known.indices.reverse.foreach(code => codes(groupOf(entryOfCode(code))) = code)
-      // A group without a count has only validation rows.
+      // A group with a count of 0 occurs only in validation rows, and gets no code.
       val fresh = Array.range(0, groups.size).filter(at => codes(at) < 0 && groups.count(at) > 0)
       val ordered = fresh.sortWith { (a, b) =>
         groups.count(a) > groups.count(b) ||

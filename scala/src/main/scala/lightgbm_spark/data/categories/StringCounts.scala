@@ -6,11 +6,11 @@ import java.util.Arrays.copyOf
 import lightgbm_spark.data.block.{ByteCodec, Checksum}
 import lightgbm_spark.util.{loop, mix}
 
-/** How often each value of one string feature occurs, in plain arrays: there may be a million. */
+/** Counts the values of one string feature. It uses plain arrays, since there may be a million. */
 private[data] final class StringCounts {
   private var texts = new Array[String](16)
   private var counts = new Array[Long](16)
-  // Open addressing. A slot has the number of its entry plus 1, or 0.
+  // This hash table uses open addressing. A slot holds its entry's number plus 1, or 0 if empty.
   private var slots = new Array[Int](32)
   private var entries = 0
   private var characters = 0L
@@ -19,10 +19,10 @@ private[data] final class StringCounts {
   def text(entry: Int): String = texts(entry)
   def count(entry: Int): Long = counts(entry)
 
-  /** Roughly, of the heap. */
+  /** Estimates how much of the heap these counts take. */
   def bytes: Long = 72L * entries + characters
 
-  /** Returns the value's entry. They are numbered in the order of their first addition. */
+  /** Counts the value and returns its entry. Entries are numbered in order of first addition. */
   def add(value: String, times: Long): Int = {
     if (entries == texts.length) grow()
     val slot = slotOf(value)
@@ -36,7 +36,7 @@ private[data] final class StringCounts {
     slots(slot) - 1
   }
 
-  /** As a piece, which is how counts are cached and shuffled. */
+  /** Serializes the counts as a `Piece`, the form in which they are cached and shuffled. */
   def pack(feature: Int): Array[Byte] = ByteCodec.pack { out =>
     val encoded = Array.tabulate(entries)(texts(_).getBytes(UTF_8))
     val joined = encoded.flatten
@@ -63,10 +63,10 @@ private[data] final class StringCounts {
 
 private[data] object StringCounts {
 
-  /** The first number of a piece. That of a block is 0 or 1. */
+  /** The first number of a piece. It tells a piece from a block, which starts with 0 or 1. */
   private val Mark = -1
 
-  /** A whole number that a double holds exactly. Checkpoints are found by it, so it must not change. */
+  /** Hashes to an integer that a double holds exactly. Checkpoints rely on it never changing. */
   def hashOf(value: String): Double = {
     var hash = value.length.toLong
     loop(value.length)(at => hash = Checksum.step(mix(hash), value.charAt(at).toLong))
@@ -75,7 +75,7 @@ private[data] object StringCounts {
 
   def isPiece(bytes: Array[Byte]): Boolean = new ByteCodec.Reader(bytes).int() == Mark
 
-  /** What `pack` wrote. `feature` counts only the string features. */
+  /** Reads the counts that `pack` wrote. `feature` is an index among the string features only. */
   final class Piece(bytes: Array[Byte]) {
     private val in = new ByteCodec.Reader(bytes)
     in.int()
@@ -88,7 +88,7 @@ private[data] object StringCounts {
       new String(bytes, first + starts(entry), starts(entry + 1) - starts(entry), UTF_8)
   }
 
-  /** The counts of all string features in one task, which are emptied before they fill its heap. */
+  /** Counts all string features of one task, and emits pieces before they fill the heap. */
   final class OfPartition(features: Int) {
     private val most = Runtime.getRuntime.maxMemory / 32 / Runtime.getRuntime.availableProcessors
     private val counts = Array.fill(features)(new StringCounts)

@@ -11,14 +11,12 @@ import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 
 /**
- * The codes of a fit's string features.
+ * The codes of a fit's string features, whose positions are `features`.
  *
  * The input is read once, before any code is known. So a raw block has a hash in place of each
- * string, which is replaced by the code as the block is used. The strings themselves stay in a
- * shuffle on the executors, and the driver fetches only those that the trees come to use.
- *
- * @param features the positions of the string features
- * @param pieces a partition for each of them
+ * string, which is replaced by the code as the block is used. The strings themselves stay on the
+ * executors in `pieces`, a shuffle with one partition for each feature. The driver fetches only the
+ * strings that the trees use.
  */
 private[lightgbm_spark] final class Vocabulary private (
     features: Vector[Int],
@@ -34,7 +32,7 @@ private[lightgbm_spark] final class Vocabulary private (
 
   private[data] def coder: Block => Block = Vocabulary.coder(features, shared)
 
-  /** For each feature, all spellings of these codes that the input has, each with its code. */
+  /** For each feature, fetches the input's strings that have a `wanted` code, with their codes. */
   def spellings(wanted: Int => Set[Int]): Map[Int, Seq[(String, Int)]] = {
     val codesByHash = features.indices.map { at =>
       val ((hashes, codes), used) = (tables(at), wanted(features(at)))
@@ -47,15 +45,15 @@ private[lightgbm_spark] final class Vocabulary private (
     }.toMap
   }
 
-  /** Executors fetch the codes again if they need them. */
+  /** Drops the executors' copies of the codes. They fetch them again if they need them. */
   override def close(): Unit = shared.foreach(_.unpersist())
 }
 
 private[lightgbm_spark] object Vocabulary {
 
   /**
-   * @param names of the string columns
-   * @param known for each of them, the values of a warm start and the way in which they compare
+   * Computes the codes from the string counts in `all`. For each string feature, `names` has the
+   * name of its column, and `known` has its collation and the strings of a warm start.
    */
   def of(
       all: RDD[Array[Byte]],
@@ -69,7 +67,7 @@ private[lightgbm_spark] object Vocabulary {
     val (earlier, collations) =
       (pieces.context.broadcast(known.map(_.texts.toArray).toArray), known.map(_.collation))
     val coded = pieces.mapPartitionsWithIndex { (at, own) =>
-      // As a value, a refusal spares the stage Spark's retries.
+      // A refusal is returned as a value, because Spark would retry a task that threw.
       Iterator(
         try
           Right(StringCodes.of(own.map(new Piece(_)), earlier.value(at), collations(at), names(at)))
@@ -79,7 +77,10 @@ private[lightgbm_spark] object Vocabulary {
     finally earlier.unpersist()
   }
 
-  /** The driver holds each table, and its broadcast. One that has no room is dropped as it comes. */
+  /**
+   * Collects the tables on the driver, which must hold each table and its broadcast. Once they
+   * would not fit in the heap, further tables are dropped as they arrive and the fit is refused.
+   */
   private def gathered(coded: RDD[Either[String, StringCodes.Table]]): Array[StringCodes.Table] = {
     val results = new Array[Either[String, StringCodes.Table]](coded.getNumPartitions)
     val (values, heap) = (new AtomicLong, Runtime.getRuntime.maxMemory)

@@ -4,9 +4,9 @@ import scala.collection.mutable.ArrayBuilder
 
 import lightgbm_spark.data.block.{Block, CellsBuilder}
 
-/** Cuts one partition's rows of one kind into blocks, whose starts count from the partition's. */
+/** Cuts a partition's training or validation rows into blocks, numbering the rows from 0. */
 private[data] final class BlockBuilder(isValidation: Boolean, width: Int) {
-  // A partition's rows all go to one of these.
+  // A partition uses only one of these two, depending on whether it is read by row or by column.
   private val vectors = new CellsBuilder(width)
   private val slices = new SliceJoiner
   private var labels = new ArrayBuilder.ofFloat

@@ -8,7 +8,7 @@ import org.apache.spark.sql.expressions.Window
 import org.apache.spark.sql.functions._
 import org.apache.spark.sql.types.{ArrayType, DecimalType, DoubleType, MapType, NullType}
 
-/** The user's DataFrame as the fields that [[PartitionReader]] expects, in the order of training. */
+/** Selects the fields that [[PartitionReader]] expects from the input, in training order. */
 private[data] object InputFrame {
   val Features = 0
   val Label = 1
@@ -54,8 +54,8 @@ private[data] object InputFrame {
   }
 
   /**
-   * Puts each query into one partition, at the place of its first row, and takes that place as its
-   * id. So the model does not depend on the ids' type or order, and gathered input keeps its order.
+   * Moves each query into one partition, at the position of its first row, which becomes its id. So
+   * the model does not depend on the ids' type or order, and grouped input keeps its order.
    */
   private def gatheredByQuery(frame: DataFrame): DataFrame =
     frame

@@ -6,17 +6,15 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.DataFrame
 
 /**
- * A row of an [[InputFrame]]. It is valid only until the next row is read.
- *
- * @param numbers the plain features other than strings, unless they are in `sliced`
- * @param sliced all features, if they were read by column
+ * A row of an [[InputFrame]], valid only until the next row is read. If the features were read by
+ * column, `sliced` has all of them. Otherwise `numbers` has the plain numeric feature columns.
  */
 private[data] final class InputRow(
     val fields: SparkRow,
     val numbers: Array[Double],
     val sliced: Option[RowCells]) {
 
-  /** @param at counts only the string features */
+  /** Returns the value of the `at`-th string feature, or None for a null. */
   def string(at: Int): Option[String] = {
     val field = InputFrame.FirstString + at
     if (fields.isNull(field)) None else Some(fields.text(field))
@@ -27,7 +25,7 @@ private[data] final class InputRow(
 
 private[data] object InputRow {
 
-  /** Reads by column where the plan allows it. `strings` are the string features' positions. */
+  /** Reads the rows, by column if Spark's plan allows. `strings` locates the string features. */
   def of(frame: DataFrame, strings: Array[Int]): RDD[InputRow] = {
     val firstNumber = InputFrame.FirstString + strings.length
     val kinds = frame.schema.drop(firstNumber).map(own => NumberTypes.kindOf(own.dataType)).toArray

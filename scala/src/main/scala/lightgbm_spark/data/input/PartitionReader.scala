@@ -11,10 +11,10 @@ import lightgbm_spark.util.loop
 import org.apache.spark.ml.linalg.{DenseVector, Vector}
 
 /**
- * Checks the rows of one partition and packs them into blocks. Between those come the counts of its
- * strings, in pieces. The summary comes last.
+ * Validates the rows of one partition and packs them into blocks. The output also has pieces of
+ * [[StringCounts]] between the blocks, and ends with a [[PartitionSummary]].
  *
- * @param hasSynonyms for each string feature, whether two different strings can be equal
+ * @param hasSynonyms for each string feature, whether its collation can equate different strings
  */
 private[data] final class PartitionReader(
     columns: InputColumns,
@@ -73,7 +73,7 @@ private[data] final class PartitionReader(
       case _: Features.InColumns =>
         if (strings.isEmpty) new DenseVector(row.numbers) else withStrings(row)
     }))
-    // A validation row makes no category, but it may spell one in another way.
+    // A validation row adds no category, but its string may be another spelling of one.
     loop(strings.length) { at =>
       if (!isValidation || hasSynonyms(at))
         row.string(at).foreach(vocabulary.add(at, _, if (isValidation) 0 else 1))
@@ -107,7 +107,7 @@ private[data] final class PartitionReader(
     columns.query.foreach { name =>
       val query = row.fields.long(present(InputFrame.Query, name))
       builder.addQuery(query)
-      // The ids themselves depend on the partitioning.
+      // Only the query boundaries are hashed, because the ids depend on the partitioning.
       fold(if (lastQuery.contains(query)) 0L else 1L)
       if (!lastQuery.contains(query)) lastQuery = Some(query)
     }

@@ -3,7 +3,7 @@ package lightgbm_spark.data.input
 import lightgbm_spark.data.block.Checksum
 import lightgbm_spark.util.Serialization
 
-/** Of training rows, or of validation rows. */
+/** Totals over either the training rows or the validation rows. */
 private[data] final case class RowStats(rows: Long, hasWeight: Boolean, longestQuery: Int) {
   def +(other: RowStats): RowStats =
     RowStats(rows + other.rows, hasWeight || other.hasWeight, longestQuery max other.longestQuery)
@@ -14,10 +14,10 @@ private[data] object RowStats {
 }
 
 /**
- * What one partition held. Equal summaries mean equal rows in equal order.
+ * Describes the rows of one partition. Equal summaries mean equal rows in equal order.
  *
- * @param width and `initScores` are the sizes in one row, and 0 without rows
- * @param error about the first bad row. As a value, it spares the stage Spark's retries.
+ * `width` and `initScores` count the features and initial scores of one row, or are 0 without rows.
+ * `error` describes the first bad row. It is a value, since Spark would retry a task that threw.
  */
 private[data] final case class PartitionSummary(
     training: RowStats,

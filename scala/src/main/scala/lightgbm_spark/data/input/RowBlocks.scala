@@ -14,9 +14,8 @@ import org.apache.spark.sql.Dataset
 import org.apache.spark.storage.StorageLevel
 
 /**
- * The input, read once and cached as blocks. Closing drops the cache.
- *
- * @param cached what [[PartitionReader]] makes of each partition
+ * The input of a fit, read once and cached as blocks. `cached` holds the output of a
+ * [[PartitionReader]] for each partition. Closing drops the cache.
  */
 private[lightgbm_spark] final class RowBlocks private (
     cached: RDD[Array[Byte]],
@@ -27,7 +26,7 @@ private[lightgbm_spark] final class RowBlocks private (
 
   override def storedCells: Long = summaries.map(_.storedCells).sum
 
-  /** The same rows have other codes where their strings compare otherwise. */
+  /** Also covers whether strings share codes, since a collation changes the rows' codes. */
   override def checksum: Long = summaries.map(_.checksum).reduce(_ followedBy _).hash +
     vocabulary.count(_.hasSynonyms)
 
@@ -51,7 +50,7 @@ private[lightgbm_spark] final class RowBlocks private (
     }
   }
 
-  /** Refuses rows that do not fit the plan. */
+  /** Returns the shape of the data, and refuses rows that do not fit the plan. */
   def shapeFor(plan: TrainingPlan): DataShape = {
     val training = summaries.foldLeft(RowStats.Empty)(_ + _.training)
     val validation = summaries.foldLeft(RowStats.Empty)(_ + _.validation)
@@ -114,7 +113,7 @@ private[lightgbm_spark] object RowBlocks {
     }
   }
 
-  /** The first bad row ends the job. */
+  /** Collects each partition's summary, and cancels the job as soon as one reports a bad row. */
   private def summariesOf(ends: RDD[Array[Byte]]): Array[PartitionSummary] = {
     val summaries = new Array[PartitionSummary](ends.getNumPartitions)
     val outcome = Promise[Unit]()

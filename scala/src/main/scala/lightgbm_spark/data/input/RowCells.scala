@@ -11,7 +11,7 @@ private[data] sealed trait RowCells {
   def width: Int
   def stored: Int
 
-  /** Of each value if the row is dense, or else of each stored index and its value. */
+  /** Hashes each value of a dense row, or each stored index and value of a sparse one. */
   def checksum: Checksum
 }
 

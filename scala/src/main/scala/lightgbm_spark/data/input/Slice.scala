@@ -7,15 +7,13 @@ import lightgbm_spark.shim.Assembler
 import lightgbm_spark.util.loop
 
 /**
- * The plain features of some rows of a batch, which go from Spark's columns to ours and are never
- * rows in between.
- *
- * @param stored and `hashes` are those of each row's vector, had it been made. A sparse one stores
- *   fewer cells than it has
+ * The features of some rows of a columnar batch, copied column by column without building rows. For
+ * each row, `stored` and `hashes` have the number of stored cells and the hash that its vector
+ * would have had. A sparse vector stores fewer cells than its size.
  */
 private[data] final class Slice(val values: Values, val stored: Array[Int], val hashes: Array[Long])
 
-/** Takes one column after the other. */
+/** Builds a [[Slice]] one column at a time. */
 private[data] final class SliceBuilder(
     rows: Int,
     width: Int,
@@ -25,7 +23,7 @@ private[data] final class SliceBuilder(
   private val hashes = new Array[Long](rows)
   private val nonZeros = new Array[Int](rows)
 
-  /** Unsigned. */
+  /** Appends a column of bytes, which are read as unsigned. */
   def add(column: Array[Byte]): Unit = {
     val terms = SliceBuilder.TermsOfBytes
     loop(rows)(row => hashes(row) = Checksum.add(hashes(row), terms(column(row) & 0xff)))

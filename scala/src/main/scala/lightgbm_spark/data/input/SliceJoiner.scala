@@ -4,20 +4,20 @@ import java.util.Arrays.copyOf
 
 import lightgbm_spark.data.block.{Cells, Values}
 
-/** Gathers rows of one slice after the other, into whichever layout is smaller. */
+/** Collects the rows of consecutive slices into [[Cells]], in whichever layout is smaller. */
 private[data] final class SliceJoiner {
   private var parts = Vector.empty[Values]
   private var partBytes = 0L
   private var storedCells = 0L
   private var rowCount = 0
-  // The rows that are not in a part yet.
+  // These fields track the rows of the current slice that are not in `parts` yet.
   private var slice: Slice = _
   private var places = Array.emptyIntArray
   private var placeCount = 0
 
   def rows: Int = rowCount
 
-  /** It changes only between slices, so that most are taken whole. */
+  /** The size so far. It grows only at the end of a slice, so most blocks take whole slices. */
   def bytes: Long = partBytes
 
   def add(row: RowCells.OfSlice): Unit = {

@@ -5,7 +5,7 @@ import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.refuse
 import org.apache.spark.rdd.RDD
 
-/** Some of the training rows, and all validation rows. */
+/** One of the `numBatches` parts of a fit: some of the training rows, and all validation rows. */
 private[lightgbm_spark] final class Batch private (
     all: Rows,
     partitioning: Partitioning,
@@ -26,7 +26,7 @@ private[lightgbm_spark] final class Batch private (
 
 private[lightgbm_spark] object Batch {
 
-  /** Rows are dealt out as to workers, so that batches are alike. Queries are cut into ranges. */
+  /** Splits the rows round-robin, so that batches are alike, or a ranker's into query ranges. */
   def all(rows: Rows, shape: DataShape, plan: TrainingPlan): Seq[(Rows, DataShape)] =
     if (plan.batches == 1) Seq(rows -> shape)
     else {
@@ -46,7 +46,7 @@ private[lightgbm_spark] object Batch {
       }
     }
 
-  /** The first batch sets each class's starting score, and no tree comes back from that of none. */
+  /** The first batch sets the initial scores, and a class that it lacks could never be learnt. */
   private def requireEveryClass(all: Rows, first: Rows, plan: TrainingPlan): Unit = {
     def classes(rows: Rows) =
       rows.blocks.filter(!_.isValidation).map(_.labels.toSet).fold(Set.empty)(_ ++ _)

@@ -5,15 +5,15 @@ import lightgbm_spark.data.block.Block
 import lightgbm_spark.plan.DataShape
 import lightgbm_spark.util.mix
 
-/** Which worker holds what. A worker's blocks count their starts from its own first row. */
+/** Assigns rows or columns to workers. A worker's blocks number its own rows from 0. */
 private[lightgbm_spark] sealed trait Partitioning extends Serializable {
   def workers: Int
   def rows(rank: Int, isValidation: Boolean): Int
 
-  /** The parts of a block, by rank. */
+  /** Splits a block into parts, each with the rank of the worker that gets it. */
   def share(block: Block): Seq[(Int, Block)]
 
-  /** The columns that a worker holds, unless it holds all. */
+  /** Returns the columns that a worker holds, or None if it holds all. */
   def columns(rank: Int): Option[Array[Int]] = None
 
   def splitsRows: Boolean = workers > 1
@@ -21,7 +21,7 @@ private[lightgbm_spark] sealed trait Partitioning extends Serializable {
 
 private[lightgbm_spark] object Partitioning {
 
-  /** One in which a worker's training rows are consecutive. */
+  /** A partitioning in which each worker's training rows are consecutive. */
   sealed trait Contiguous extends Partitioning {
     def firstRow(rank: Int): Long
 
@@ -30,7 +30,7 @@ private[lightgbm_spark] object Partitioning {
       (firstRow(rank), firstRow(rank) + rows(rank, isValidation = false))
   }
 
-  /** Each array has the first row of every worker, and then the number of all. */
+  /** Gives each worker a range. Each vector has the workers' first rows, then the row count. */
   final case class Ranges(training: Vector[Long], validation: Vector[Long]) extends Contiguous {
     override def workers: Int = training.size - 1
     override def firstRow(rank: Int): Long = training(rank)
@@ -61,8 +61,8 @@ private[lightgbm_spark] object Partitioning {
   }
 
   /**
-   * Deals the rows like cards, each round from a hashed worker on. LightGBM's own learners vote and
-   * average leaf quantiles as if the workers' rows were alike, which those of sorted data are not.
+   * Assigns rows round-robin, starting each round at a hashed worker. LightGBM's own learners vote
+   * and average leaf quantiles as if all workers had similar rows, unlike ranges of sorted data.
    */
   final case class RoundRobin(shape: DataShape, workers: Int) extends Partitioning {
     override def rows(rank: Int, isValidation: Boolean): Int = {
@@ -98,7 +98,7 @@ private[lightgbm_spark] object Partitioning {
 
   object Columns {
 
-    /** Dealt by their number of bins, so that the workers have like bytes and like histograms. */
+    /** Assigns columns round-robin by bin count, to balance the workers' data and histograms. */
     def of(shape: DataShape, bins: Bins, workers: Int): Columns = {
       val used = bins.usedColumns.sortBy(-bins.features(_).count)
       new Columns(

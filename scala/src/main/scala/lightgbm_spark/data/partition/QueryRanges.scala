@@ -8,7 +8,7 @@ import org.apache.spark.rdd.RDD
 /** Divides a ranker's rows about evenly, with each query whole on one worker. */
 private[lightgbm_spark] object QueryRanges {
 
-  /** With fewer workers, if there are too few training queries for each to have one. */
+  /** Returns fewer ranges than `workers` if there are too few training queries for one each. */
   def of(blocks: RDD[Block], shape: DataShape, workers: Int): Partitioning.Ranges = {
     val even = Partitioning.Ranges.even(shape, workers)
     val found = blocks.mapPartitions(candidates(_, even)).collect()
@@ -19,7 +19,7 @@ private[lightgbm_spark] object QueryRanges {
     Partitioning.Ranges(training, validation.padTo(training.size, shape.validationRows))
   }
 
-  /** The starts of a partition's queries near its ends, and near each even cut. */
+  /** Returns the first rows of a partition's queries near its ends and near each even cut. */
   private def candidates(
       blocks: Iterator[Block],
       even: Partitioning.Ranges): Iterator[(Boolean, Long)] = {
@@ -40,7 +40,7 @@ private[lightgbm_spark] object QueryRanges {
     } yield (kind == 1, own(at))
   }
 
-  /** For each even cut the nearest start, as far as that leaves one for every other worker. */
+  /** Moves each even cut to the nearest query start that still leaves every worker a query. */
   private def spread(starts: Vector[Long], rows: Long, most: Int): Vector[Long] = {
     val workers = most min starts.size
     val chosen = (1 until workers).scanLeft(0) { (previous, rank) =>
