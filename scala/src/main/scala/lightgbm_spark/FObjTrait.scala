@@ -4,9 +4,10 @@ package lightgbm_spark
 trait FObjTrait extends Serializable {
 
   /**
-   * @param predictions for each row, the raw score of each class; one unless it is multiclass
-   * @return the gradients and the Hessians, class after class: that of class k and row i is at
-   *   `k * rows + i`. Weights are not applied to them.
+   * Returns the gradients and the Hessians, class after class: the value for class k and row i is
+   * at `k * rows + i`. Weights are not applied to them.
+   *
+   * @param predictions the raw scores by row and class; a row has one unless the fit is multiclass
    */
   def getGradient(
       predictions: Array[Array[Double]],
@@ -23,9 +24,9 @@ final class LightGBMDataset private[lightgbm_spark] (
   def numFeature(): Int = width
   def getLabel(): Array[Float] = labels.clone()
 
-  /** All 1 without `weightCol`. */
+  /** Returns the weight of each row, which is 1 if `weightCol` is not set. */
   def getWeight(): Array[Float] = weights.fold(labels.map(_ => 1f))(_.clone())
 
-  /** The sizes of a ranker's queries, whose rows follow each other. */
+  /** Returns the number of rows in each query of a ranker. A query's rows are adjacent. */
   def getGroup(): Array[Int] = querySizes.clone()
 }

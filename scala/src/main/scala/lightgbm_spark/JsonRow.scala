@@ -6,10 +6,10 @@ import lightgbm_spark.util.Json
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.sql.types._
 
-/** One row as the Python package describes it: a vector, or `cells` with or without `names`. */
+/** Reads a row that Python sends as JSON: either a vector, or `cells` with optional `names`. */
 private[lightgbm_spark] object JsonRow {
 
-  /** The row as the model's trees read it. */
+  /** Returns the row in the order and with the category codes that the model's trees expect. */
   def read(row: JsonNode, model: LightGBMModel[_]): Vector =
     if (row.has("cells")) ofCells(row, model) else model.fitted(vector(row))
 

@@ -11,7 +11,7 @@ abstract class LightGBMBooster private[lightgbm_spark] extends Serializable {
   /** The iteration that early stopping chose, counted from 0. It is -1 without early stopping. */
   def bestIteration: Int
 
-  /** The classes as LightGBM counts them: 1 unless the model is multiclass. */
+  /** Returns the number of classes as LightGBM counts them: 1 unless the model is multiclass. */
   def numClasses: Int
   def numFeatures: Int
   def numTotalModel: Int
@@ -27,7 +27,7 @@ abstract class LightGBMBooster private[lightgbm_spark] extends Serializable {
   def predictLeaf(features: Vector): Array[Double]
   def featuresShap(features: Vector): Array[Double]
 
-  /** @param importanceType `gain` sums the gains of a feature's splits; anything else counts them */
+  /** Sums the gains of each feature's splits for `gain`, and counts them for any other type. */
   def getFeatureImportances(importanceType: String): Array[Double]
   def saveNativeModel(session: SparkSession, filename: String, overwrite: Boolean): Unit
 }

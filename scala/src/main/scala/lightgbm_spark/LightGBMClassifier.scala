@@ -35,22 +35,19 @@ object LightGBMClassifier extends MLReadable[LightGBMClassifier] {
   override def load(path: String): LightGBMClassifier = super.load(path)
 }
 
-/**
- * With a binary objective, a score s is the raw prediction [-s, s] and the probabilities [1 - p,
- * p].
- */
+/** A fitted classifier. A binary model gives raw scores [-s, s] and probabilities [1 - p, p]. */
 class LightGBMClassificationModel private[lightgbm_spark] (
     override val uid: String,
     override private[lightgbm_spark] val trained: TrainedModel)
     extends ProbabilisticClassificationModel[Vector, LightGBMClassificationModel]
     with LightGBMModel[LightGBMClassificationModel] {
 
-  /** For the ServiceLoader of Spark Connect, which demands it and never calls it. */
+  /** Spark Connect's ServiceLoader requires this constructor, but never calls it. */
   private[lightgbm_spark] def this() = this("", null)
 
   override def numClasses: Int = math.max(trained.forest.outputCount, 2)
 
-  /** As LightGBM counts them: 1 unless it is multiclass. */
+  /** Returns the number of classes as LightGBM counts them: 1 unless the model is multiclass. */
   def getActualNumClasses: Int = getBoosterNumClasses()
 
   override def predictRaw(features: Vector): Vector =
@@ -62,7 +59,7 @@ class LightGBMClassificationModel private[lightgbm_spark] (
   override def transform(dataset: Dataset[_]): DataFrame = ModelCalls.answerOr(this, dataset) {
     val schema = transformSchema(dataset.schema, logging = true)
     val (model, limits) = (scorer(dataset), checkedThresholds)
-    // The other outputs follow from this column, and so the trees are walked once.
+    // The other outputs are derived from this column, so that the trees are evaluated only once.
     val raw =
       if (getRawPredictionCol.nonEmpty) getRawPredictionCol else Identifiable.randomUID("raw")
     val probability = udf((raw: Vector) => ClassifierOutputs.probabilities(model.forest, raw))

@@ -5,13 +5,13 @@ import org.apache.spark.sql.types.StructType
 import org.slf4j.Logger
 
 /**
- * Callbacks of a fit. Those of batches run on the driver. The others run on every worker, on a copy
- * of this object: `partitionId` is the worker's rank, and `curIters` counts a batch's rounds from
- * 0. After the loss of a worker, the rounds since the last checkpoint are called again.
+ * Callbacks of a fit. The batch callbacks run on the driver. The others run on every worker, on a
+ * copy of this object: `partitionId` is the worker's rank, and `curIters` counts a batch's rounds
+ * from 0. After a worker fails, the callbacks run again for the rounds since the last checkpoint.
  */
 trait LightGBMDelegate extends Serializable {
 
-  /** @param dataset the whole input */
+  /** Runs before each batch. `dataset` is the whole input, not only the rows of this batch. */
   def beforeTrainBatch(
       batchIndex: Int,
       log: Logger,
@@ -40,7 +40,7 @@ trait LightGBMDelegate extends Serializable {
       log: Logger,
       trainParams: BaseTrainParams): Unit = ()
 
-  /** A worker fills both Datasets in one pass, so these two lie within the two above. */
+  /** A worker fills both Datasets in one pass, so this pair runs between the two calls above. */
   def beforeGenerateValidDataset(
       batchIndex: Int,
       partitionId: Int,
@@ -58,8 +58,8 @@ trait LightGBMDelegate extends Serializable {
       trainParams: BaseTrainParams): Unit = ()
 
   /**
-   * @param booster can be read during this call, at the cost of writing out the trees. It knows
-   *   strings only by their codes, and with a custom objective it gives only raw scores.
+   * Runs before each round. `booster` can be read only during this call, which writes out its
+   * trees. It knows strings only by their codes, and with a custom objective gives only raw scores.
    */
   def beforeTrainIteration(
       batchIndex: Int,
@@ -84,8 +84,8 @@ trait LightGBMDelegate extends Serializable {
       validEvalResults: Option[Map[String, Double]]): Unit = ()
 
   /**
-   * The rate of the coming round. All workers take that of the first. A resumed fit asks for the
-   * earlier rounds again, and must get the same answers.
+   * Returns the learning rate of the coming round. All workers use the first worker's answer. A
+   * resumed fit asks about the earlier rounds again, and must get the same answers.
    */
   def getLearningRate(
       batchIndex: Int,
@@ -96,7 +96,7 @@ trait LightGBMDelegate extends Serializable {
       previousLearningRate: Double): Double = previousLearningRate
 }
 
-/** The LightGBM parameters of a worker, by their main keys. */
+/** The LightGBM parameters of a worker, under their main names rather than their aliases. */
 final class BaseTrainParams private[lightgbm_spark] (val parameters: Map[String, String])
     extends Serializable {
   override def toString: String =

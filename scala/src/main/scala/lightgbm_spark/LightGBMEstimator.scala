@@ -13,7 +13,7 @@ import org.apache.spark.ml.util.{MLWritable, MLWriter}
 import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.types.StructType
 
-/** What the three estimators share. */
+/** The base of the three estimators. It hands the training to [[Fit]], and saves the Params. */
 private[lightgbm_spark] trait LightGBMEstimator[
     E <: Predictor[Vector, E, M],
     M <: PredictionModel[Vector, M]]
@@ -22,7 +22,7 @@ private[lightgbm_spark] trait LightGBMEstimator[
     with MLWritable {
   private[lightgbm_spark] def modelOf(trained: TrainedModel): M
 
-  /** As `fit`. The Python package calls this. */
+  /** Fits like `fit`, but with the caller's cache and progress. The Python package calls this. */
   private[lightgbm_spark] def fitOn(cache: DatasetCache, progress: Progress): M = {
     transformSchema(cache.dataset.schema)
     copyValues(modelOf(Fit.run(this, cache, progress)).setParent(this))
@@ -31,7 +31,7 @@ private[lightgbm_spark] trait LightGBMEstimator[
   override protected def train(dataset: Dataset[_]): M =
     closing(new DatasetCache(dataset))(fitAndWarn)
 
-  /** The input is read once, and binned once for all maps that ask for the same bins. */
+  /** Fits a model for each map. The fits read the input once, and share bins where they can. */
   override def fit(dataset: Dataset[_], paramMaps: Seq[ParamMap]): Seq[M] =
     closing(new DatasetCache(dataset)) { cache =>
       paramMaps.toList.map(copy(_).asInstanceOf[LightGBMEstimator[E, M]].fitAndWarn(cache))
@@ -42,7 +42,7 @@ private[lightgbm_spark] trait LightGBMEstimator[
 
   override def write: MLWriter = new StageWriter(this, None)
 
-  /** The Python package gives this warning by itself, since a notebook does not show the log. */
+  /** Warns of unused settings. Python has its own warning, since a notebook hides this log. */
   private def fitAndWarn(cache: DatasetCache): M = {
     val model = fitOn(cache, new Progress)
     val inactive = model.asInstanceOf[LightGBMModel[_]].getTrainingReport().inactiveSettings

@@ -14,35 +14,35 @@ import org.apache.spark.ml.util.{MLWritable, MLWriter}
 import org.apache.spark.sql.{Column, DataFrame, Dataset, SparkSession}
 import org.apache.spark.sql.types.StructType
 
-/** What the three models share. */
+/** The base of the three models. It inspects, saves and applies a [[TrainedModel]]. */
 private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
     extends PredictionModel[Vector, M]
     with ModelParams
     with MLWritable {
   private[lightgbm_spark] def trained: TrainedModel
 
-  /** LightGBM's text of all iterations, which `lightgbm.Booster(model_str=...)` loads. */
+  /** Returns the model text with all iterations. `lightgbm.Booster(model_str=...)` loads it. */
   def getNativeModel(): String = trained.text
 
-  /** Writes a folder with the text in one file, on any Hadoop file system. */
+  /** Writes a folder that holds the model text in one file, on any Hadoop file system. */
   def saveNativeModel(filename: String, overwrite: Boolean): Unit =
     getModel.saveNativeModel(SparkSession.active, filename, overwrite)
 
-  /** Where the model was trained, how long that took, and how its metrics went. */
+  /** Returns where the model was trained, how long that took, and the history of its metrics. */
   def getTrainingReport(): TrainingReport =
     trained.report.getOrElse(
       refuse("This model was trained elsewhere, and so has no training report."))
 
-  /** As the fit was given them, or else as the model's text has them. */
+  /** Returns the feature names that the fit was given, or else those in the model text. */
   def getFeatureNames(): Array[String] =
     (if (trained.featureNames.nonEmpty) trained.featureNames
      else trained.forest.header.featureNames).toArray
 
-  /** Over all iterations. `gain` sums the gains of a feature's splits; anything else counts them. */
+  /** Sums each feature's split gains for `gain`, or else counts its splits, in all trees. */
   def getFeatureImportances(importanceType: String): Array[Double] =
     getModel.getFeatureImportances(importanceType)
 
-  /** For each class, what each feature adds to the raw score, and then the expected score. */
+  /** Returns, for each class, the SHAP value of each feature and then the expected raw score. */
   def getFeatureShaps(features: Vector): Array[Double] = forest.contributions(fitted(features))
 
   def getDenseFeatureShaps(features: Array[Double]): Array[Double] = getFeatureShaps(
@@ -51,13 +51,13 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
   def getSparseFeatureShaps(size: Int, indices: Array[Int], values: Array[Double]): Array[Double] =
     getFeatureShaps(Vectors.sparse(size, indices, values))
 
-  /** Counted from 0, and -1 without early stopping. */
+  /** Returns the iteration that early stopping chose, from 0, or -1 without early stopping. */
   def getBoosterBestIteration(): Int = getModel.bestIteration
   def getBoosterNumTotalIterations(): Int = getModel.numTotalIterations
   def getBoosterNumTotalModel(): Int = getModel.numTotalModel
   def getBoosterNumFeatures(): Int = getModel.numFeatures
 
-  /** As LightGBM counts them: 1 unless it is multiclass. */
+  /** Returns the number of classes as LightGBM counts them: 1 unless the model is multiclass. */
   def getBoosterNumClasses(): Int = getModel.numClasses
 
   def getModel: LightGBMBooster = ModelBooster.of(trained)
@@ -74,15 +74,15 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
   override def toString: String =
     s"${getClass.getSimpleName}: uid=$uid, numFeatures=${trained.forest.width}"
 
-  /** For the Python package. */
+  /** Returns the training report in the form that the Python package reads. */
   private[lightgbm_spark] def trainingReportJson: String =
     Json.of(getTrainingReport()).toString
 
-  /** For the Python package: calls a method such as `predict` with a row of named values. */
+  /** Calls a method such as `predict` for the Python package, with a row of named values. */
   private[lightgbm_spark] def answer(method: String, argument: String): String =
     ModelCalls.answer(this, method, argument)
 
-  /** The trees that take part in predictions. */
+  /** Returns the trees that `startIteration` and `numIterations` select for predictions. */
   private[lightgbm_spark] def forest: Forest = {
     val total = trained.forest.iterations
     if (getStartIteration > 0 && getStartIteration >= total)
@@ -90,7 +90,7 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
     trained.forest.part(getStartIteration, getNumIterations)
   }
 
-  /** A vector whose slots are in the model's order, as the trees read it. */
+  /** Converts a vector whose slots are in the model's order to the codes that the trees read. */
   private[lightgbm_spark] def fitted(row: Vector): Vector =
     trained.forest.coded(if (getPredictDisableShapeCheck) trained.forest.resized(row) else row)
 
@@ -118,10 +118,7 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
     ScoreColumn(features, columns, reader, scorer(dataset))(score)
   }
 
-  /**
-   * Adds these outputs and then the leaves and the SHAP values, if they have a name, with the
-   * metadata that `schema` has for them.
-   */
+  /** Adds the outputs, leaves and SHAP values that have a name, with `schema`'s metadata. */
   private[lightgbm_spark] def withOutputs(dataset: Dataset[_], schema: StructType)(
       outputs: (String, Column)*): DataFrame = {
     val trees = trained.forest.treeCount
@@ -130,7 +127,7 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
         name -> scored(dataset)((forest, row) => Vectors.dense(values(forest, row))))
     val all = outputs ++ vectors(getLeafPredictionCol)(_.leaves(_, trees)) ++ vectors(
       getFeaturesShapCol)(_.contributions(_))
-    // withColumn would replace one that differs in letter case, which MLlib's check lets pass.
+    // withColumn would replace a column that differs only in letter case, which MLlib lets pass.
     val ignoresCase = !dataset.sparkSession.conf.get("spark.sql.caseSensitive").toBoolean
     for ((name, _) <- all; taken <- dataset.columns.find(_.equalsIgnoreCase(name)) if ignoresCase)
       refuse(s"Column $taken already exists, and the output $name would replace it.")
@@ -142,7 +139,7 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
   }
 }
 
-/** What the models of the regressor and the ranker share: they predict one number for a row. */
+/** The base of the regressor's and the ranker's models, which predict one number for a row. */
 private[lightgbm_spark] trait SingleOutputModel[M <: PredictionModel[Vector, M]]
     extends LightGBMModel[M] {
   override def predict(features: Vector): Double = forest.predict(fitted(features))

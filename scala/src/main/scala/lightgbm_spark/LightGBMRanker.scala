@@ -8,10 +8,7 @@ import org.apache.spark.ml.linalg.Vector
 import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader}
 
-/**
- * Gradient-boosted trees that order the rows of a query, grown on the device that `deviceType`
- * names.
- */
+/** Gradient-boosted trees for ranking, grown on the device that `deviceType` names. */
 class LightGBMRanker(override val uid: String)
     extends Predictor[Vector, LightGBMRanker, LightGBMRankerModel]
     with RankingParams
@@ -37,7 +34,7 @@ class LightGBMRankerModel private[lightgbm_spark] (
     extends PredictionModel[Vector, LightGBMRankerModel]
     with SingleOutputModel[LightGBMRankerModel] {
 
-  /** For the ServiceLoader of Spark Connect, which demands it and never calls it. */
+  /** Spark Connect's ServiceLoader requires this constructor, but never calls it. */
   private[lightgbm_spark] def this() = this("", null)
 
   override def copy(extra: ParamMap): LightGBMRankerModel =

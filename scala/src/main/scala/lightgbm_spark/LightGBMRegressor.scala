@@ -34,7 +34,7 @@ class LightGBMRegressionModel private[lightgbm_spark] (
     extends RegressionModel[Vector, LightGBMRegressionModel]
     with SingleOutputModel[LightGBMRegressionModel] {
 
-  /** For the ServiceLoader of Spark Connect, which demands it and never calls it. */
+  /** Spark Connect's ServiceLoader requires this constructor, but never calls it. */
   private[lightgbm_spark] def this() = this("", null)
 
   override def copy(extra: ParamMap): LightGBMRegressionModel =

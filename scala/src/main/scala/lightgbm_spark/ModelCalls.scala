@@ -19,13 +19,13 @@ private[lightgbm_spark] object ModelCalls {
       case _ => scores
     }
 
-  /** Cuts a value's JSON into rows, since a model's text may be longer than a gRPC message. */
+  /** Returns a value's JSON cut into rows, since a model text may not fit in one gRPC message. */
   def asRows(value: Any, request: Dataset[_]): DataFrame =
     request.sparkSession
       .createDataset(Json.ascii(value).grouped(1 << 20).toList)(Encoders.STRING)
       .toDF()
 
-  /** Py4J takes this way too, for the rows that are no vectors. */
+  /** Answers a call as JSON. Without Connect, Python uses this for rows that are not vectors. */
   def answer(model: LightGBMModel[_], method: String, argument: String): String =
     Json.ascii(result(model, method, argument))
 

@@ -10,7 +10,7 @@ import lightgbm_spark.util.{refuse, when}
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader}
 import org.apache.spark.sql.SparkSession
 
-/** The ways to a model without a fit. Each companion repeats them, for the types that Java sees. */
+/** Loads models. Each companion overrides the loaders, so that Java sees their exact types. */
 private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel[_]](implicit
     tag: ClassTag[M])
     extends MLReadable[M]
@@ -21,10 +21,10 @@ private[lightgbm_spark] abstract class ModelCompanion[M <: LightGBMModel[_]](imp
 
   override def read: MLReader[M] = StageReader.model(create)
 
-  /** From LightGBM's model text. */
+  /** Creates a model from LightGBM's model text. */
   def loadNativeModelFromString(model: String): M = ofText(Identifiable.randomUID(name), model)
 
-  /** From a file of LightGBM's model text, or from the folder that `saveNativeModel` writes. */
+  /** Loads a file of LightGBM's model text, or a folder that `saveNativeModel` wrote. */
   def loadNativeModelFromFile(filename: String): M =
     loadNativeModelFromString(NativeModelFile.read(filename, SparkSession.active))
 

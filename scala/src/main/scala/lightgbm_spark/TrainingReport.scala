@@ -1,18 +1,17 @@
 package lightgbm_spark
 
 /**
- * How a model was trained. It is saved with the model.
+ * Describes how a model was trained. It is saved with the model. The report classes have no public
+ * constructor and no extractor, so that later releases can add fields.
  *
- * These classes have no public constructor and no extractor, so that they can gain fields.
- *
- * @param device cpu, gpu or cuda: the one that grew the trees
+ * @param device the device that grew the trees: cpu, gpu or cuda
  * @param parallelism how the work was split among workers; serial when there was one
- * @param autoReason why `auto` chose as it did, as the device or as the parallelism
- * @param seconds by phase, in their order
+ * @param autoReason why `auto` chose this device or this parallelism
+ * @param seconds the duration of each phase, in the order in which they ran
  * @param bestIteration how many iterations early stopping kept
- * @param recoveries why each earlier attempt ended
- * @param resumedRounds the rounds that the last attempt took from a checkpoint
- * @param inactiveSettings those that were given and that LightGBM left unused, each with the reason
+ * @param recoveries why each earlier attempt failed
+ * @param resumedRounds how many rounds the last attempt took from a checkpoint
+ * @param inactiveSettings the given settings that LightGBM left unused, each with the reason
  */
 final class TrainingReport private[lightgbm_spark] (
     val device: String,
@@ -31,12 +30,14 @@ final class TrainingReport private[lightgbm_spark] (
 }
 
 /**
- * @param deviceName the card, as its driver names it
+ * Describes where one worker ran and what it did.
+ *
+ * @param deviceName the name of the hardware, as its device driver reports it
  * @param libraryHash the SHA-256 of the library's file
- * @param rows its training rows
- * @param deviceId of its GPU
- * @param binBytes of its GPU that the bins take, on cuda
- * @param bytesSent to the other workers, in `exchanges` collectives
+ * @param rows the number of training rows on this worker
+ * @param deviceId the index of the worker's GPU
+ * @param binBytes the GPU memory that the binned rows take, on cuda
+ * @param bytesSent the bytes sent to the other workers, in `exchanges` collective operations
  */
 final class WorkerReport private[lightgbm_spark] (
     val host: String,
@@ -55,10 +56,7 @@ final class WorkerReport private[lightgbm_spark] (
   override def toString: String = s"$host: $rows rows on $deviceName with the $learner of $library"
 }
 
-/**
- * @param dataSet training or validation
- * @param values one for each round in which the metric was measured
- */
+/** A metric's value in each round that measured it. `dataSet` is training or validation. */
 final class MetricHistory private[lightgbm_spark] (
     val dataSet: String,
     val metric: String,

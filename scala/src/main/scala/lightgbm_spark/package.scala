@@ -5,7 +5,7 @@ import org.apache.spark.sql.SparkSession
 
 package object lightgbm_spark {
 
-  /** Says, for each executor, which devices it can train on, and why not the others. */
+  /** Reports, for each executor, which devices it can train on, and why it cannot use others. */
   def doctor(spark: SparkSession): String = ClusterDoctor.examine(spark)
 
   /** Opens a LightGBM model that SynapseML saved, or a PipelineModel with such models in it. */

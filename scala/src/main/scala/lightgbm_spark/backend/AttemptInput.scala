@@ -8,10 +8,8 @@ import lightgbm_spark.model.{Forest, ModelText}
 import lightgbm_spark.util.Utf8Text
 
 /**
- * How the workers of an attempt share the data.
- *
- * @param parallelism None for one worker
- * @param reason why `parallelism="auto"` chose as it did
+ * Says how the workers of an attempt share the data. `parallelism` is None for a single worker, and
+ * `reason` explains the choice that `parallelism="auto"` made.
  */
 private[lightgbm_spark] final case class WorkerLayout(
     partitioning: Partitioning,
@@ -20,11 +18,7 @@ private[lightgbm_spark] final case class WorkerLayout(
   def isVoting: Boolean = parallelism.contains(Parallelism.Voting)
 }
 
-/**
- * What all workers of an attempt start from.
- *
- * @param start the model of `modelString` and of the earlier batches
- */
+/** What all workers start from. `start` has the trees of `modelString` and earlier batches. */
 private[lightgbm_spark] final case class AttemptInput(
     bins: Bins,
     layout: WorkerLayout,
@@ -36,7 +30,7 @@ private[lightgbm_spark] final case class AttemptInput(
   def resumedModel: Option[Utf8Text] =
     checkpoint.map(_.trees).collect { case model: Checkpoint.ModelText => model.trees }
 
-  /** The trees that come before those of this attempt. A resumed model has those of `start`. */
+  /** Returns the trees that precede this attempt's. A resumed model already includes `start`. */
   def earlierModel: Option[Utf8Text] = resumedModel.orElse(start)
 
   @transient lazy val earlierForest: Option[Forest] =

@@ -54,16 +54,16 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
   def parallelisms: Seq[Parallelism]
   def canChangeLearningRate: Boolean = true
 
-  /** The parameters of which it honours only the default. */
+  /** Lists the parameters for which this backend supports only the default value. */
   def fixedKeys: Seq[Key[_]] = Nil
 
-  /** The way in which LightGBM must store the bins for this backend. */
+  /** Returns the settings that make LightGBM store the bins as this backend needs them. */
   def storageSettings: Seq[Setting] = Nil
 
-  /** The settings without which it would get this fit wrong. */
+  /** Returns the settings without which this backend would train this fit wrongly. */
   def corrections(plan: TrainingPlan): Seq[Setting] = Nil
 
-  /** Whether LightGBM's Dataset holds the rows. Its layout then depends on all columns at once. */
+  /** Whether LightGBM's Dataset holds the rows. If so, its layout depends on all columns. */
   def keepsRowsInDataset: Boolean
 
   /** Whether the trees are the same for any number of workers and threads. */
@@ -72,7 +72,7 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
   /** Runs on the driver when a fit has chosen this backend. */
   def onChosen(): Unit = ()
 
-  /** Counts the workers that each have enough to do to make up for their exchanges. */
+  /** Returns how many workers would each have enough work to outweigh their communication. */
   def usefulWorkers(work: Workload, storedCells: Long): Long
 
   def partitionRows(shape: DataShape, workers: Int): Partitioning
@@ -80,10 +80,10 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
   /** Resolves `parallelism="auto"`, and gives the reason. */
   def chooseParallelism(work: Workload, workers: Int): (Parallelism, String)
 
-  /** The raw rows that a worker needs beside its bins. It checks the finished trees on them. */
+  /** Selects the raw rows that a worker needs beside its bins, to check the finished trees on. */
   def rawSample(plan: TrainingPlan, shape: DataShape): Option[RowSample] = None
 
-  /** Estimates a worker's bytes beside the JVM's heap. It errs low, since it can refuse a fit. */
+  /** Estimates a worker's native bytes. It errs low, since a high estimate can refuse a fit. */
   final def memoryNeeded(share: Workload): Long = {
     import share.shape.{outputs, trainingRows, validationRows}
     val ofRow = 4 + 4 * share.plan.columns.weight.size + 8.0 * outputs
@@ -92,13 +92,13 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
       share)).toLong
   }
 
-  /** The host memory of the bins, the histograms and whatever else the learner keeps. */
+  /** Estimates the host memory of the bins, the histograms and all else the learner keeps. */
   protected def learnerBytes(work: Workload): Double
 
   /** Readies the learner on a worker, for the calling thread. */
   def open(input: TrainerInput): Trainer
 
-  /** This metric needs raw scores, and LightGBM hands out only probabilities. */
+  /** Refuses `auc_mu_weights`, which needs raw scores where LightGBM gives only probabilities. */
   protected def undistributedMetric(plan: TrainingPlan): Option[String] =
     plan.settings.changed(AucMuWeights).map(own => s"cannot apply ${own.origin} on several workers")
 

@@ -13,8 +13,8 @@ private[backend] final class BinValues(bins: Array[FeatureBins]) {
   private val width = bins.length
 
   /**
-   * Features whose zeros must be spelt out. A Dataset that is made from a serialized reference
-   * gives an absent cell the most frequent bin, even where that is not the bin of zero.
+   * Lists the features whose zeros must be pushed explicitly. A Dataset made from a serialized
+   * reference gives an absent cell the most frequent bin, even where that is not the bin of zero.
    */
   private val needZeros =
     bins.indices.filter(i => bins(i).binOf(0.0) != bins(i).mostFrequent).toArray

@@ -24,7 +24,7 @@ private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
   override protected def unsupportedSetting(plan: TrainingPlan): Option[String] =
     plan.settings.changed(fixedKeys: _*).map("does not support " + _.origin)
 
-  /** Where two features of a bundle are both non-zero in a row, LightGBM loses one of them. */
+  /** Turns bundling off: if two bundled features are non-zero in a row, LightGBM loses one. */
   override def storageSettings: Seq[Setting] =
     Seq(EnableBundle.set(false), IsEnableSparse.set(false))
 
@@ -34,7 +34,7 @@ private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
   override def partitionRows(shape: DataShape, workers: Int): Partitioning =
     Partitioning.Ranges.even(shape, workers)
 
-  /** Takes the split for which a worker sends fewer bytes. docs/clusters.md has measurements. */
+  /** Splits by rows or by columns, whichever sends fewer bytes. See docs/clusters.md. */
   override def chooseParallelism(work: Workload, workers: Int): (Parallelism, String) =
     if (work.usedBins.size < workers) (Parallelism.Rows, "there are fewer features than workers")
     else {

@@ -20,7 +20,7 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
     dataset
   }
 
-  /** A sibling of the training Dataset would make room on the host for its cells. */
+  /** Avoids `training.sibling`, which would allocate host memory for the cells. */
   override def validationDataset(rows: Int, training: NativeDataset): NativeDataset =
     NativeDataset.fromReference(session.library, reference, rows, session.params)
 

@@ -10,9 +10,8 @@ import lightgbm_spark.util.refuse
 import org.slf4j.LoggerFactory
 
 /**
- * An executor's LightGBM library and hardware, readied for the calling thread.
- *
- * @param params the parameter string of every native call that takes one
+ * An executor's LightGBM library and device, set up for the calling thread. `params` is the
+ * parameter string for every native call that takes one.
  */
 private[lightgbm_spark] final case class NativeSession(selection: Selection, params: String) {
   def library: LightGBM = selection.library

@@ -6,8 +6,8 @@ import lightgbm_spark.model.ModelText
 import lightgbm_spark.plan.TrainingPlan
 
 /**
- * Checks that the trees, walked with raw values, give the scores that training added up from bins.
- * A learner that routes a row wrongly fits its later trees to wrong gradients, with no other sign.
+ * Checks that predictions from raw values equal the scores that training added up from bins. A
+ * learner that routes a row wrongly fits its later trees to wrong gradients, with no other sign.
  */
 private[lightgbm_spark] object ScoreCheck {
   val MaxRows = 2000
@@ -20,7 +20,7 @@ private[lightgbm_spark] object ScoreCheck {
       sample: Seq[SampledRows],
       plan: TrainingPlan,
       range: (Long, Long)): Option[String] = {
-    // Reading DART's training scores begins its next round, which drops trees.
+    // Reading DART's training scores begins its next round, which would otherwise drop trees.
     if (plan.settings.isDart) booster.reset("skip_drop=1")
     val forest = ModelText.parse(modelText).part(plan.start.scoredIterations, count = 0)
     val (first, end) = range

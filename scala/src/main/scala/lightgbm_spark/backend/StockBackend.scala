@@ -8,7 +8,7 @@ import lightgbm_spark.loader.Device
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.when
 
-/** One of the tree learners that LightGBM itself ships, with the faults that it has in 4.7.0. */
+/** A tree learner that LightGBM itself ships. The checks here avoid its faults as of 4.7.0. */
 private[lightgbm_spark] abstract class StockBackend(device: Device) extends Backend(device) {
   override def parallelisms: Seq[Parallelism] = Seq(Parallelism.Rows, Parallelism.Voting)
   override def keepsRowsInDataset: Boolean = true
@@ -18,7 +18,7 @@ private[lightgbm_spark] abstract class StockBackend(device: Device) extends Back
     import plan.settings
     val isVoting = plan.distribution.parallelism.contains(Parallelism.Voting)
     val ignored = Seq[Key[_]](MonotoneMethod) ++ when(!isVoting)(HistogramPoolSize)
-    // The workers only estimate a leaf's rows, and LightGBM fails where that gives none.
+    // Workers only estimate a leaf's rows. With min_data_in_leaf=0, an estimate of 0 is fatal.
     val wrong =
       Seq[Key[_]](UseQuantizedGrad, CegbPenaltyLazy, CegbPenaltyCoupled, InteractionConstraints) ++
         when(isVoting)(FeatureFractionByNode) ++ when(settings(MinDataInLeaf) == 0)(MinDataInLeaf)
@@ -29,7 +29,7 @@ private[lightgbm_spark] abstract class StockBackend(device: Device) extends Back
       .orElse(undistributedMetric(plan))
   }
 
-  /** LightGBM keeps DART's weights where nothing can read or set them. */
+  /** DART cannot be resumed, since LightGBM has no way to read or set its tree weights. */
   override def noCheckpointReason(plan: TrainingPlan): Option[String] =
     when(plan.settings.isDart)("cannot resume DART")
 
@@ -54,11 +54,12 @@ private[lightgbm_spark] abstract class StockBackend(device: Device) extends Back
     if (settings(HistogramPoolSize) > 0) all min settings(HistogramPoolSize) * (1 << 20) else all
   }
 
-  /** In `mape`, column-wise histograms give all rows the Hessian of the first, despite weights. */
+  /** With weighted `mape`, column-wise histograms wrongly give all rows the first's Hessian. */
   protected def needsRowWise(plan: TrainingPlan): Boolean =
     plan.objective == "mape" && plan.columns.weight.nonEmpty
 }
 
+/** LightGBM's CPU learner, for `deviceType="cpu"`. */
 private[lightgbm_spark] case object CpuBackend extends StockBackend(Device.Cpu) {
   override protected def unsupportedSetting(plan: TrainingPlan): Option[String] = None
   override protected def maxBins: Int = Int.MaxValue
@@ -66,7 +67,7 @@ private[lightgbm_spark] case object CpuBackend extends StockBackend(Device.Cpu) 
   override def corrections(plan: TrainingPlan): Seq[Setting] =
     if (needsRowWise(plan)) Seq(ForceRowWise.set(true), ForceColWise.set(false)) else Nil
 
-  /** Unless it is told not to, the learner copies the bins row by row to try the speed of that. */
+  /** Adds the row-wise copy of the bins that the learner times, unless `force_col_wise` is set. */
   override protected def learnerBytes(work: Workload): Double =
     super.learnerBytes(work) +
       (if (work.settings(ForceColWise)) 0
@@ -76,6 +77,7 @@ private[lightgbm_spark] case object CpuBackend extends StockBackend(Device.Cpu) 
     super.cellBytes(feature) min 2 * feature.storedShare
 }
 
+/** LightGBM's OpenCL learner, for `deviceType="gpu"`. */
 private[lightgbm_spark] case object OpenClBackend extends StockBackend(Device.OpenCl) {
   override def fixedKeys: Seq[Key[_]] = Seq(UseQuantizedGrad, Deterministic, ForceRowWise)
 
@@ -87,6 +89,9 @@ private[lightgbm_spark] case object OpenClBackend extends StockBackend(Device.Op
 
   override protected def maxBins: Int = 256
 
-  /** The learner leaves sparse features to the CPU, and the whole fit if all of them are sparse. */
+  /**
+   * Turns sparse storage off, since this learner leaves sparse features to the CPU, and the whole
+   * fit if all features are sparse.
+   */
   override def storageSettings: Seq[Setting] = Seq(IsEnableSparse.set(false))
 }

@@ -61,8 +61,7 @@ private object StockTrainer {
   private def network(input: TrainerInput): Seq[Setting] = {
     import input.attempt.{bins, layout}
     layout.parallelism.toList.flatMap { parallelism =>
-      /* Every message has room for so many categories, though no split has more than there are
-       * bins. */
+      // Each message reserves room for this many categories, but no split has more than its bins.
       val categories =
         input.plan.settings(MaxCatThreshold) min bins.features.foldLeft(1024)(_ max _.count)
       Seq(TreeLearner.set(parallelism.key), NumMachines.set(input.communicator.size)) ++
@@ -71,7 +70,7 @@ private object StockTrainer {
     }
   }
 
-  /** After a resume LightGBM's generators start afresh, and their old seeds would repeat draws. */
+  /** Changes the seeds after a resume, since LightGBM's generators would repeat their draws. */
   private def freshSeeds(input: TrainerInput): Seq[Setting] = {
     import input.attempt.{earlierRounds, resumedModel}
     import input.plan.settings

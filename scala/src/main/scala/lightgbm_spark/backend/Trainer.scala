@@ -9,7 +9,7 @@ import lightgbm_spark.metrics.Targets
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.Resources
 
-/** @param owned closes the trainer's native resources when the worker's task ends */
+/** What a [[Trainer]] works with. `owned` closes its native resources when the task ends. */
 private[lightgbm_spark] final case class TrainerInput(
     plan: TrainingPlan,
     shape: DataShape,
@@ -18,7 +18,7 @@ private[lightgbm_spark] final case class TrainerInput(
     communicator: Communicator,
     owned: Resources)
 
-/** A backend on one worker. It makes the Datasets, takes their bins, and makes the booster. */
+/** Runs a backend on one worker: creates the Datasets, fills them, and creates the booster. */
 private[lightgbm_spark] abstract class Trainer(
     backend: Backend,
     val input: TrainerInput,
@@ -45,10 +45,10 @@ private[lightgbm_spark] abstract class Trainer(
   /** Whether a resumed booster must boost once for each round that the checkpoint has. */
   def replaysRounds: Boolean
 
-  /** Puts the user's settings back into a model's text, where LightGBM was told others. */
+  /** Puts the user's settings back into a model text, where LightGBM was given other values. */
   def restoreSettings(modelText: String): String = modelText
 
-  /** The GPU memory that the bins take, if the learner tells it. */
+  /** Returns the GPU memory that the bins take, if the learner reports it. */
   def binBytes: Option[Long] = None
 
   private def withOwnGains(shared: LightGBM): LightGBM =

@@ -11,7 +11,7 @@ import lightgbm_spark.loader.binding.NativeDataset
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.{log, when}
 
-/** The guards around LightGBM's own CUDA learner, as of 4.7.0. Several of its faults kill the JVM. */
+/** LightGBM's own CUDA learner, with guards for its faults in 4.7.0. Some would kill the JVM. */
 private[lightgbm_spark] case object UpstreamCudaBackend extends StockBackend(Device.Cuda) {
   override def name: String = s"upstream ${device.learner}"
 
@@ -68,8 +68,8 @@ private[lightgbm_spark] case object UpstreamCudaBackend extends StockBackend(Dev
     Some(RowSample.forBins(plan, shape))
 
   /**
-   * A serialized reference forgets its device, and this learner then follows a null pointer. So the
-   * worker finds the bins again: the same library finds the same bins in the same sample.
+   * A Dataset made from a serialized reference forgets its device, and this learner then follows a
+   * null pointer. So the worker finds the same bins again, with the same library and sample.
    */
   override def open(on: TrainerInput): Trainer = new StockTrainer(this, on) {
     override def trainingDataset(rows: Int, sample: Seq[SampledRows]): NativeDataset =
@@ -83,7 +83,7 @@ private[lightgbm_spark] case object UpstreamCudaBackend extends StockBackend(Dev
     else Some(s"divides by zero on more than $KernelThreads features with few distinct values")
   }
 
-  /** The bitset of a split is one word short when the largest category starts a word. */
+  /** The learner's bitset for a split is a word short if the largest category starts a word. */
   private def categoryPastBitset(plan: TrainingPlan, bins: Seq[FeatureBins]): Option[String] = {
     val largest = bins.zipWithIndex.collect { case (feature: FeatureBins.Categorical, index) =>
       (feature.categories.max, index)

@@ -22,10 +22,9 @@ import org.apache.spark.SparkException
 import org.apache.spark.sql.SparkSession
 
 /**
- * The checkpoints of one fit under `checkpointPath`. An object store has no atomic rename, so each
- * is a new file that proves by its digest that it is whole, and only then replaces the others.
- *
- * @param identity all that makes this fit the one it is
+ * Stores the checkpoints of one fit under `checkpointPath`, in a folder named after the hash of
+ * `identity`, the fit's fingerprint. An object store has no atomic rename. So each checkpoint is a
+ * new file with a digest that proves it complete, and the older files are deleted only afterwards.
  */
 private[lightgbm_spark] final class CheckpointFolder(
     path: String,
@@ -47,21 +46,21 @@ private[lightgbm_spark] final class CheckpointFolder(
     checkpoints.sortBy(_.getName).reverseIterator.map(read).find(_.nonEmpty).flatten
 
   /**
-   * Returns at once, and drops any that is still waiting its turn. A store that is slow or fails
-   * for a while should not hold up a fit, whose driver has the checkpoint too.
+   * Writes in the background, and drops any older checkpoint that is still queued. A slow or
+   * failing store should not hold up the fit, since the driver also has the checkpoint in memory.
    */
   def write(bins: Bins, checkpoint: Checkpoint): Unit = writer.execute { () =>
     if (failure.isEmpty) failure = failureOf(() => store(bins, checkpoint), CheckpointFolder.Pauses)
   }
 
-  /** Fails the fit if a checkpoint has been given up. */
+  /** Fails the fit if a checkpoint could not be written even after the retries. */
   def requireWritten(): Unit = failure.foreach { cause =>
     throw new SparkException(
       s"""A checkpoint could not be written to checkpointPath="$path": $cause""",
       cause)
   }
 
-  /** Ends the writing, and its thread. */
+  /** Waits for the pending writes, and stops the writer's thread. */
   def awaitWrites(): Unit = {
     writer.shutdown()
     if (!writer.awaitTermination(10, TimeUnit.MINUTES)) {
@@ -70,7 +69,7 @@ private[lightgbm_spark] final class CheckpointFolder(
     }
   }
 
-  /** What is left costs only room, so a failure here is a warning. */
+  /** Deletes the checkpoints. Leftover files only take up space, so a failure is just logged. */
   def delete(): Unit =
     try {
       checkpoints.foreach(files.delete(_, false))
@@ -100,7 +99,7 @@ private[lightgbm_spark] final class CheckpointFolder(
         Try(files.delete(file, false))
         throw cause
     }
-    // The next checkpoint tries again to delete any that stays.
+    // If an older file cannot be deleted now, the next checkpoint tries again.
     older.foreach(own => Try(files.delete(own, false)))
   }
 
@@ -124,10 +123,10 @@ private[lightgbm_spark] final class CheckpointFolder(
 
 private[lightgbm_spark] object CheckpointFolder {
 
-  /** Between the attempts at one checkpoint. The clients of object stores retry by themselves too. */
+  /** The pauses between tries to write a checkpoint. Object store clients also retry. */
   private val Pauses = List(0.25, 0.5, 1, 2, 4, 8, 16).map(_.seconds)
 
-  /** So that a wrong path fails before any row is read. */
+  /** Writes and deletes a trial file, so that a wrong path fails before any row is read. */
   def requireWritable(path: String, spark: SparkSession): Unit =
     try {
       val trial = new Path(FileSystems.pathOf(path), s"trial-${UUID.randomUUID()}")

@@ -8,7 +8,7 @@ import java.security.{DigestOutputStream, MessageDigest}
 import lightgbm_spark.data.binning.Bins
 import lightgbm_spark.util.{Utf8Text, refuse, when}
 
-/** The bytes of a checkpoint. docs/saved-format.md describes them. */
+/** Writes and reads the bytes of a checkpoint file. docs/saved-format.md describes them. */
 private[lightgbm_spark] object CheckpointFormat {
   private val Magic = "lightgbm-spark checkpoint\n".getBytes(US_ASCII)
   private val Version = 1
@@ -42,7 +42,7 @@ private[lightgbm_spark] object CheckpointFormat {
     out.flush()
   }
 
-  /** None unless all of it is there, as it was written. */
+  /** Returns None if the file is truncated or its digest does not match. */
   def read(bytes: Array[Byte], name: String): Option[(Bins, Checkpoint)] = {
     val length = bytes.length - DigestBytes
     val sha = MessageDigest.getInstance("SHA-256")

@@ -13,7 +13,7 @@ private[lightgbm_spark] final class Capacity(conf: SparkConf, sparkVersion: Stri
   val hasContainers: Boolean = master.startsWith("yarn") || master.startsWith("k8s")
   val isDynamic: Boolean = !isLocal && conf.getBoolean("spark.dynamicAllocation.enabled", false)
 
-  /** From Spark 4.3 on, this may be a fraction. */
+  /** The cores of one task. From Spark 4.3 on, this may be a fraction. */
   val taskCores: BigDecimal = BigDecimal(conf.get("spark.task.cpus", "1").trim)
 
   // Spark offers no resources in local mode.
@@ -27,8 +27,8 @@ private[lightgbm_spark] final class Capacity(conf: SparkConf, sparkVersion: Stri
   })
 
   /**
-   * Whether a stage can ask for other task resources on the same executors. Under dynamic
-   * allocation it would get new ones, for which those that hold the cached rows may leave no room.
+   * Whether a Spark stage can ask for other task resources on the same executors. Under dynamic
+   * allocation it would get new executors, for which those with the cached rows may leave no room.
    */
   val hasProfiles: Boolean = !isLocal && !isDynamic &&
     (master.startsWith("spark://") || master.startsWith("local-cluster") ||
@@ -36,7 +36,7 @@ private[lightgbm_spark] final class Capacity(conf: SparkConf, sparkVersion: Stri
 
   def managesGpus: Boolean = executorGpus > 0 && (taskGpus.nonEmpty || hasProfiles)
 
-  /** A standalone master gives at once what it has, so little is to be expected of waiting. */
+  /** Whether more executors may yet start. A standalone master grants all that it has at once. */
   def promisesExecutors: Boolean = hasContainers || master.startsWith("local-cluster")
 
   /** How many executors there can ever be, if that is known. */
@@ -54,7 +54,7 @@ private[lightgbm_spark] final class Capacity(conf: SparkConf, sparkVersion: Stri
     Seq(byMaster, byCores, byAllocation).flatten.reduceOption(_ min _)
   }
 
-  /** How many tasks such an executor runs at once. */
+  /** Returns how many tasks an executor with these cores and GPUs runs at once. */
   def slots(cores: Int, gpus: Int): Int = taskGpus.foldLeft((cores / taskCores).toInt) {
     (most, amount) =>
       most min (if (amount < 1) gpus * (1 / amount).toInt else gpus / amount.toInt)

@@ -9,10 +9,8 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.SparkSession
 
 /**
- * What the driver tells the tasks that call LightGBM.
- *
- * @param version of the driver's jar
- * @param cores of an executor, if that is known
+ * Runs tasks that call LightGBM, and carries what they need to know from the driver. `version` is
+ * that of the driver's jar, and `cores` is the size of an executor, if that is known.
  */
 private[lightgbm_spark] final case class Cluster(
     version: String,
@@ -21,8 +19,8 @@ private[lightgbm_spark] final case class Cluster(
     modelLimit: ModelSizeLimit) {
 
   /**
-   * Runs `body` once on each of these executors that has a slot to spare, and on at least one.
-   * Spark sends the task of a busy one elsewhere.
+   * Runs `body` once on each of these executors that has a free slot, and on at least one. Spark
+   * sends the task that was meant for a busy executor to another.
    */
   def visit[B](context: SparkContext, executors: Seq[ExecutorInfo])(
       body: ExecutorEnv => B): Seq[(Location, B)] = {
@@ -34,7 +32,7 @@ private[lightgbm_spark] final case class Cluster(
     found.map(_._1).distinct.map(location => found.find(_._1 == location).get)
   }
 
-  /** In a task. A failure that a retry would only repeat becomes a value, with its own message. */
+  /** Runs `body` in a task. A failure that a retry would only repeat is returned, not thrown. */
   def guarded[B](share: ResourceShare)(body: ExecutorEnv => B): Either[RuntimeException, B] =
     try {
       BuildInfo.main.requireVersion(version, "the driver's jar")
@@ -70,7 +68,7 @@ private[lightgbm_spark] object Cluster {
   def of(spark: SparkSession): Cluster = {
     val context = spark.sparkContext
     val cores = SparkExecutors.list(context).map(_.cores).reduceOption(_ max _)
-    // In local mode Spark starts no process to which it could give executorEnv.
+    // This reads executorEnv itself, since in local mode Spark starts no process to pass it to.
     val path = spark.conf
       .getOption(LibraryPathKey)
       .orElse(context.getConf.getOption(s"spark.executorEnv.${LibrarySource.PathVariable}"))

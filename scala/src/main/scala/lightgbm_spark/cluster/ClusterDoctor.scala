@@ -8,7 +8,7 @@ import lightgbm_spark.shim.SparkExecutors
 import org.apache.spark.SparkContext
 import org.apache.spark.sql.SparkSession
 
-/** `doctor(spark)`: what each executor can run. */
+/** Implements `doctor(spark)`, which reports the devices that each executor can train on. */
 private[lightgbm_spark] object ClusterDoctor {
   private val Patience = 30.seconds
 

@@ -7,7 +7,7 @@ import lightgbm_spark.config.{Key, Keys, Settings}
 import lightgbm_spark.loader._
 import lightgbm_spark.util.{refuse, when}
 
-/** The machine on which a task finds itself, and its part of it. */
+/** Tells a task which library, device and threads it may use on its executor. */
 private[lightgbm_spark] final class ExecutorEnv(cluster: Cluster, val share: ResourceShare) {
   private def sources = LibrarySource.all(cluster.libraryPath)
 
@@ -24,7 +24,7 @@ private[lightgbm_spark] final class ExecutorEnv(cluster: Cluster, val share: Res
     }
   }
 
-  /** Its cores, as far as the container's CPU quota allows, which the JVM has read. */
+  /** Returns the executor's cores, capped by the container's CPU quota as the JVM reads it. */
   def cores: Int = {
     val available = Runtime.getRuntime.availableProcessors
     cluster.cores.fold(available)(_ min available)
@@ -35,7 +35,7 @@ private[lightgbm_spark] final class ExecutorEnv(cluster: Cluster, val share: Res
   def threads(settings: Settings): Int =
     settings.get(Keys.NumThreads).filter(_ > 0).getOrElse(cores / share.coreShares max 1)
 
-  /** For a task beside which so many like it run, itself included. */
+  /** Returns the environment for one of `tasks` tasks that share this executor's cores. */
   def sharedBy(tasks: Int): ExecutorEnv = new ExecutorEnv(cluster, share.copy(coreShares = tasks))
 
   def examine(): Doctor.Findings = Doctor.examine(sources, share.gpu.flatMap(index))

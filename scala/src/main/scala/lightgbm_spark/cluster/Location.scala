@@ -3,11 +3,7 @@ package lightgbm_spark.cluster
 import lightgbm_spark.shim.SparkExecutors
 import org.apache.spark.SparkEnv
 
-/**
- * Where a task runs.
- *
- * @param machine equal for the executors that see the same GPUs
- */
+/** Where a task runs. `machine` is equal for the executors that see the same GPUs. */
 private[lightgbm_spark] final case class Location(executor: String, host: String, machine: String) {
   override def toString: String =
     if (executor == "driver") s"the local executor ($host)" else s"executor $executor ($host)"
@@ -24,11 +20,8 @@ private[lightgbm_spark] object Location {
 }
 
 /**
- * A worker's part of its executor.
- *
- * @param gpu the address of its GPU, unless it is left to choose
- * @param workers of this fit in its executor
- * @param coreShares into how many its executor's cores are divided
+ * A worker's share of its executor, which runs `workers` workers of this fit and divides its cores
+ * into `coreShares` parts. `gpu` is the address of its GPU, or None if it may choose one itself.
  */
 private[lightgbm_spark] final case class ResourceShare(
     gpu: Option[String],

@@ -7,9 +7,12 @@ import org.apache.spark.{SparkConf, SparkEnv}
 private[lightgbm_spark] final case class ModelSizeLimit(driverHeap: Long, resultBytes: Long) {
   private val Largest = Int.MaxValue - 9L
 
-  /** On an executor: the bytes that each setting allows, with the heap or size that it must be. */
+  /**
+   * Lists each setting that limits the model, with its size and the bytes that it needs for each
+   * byte of the model. It must run on an executor.
+   */
   private def limits: Seq[(String, Long, Double)] = {
-    // On its way a model is held several times over, beside the last checkpoint and Spark's cache.
+    // In transit a model is held several times over, beside the last checkpoint and Spark's cache.
     val heaps =
       if (SparkEnv.get.executorId == "driver") Seq(("spark.driver.memory", driverHeap, 10.0))
       else
@@ -21,7 +24,7 @@ private[lightgbm_spark] final case class ModelSizeLimit(driverHeap: Long, result
 
   def bytes: Long = limits.map { case (_, size, factor) => (size / factor).toLong }.min min Largest
 
-  /** What to do for a model of so many bytes. */
+  /** Tells the user which settings to raise for a model of `needed` bytes. */
   def cure(needed: Long, less: String = "grow fewer trees or leaves"): String =
     if (needed > Largest) s"No setting allows more than 2 GB, so $less."
     else

@@ -9,12 +9,12 @@ import scala.util.Try
 import lightgbm_spark.util.{refuse, when}
 import org.apache.spark.{SparkConf, SparkEnv}
 
-/** What a task takes beside the JVM's heap. A container that lacks it is killed with no word. */
+/** Checks a task's need for native memory, since a container that lacks it dies silently. */
 private[lightgbm_spark] object NativeMemory {
   private val Mib = 1L << 20
   private val OverheadKey = "spark.executor.memoryOverhead"
 
-  // Spark's least overhead, which is for the JVM itself.
+  // This is Spark's minimum memory overhead, which the JVM itself needs.
   private val JvmBytes = 384 * Mib
 
   /** Refuses what cannot fit, and warns of what fits only while the heap is not full. */
@@ -24,11 +24,11 @@ private[lightgbm_spark] object NativeMemory {
     check("Boosting", bytes, workers, less)
   }
 
-  /** For a task whose part of the sample has so many cells that are not zero. */
+  /** Checks the memory for finding bins, in a task whose sample has `cells` non-zero cells. */
   def checkSample(cells: Long, tasks: Int): Unit =
     check("Finding the bins", 12 * cells, tasks, "lower binSampleCount")
 
-  /** @param tasks how many on this executor need as much as this one, itself included */
+  /** Checks that `tasks` tasks on this executor, including this one, can each take `own` bytes. */
   private def check(work: String, own: Long, tasks: Int, less: String): Option[String] = {
     val needed = tasks * own
     val conf = SparkEnv.get.conf
@@ -37,7 +37,7 @@ private[lightgbm_spark] object NativeMemory {
     val cure =
       if (SparkEnv.get.executorId == "driver") s"Take a larger machine, or $less."
       else s"Set $OverheadKey to at least ${(needed * 5 / 4 + JvmBytes) / Mib + 1}m, or $less."
-    // What is resident may include the memory of this executor's other tasks.
+    // Resident memory may already include this executor's other tasks, so only `own` is added.
     if (needed > limit || own > limit - residentBytes)
       refuse(
         s"$finding, which has ${(limit - residentBytes max 0) / Mib} of its " +
@@ -53,7 +53,7 @@ private[lightgbm_spark] object NativeMemory {
   private def heap(conf: SparkConf): Long =
     mebibytes(conf, "spark.executor.memory").getOrElse(1024 * Mib)
 
-  /** Where it was set, or where a container is sized by it. */
+  /** Returns the executor's memory overhead, if the user set it or it sizes a container. */
   private def overhead(conf: SparkConf): Option[Long] = {
     val master = conf.get("spark.master", "")
     val factor = Seq("spark.executor.memoryOverheadFactor", "spark.kubernetes.memoryOverheadFactor")
@@ -68,14 +68,17 @@ private[lightgbm_spark] object NativeMemory {
         when(master.startsWith("yarn") || master.startsWith("k8s"))(usual))
   }
 
-  /** A standalone cluster enforces no size. local-cluster stands in for one that does. */
+  /**
+   * Returns the memory limit of the executor's container. A standalone cluster enforces none, and
+   * local-cluster stands in for a cluster that does.
+   */
   private def containerBytes(conf: SparkConf): Option[Long] =
     for (bytes <- overhead(conf) if !conf.get("spark.master", "").startsWith("spark://")) yield {
       val offHeap = conf.getSizeAsBytes("spark.memory.offHeap.size", 0)
       bytes + heap(conf) + mebibytes(conf, "spark.executor.pyspark.memory").sum + offHeap
     }
 
-  /** Within a control group, the JVM reports its limit. */
+  /** Returns the machine's memory and swap. Within a cgroup, the JVM reports the group's limit. */
   private def machineBytes: Long = Try {
     val system = new ObjectName(ManagementFactory.OPERATING_SYSTEM_MXBEAN_NAME)
     Seq("TotalPhysicalMemorySize", "TotalSwapSpaceSize")

@@ -58,7 +58,7 @@ private[lightgbm_spark] object GeneratePython {
 
   private def estimator(stage: EstimatorParams, base: String, purpose: String): String = {
     val name = stage.getClass.getSimpleName
-    // PySpark's base classes bring the Params that Spark's do.
+    // The Params that Scala inherits from Spark need no declaration, since Python inherits them.
     val declared = stage.declarations.map { case (param, _) => new PythonParam(stage, param) }
     val inherited = stage.params.toSeq.filterNot(param => declared.exists(_.name == param.name))
     val all = inherited.map(param => new PythonParam(stage, stage.getParam(param.name))) ++ declared

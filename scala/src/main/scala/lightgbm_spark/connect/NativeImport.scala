@@ -8,8 +8,8 @@ import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.types.StructType
 
 /**
- * `loadNativeModelFromString` and `loadNativeModelFromFile` for a Connect client. They pose as a
- * fit, since the server keeps only the models that it has fitted or read from a save.
+ * Runs `loadNativeModelFromString` and `loadNativeModelFromFile` for a Spark Connect client. It is
+ * an Estimator because the server keeps only the models that it has fitted or read from a save.
  */
 private[lightgbm_spark] final class NativeImport[M <: Model[M]](override val uid: String)
     extends Estimator[M] {

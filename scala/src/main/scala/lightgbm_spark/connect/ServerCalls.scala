@@ -8,14 +8,14 @@ import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.sql.{DataFrame, Dataset}
 import org.apache.spark.sql.types.{StringType, StructType}
 
-/** As [[ModelCalls]], for the calls that concern no model. */
+/** Answers a Connect client's calls that concern no model, in the way of [[ModelCalls]]. */
 private[lightgbm_spark] final class ServerCalls(override val uid: String) extends Transformer {
   def this() = this("")
 
   override def transform(call: Dataset[_]): DataFrame =
     call.schema.head.metadata.getString("method") match {
       case "doctor" => ModelCalls.asRows(ClusterDoctor.examine(call.sparkSession), call)
-      // Every later release must answer this, so that a client can name a jar that is not its own.
+      // Every later release must answer this, so that a client can report a mismatched jar.
       case _ => ModelCalls.asRows(Seq(BuildInfo.main.version, BuildInfo.main.jar), call)
     }
 

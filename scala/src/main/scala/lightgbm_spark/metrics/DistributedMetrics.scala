@@ -4,8 +4,8 @@ import lightgbm_spark.config.Metrics
 import lightgbm_spark.loader.binding.Communicator
 
 /**
- * The metrics of a data set whose rows are split over workers. A mean is put together from
- * LightGBM's value on each. The others have no such parts, and are computed from the outputs.
+ * Computes metrics over rows that are split among workers. A metric that is a mean is combined from
+ * LightGBM's value on each worker. Others, such as AUC, are computed here from the predictions.
  */
 private[lightgbm_spark] final class DistributedMetrics(
     communicator: Communicator,
@@ -23,9 +23,9 @@ private[lightgbm_spark] final class DistributedMetrics(
   }
 
   /**
-   * @param own LightGBM's values for this worker's rows
-   * @param outputs by class and row
-   * @param scores likewise the raw scores, where the outputs would not rank the rows as they do
+   * Returns each metric over all workers, given LightGBM's values for this worker's rows in `own`.
+   * `outputs` reads the predictions by class and row. `scores` reads the raw scores likewise, and
+   * is given where the predictions would rank the rows differently.
    */
   def of(
       own: Array[Double],
@@ -67,20 +67,20 @@ private[lightgbm_spark] final class DistributedMetrics(
     if (total > 1e-35) 1 - residual / total else if (residual < 1e-35) 1 else 0
   }
 
-  /** Up to a constant for each row. */
+  /** Recovers a raw score from a probability, up to a constant for each row. */
   private def rawScore(probability: Double): Double = {
     val share = probability max Double.MinPositiveValue min Math.nextDown(1.0)
     math.log(share) - (if (objective == "multiclass") 0 else math.log1p(-share))
   }
 
-  /** The mean, over the pairs of classes, of the AUC of the difference of their raw scores. */
+  /** Returns the mean, over all pairs of classes, of the AUC of their raw scores' difference. */
   private def aucMu(raw: Array[Array[Double]]): Double = {
     val members =
       Array.range(0, targets.rows).groupBy(labels(_).toInt).withDefaultValue(Array.empty[Int])
     val areas = for (i <- raw.indices; j <- i + 1 until raw.length) yield {
       val rows = members(i) ++ members(j)
       def weightOf(k: Int)(at: Int) = if (labels(rows(at)).toInt == k) weight(rows(at)) else 0.0
-      // Rounded, so that differences which were equal before LightGBM made probabilities are again.
+      // Rounding restores the ties that were lost when LightGBM turned scores into probabilities.
       val leads = rows.map(row => math.rint((raw(i)(row) - raw(j)(row)) * (1L << 36)))
       RocCurve
         .of(leads, weightOf(i), weightOf(j))

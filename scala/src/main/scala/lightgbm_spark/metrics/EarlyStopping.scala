@@ -3,10 +3,9 @@ package lightgbm_spark.metrics
 import lightgbm_spark.config.{Keys, Metrics, Settings}
 
 /**
- * Decides as `lightgbm.early_stopping` does: the first metric to stall ends the fit.
- *
- * @param ignoresRounding a metric's last digits depend on how its sum was divided among workers and
- *   threads, and must not decide between two rounds that are equal
+ * Decides as `lightgbm.early_stopping` does: the first metric to stall ends the fit. With
+ * `ignoresRounding`, a change in a metric's last digits is no improvement, since those digits
+ * depend on how the sum was divided among workers and threads.
  */
 private[lightgbm_spark] final class EarlyStopping(
     metrics: Seq[String],
@@ -31,9 +30,8 @@ private[lightgbm_spark] final class EarlyStopping(
       .map(new Best(_))
 
   /**
-   * How many iterations to keep, if this round is to be the last.
-   *
-   * @param iterations in the model now; a round that could not split added none
+   * Returns how many iterations to keep if this round is to be the last. `iterations` counts those
+   * in the model now, which a round that found no split did not increase.
    */
   def update(round: Int, isLast: Boolean, iterations: Int, values: Seq[Double]): Option[Int] = {
     for (best <- watched; value = best.sign * values(best.index)

@@ -9,8 +9,8 @@ import lightgbm_spark.plan.TrainingPlan
 import lightgbm_spark.util.when
 
 /**
- * The score from which LightGBM would start on the rows of all workers, for the objectives whose
- * scores it would otherwise average. Our CUDA learner has its own, in distributed_objective.cpp.
+ * Computes the initial score over all workers' rows, for the objectives where LightGBM would only
+ * average the workers' own. Our CUDA learner does this itself, in distributed_objective.cpp.
  */
 private[lightgbm_spark] object InitialScore {
   def of(plan: TrainingPlan, communicator: Communicator, own: Targets): Option[() => Double] =
@@ -43,7 +43,7 @@ private[lightgbm_spark] object InitialScore {
     }
   }
 
-  /** As LightGBM defines it, between the label that the weight reaches and the one before. */
+  /** Computes LightGBM's quantile, which interpolates between two neighbouring labels. */
   private def quantile(communicator: Communicator, targets: Targets, alpha: Double): Double = {
     val keys = targets.labels.map(label => ordered(floatToIntBits(label + 0f)))
     def all(counts: Int => Boolean) =
@@ -56,7 +56,7 @@ private[lightgbm_spark] object InitialScore {
     val descent = (total - 1) * (1 - alpha)
     val limit = if (targets.weights.isEmpty) total - 1 - descent.floor else total * alpha
     val highest = extreme(Array(keys.max))(_.max).get
-    // The highest key with no more than the limit below it, a bit at a time.
+    // This finds, bit by bit, the highest key that has at most `limit` of weight below it.
     val key = highest min (31 to 0 by -1).foldLeft(Int.MinValue) { (found, bit) =>
       val trial = found + (1 << bit)
       if (all(keys(_) < trial) <= limit) trial else found
@@ -79,6 +79,6 @@ private[lightgbm_spark] object InitialScore {
     result.toFloat.toDouble
   }
 
-  /** Between the bits of a float and an integer of the same order, either way. */
+  /** Maps a float's bits to an integer that sorts as the float does. It is its own inverse. */
   private def ordered(bits: Int): Int = if (bits < 0) bits ^ Int.MaxValue else bits
 }

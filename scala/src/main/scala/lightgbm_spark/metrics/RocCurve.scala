@@ -11,7 +11,7 @@ private[metrics] final class RocCurve private (
     private val positive: Array[Double],
     private val negative: Array[Double]) {
 
-  /** Sorts over the workers, so that each has one range of scores with the rows of all. */
+  /** Redistributes the curve, so that each worker has one range of scores, from all rows. */
   def sortedOver(communicator: Communicator): RocCurve = {
     val sample = Array.tabulate(RocCurve.Samples min scores.length) { n =>
       scores((n.toLong * scores.length / (RocCurve.Samples min scores.length)).toInt)
@@ -36,7 +36,7 @@ private[metrics] final class RocCurve private (
     RocCurve.of(third(0), positives(_), negatives(_))
   }
 
-  /** Of a curve that is sorted over the workers, as is the next. None if a class is absent. */
+  /** Returns the AUC, or None if a class is absent. This and the next need `sortedOver` first. */
   def area(communicator: Communicator): Option[Double] = {
     val (sum, positives, negatives) =
       descend(communicator)((at, above, _) => negative(at) * (above + positive(at) / 2))
@@ -52,7 +52,7 @@ private[metrics] final class RocCurve private (
     when(positives > 0 && negatives > 0)(sum / positives)
   }
 
-  /** Adds up a term for each score, which sees the weights above it; and gives all weights. */
+  /** Sums `term(index, positives above, negatives above)`. Also returns both total weights. */
   private def descend(communicator: Communicator)(
       term: (Int, Double, Double) => Double): (Double, Double, Double) = {
     val totals = communicator.gather(Array(positive.sum, negative.sum))
@@ -72,7 +72,7 @@ private[metrics] object RocCurve {
   private val Samples = 64
 
   def of(scores: Array[Double], positive: Int => Double, negative: Int => Double): RocCurve = {
-    // Adding 0 makes -0 into 0, which a search tells apart.
+    // Adding 0 turns -0 into 0. A binary search would otherwise tell the two apart.
     val sorted = new Array[Double](scores.length)
     loop(scores.length)(row => sorted(row) = scores(row) + 0.0)
     Arrays.sort(sorted)

@@ -2,7 +2,7 @@ package lightgbm_spark.metrics
 
 import lightgbm_spark.util.loop
 
-/** What a worker's rows of one data set are measured against. It may have none. */
+/** The labels, weights and query sizes of a worker's rows of one data set. It may be empty. */
 private[lightgbm_spark] final case class Targets(
     labels: Array[Float],
     weights: Option[Array[Float]],
@@ -16,7 +16,7 @@ private[lightgbm_spark] final case class Targets(
     sum
   }
 
-  /** A query weighs as its rows do on average. LightGBM adds them up as floats. */
+  /** Sums the queries' weights. Each is the mean of its rows', added as floats as in LightGBM. */
   def weightOfQueries: Double = weights.fold(querySizes.length.toDouble) { all =>
     val starts = querySizes.scanLeft(0)(_ + _)
     querySizes.indices

@@ -13,15 +13,15 @@ import scala.util.Try
 import lightgbm_spark.network.Secret.{NonceBytes, ProofBytes}
 import lightgbm_spark.util.when
 
-/** Where a [[AuthenticatingServer]] listens, and the rank of its owner. */
+/** Where an [[AuthenticatingServer]] listens, and the rank of its owner. */
 private[lightgbm_spark] final case class Address(host: String, port: Int, rank: Int) {
   override def toString: String = s"$host:$port"
 }
 
 /**
- * Listens on one address, and admits the callers that know the secret. The gate sends a challenge;
- * the caller answers with its rank, a nonce and its proof; the gate sends its own proof. It waits
- * for no caller, so a silent one delays nobody.
+ * Listens on one address, and admits the callers that know the secret. The server sends a
+ * challenge, the caller answers with its rank, a nonce and its proof, and the server sends its own
+ * proof. The server never blocks on a caller, so a silent one delays nobody.
  */
 private[lightgbm_spark] final class AuthenticatingServer(
     host: String,
@@ -37,7 +37,7 @@ private[lightgbm_spark] final class AuthenticatingServer(
   def interests: Seq[Poller.Interest] =
     (socket, SelectionKey.OP_ACCEPT) :: pending.toList.map(_.channel -> SelectionKey.OP_READ)
 
-  /** Those that have proven themselves since the last call, with their ranks. */
+  /** Returns the ranks and links of the callers that have authenticated since the last call. */
   def admit(): Seq[(Int, Link)] = {
     Iterator.fill(AuthenticatingServer.MaxPending)(accept()).takeWhile(_ != null).foreach {
       channel =>
@@ -54,7 +54,7 @@ private[lightgbm_spark] final class AuthenticatingServer(
     socket.close()
   }
 
-  /** Null if nobody is calling. Out of file descriptors, it frees that of the oldest stranger. */
+  /** Returns null if none waits. If file descriptors run out, drops the oldest pending caller. */
   private def accept(): SocketChannel =
     try socket.accept()
     catch {
@@ -96,7 +96,7 @@ private[lightgbm_spark] final class AuthenticatingServer(
 private[lightgbm_spark] object AuthenticatingServer {
   private val MaxPending = 1024
 
-  /** Connects to a gate as `rank`. */
+  /** Connects to a server as `rank`. Both ends prove that they know the secret. */
   def connect(
       address: Address,
       secret: Secret,
@@ -153,7 +153,7 @@ private[lightgbm_spark] object AuthenticatingServer {
     if (channel.read(into) < 0) throw new EOFException("The connection was not admitted")
     else !into.hasRemaining
 
-  // A new socket always has room for these few bytes.
+  // A new socket always has room for the few bytes of the handshake.
   private def write(channel: SocketChannel, bytes: Array[Byte]): Unit =
     if (channel.write(ByteBuffer.wrap(bytes)) < bytes.length) throw new IOException("Short write")
 

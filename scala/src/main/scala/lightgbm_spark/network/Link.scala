@@ -7,12 +7,12 @@ import java.util.ArrayDeque
 
 import lightgbm_spark.util.when
 
-/** Messages over an admitted connection, each after its length. No call blocks. */
+/** Sends and receives length-prefixed messages on an authenticated socket. No call blocks. */
 private[lightgbm_spark] final class Link private[network] (
     channel: SocketChannel,
     cipher: Option[RecordCipher])
     extends AutoCloseable {
-  // NIO copies all of a heap buffer for each call, however little the socket takes.
+  // NIO copies a whole heap buffer on each call, however little is sent, so pieces are small.
   private val pieceBytes = if (cipher.isEmpty) 1 << 20 else 1 << 16
   private val outgoing = new ArrayDeque[ByteBuffer]
   private var header = ByteBuffer.allocate(4)
@@ -34,11 +34,11 @@ private[lightgbm_spark] final class Link private[network] (
       }
     }
 
-  /** Whether all that was queued has left. */
+  /** Writes as much as the socket takes, and returns whether the queue is now empty. */
   def flush(): Boolean = {
     var isBlocked = false
     while (!outgoing.isEmpty && !isBlocked) {
-      // Two at once, so that a length and a short message share a packet.
+      // Two pieces are written at once, so that a length and a short message share a packet.
       val queued = outgoing.iterator
       val pieces = Array.fill(outgoing.size min 2)(queued.next())
       sent += channel.write(pieces)
@@ -47,11 +47,7 @@ private[lightgbm_spark] final class Link private[network] (
     !isBlocked
   }
 
-  /**
-   * The next message, once all of it has come.
-   *
-   * @param place where to put a message of this many bytes
-   */
+  /** Returns the next message once it is complete. `place` gives a buffer for its size. */
   def receive(place: Int => ByteBuffer): Option[ByteBuffer] = {
     if (body.isEmpty && fill(header)) {
       val size = header.getInt(0)
@@ -65,7 +61,7 @@ private[lightgbm_spark] final class Link private[network] (
     }
   }
 
-  /** What to wait for before the next call. */
+  /** Returns the socket events that a [[Poller]] should wait for before the next call. */
   def interest(wantsMessage: Boolean): Poller.Interest = channel ->
     ((if (wantsMessage) SelectionKey.OP_READ else 0) |
       (if (outgoing.isEmpty) 0 else SelectionKey.OP_WRITE))

@@ -9,14 +9,13 @@ import scala.concurrent.duration.Duration
 import lightgbm_spark.util.when
 
 /**
- * Lets a thread wait on many sockets, so that the network needs no thread of its own.
- *
- * @param heartbeat runs before every look at them. It throws in order to end the wait.
+ * Lets one thread wait on many sockets, so that the network needs no thread of its own. `heartbeat`
+ * runs before each check of the sockets, and can end the wait by throwing.
  */
 private[lightgbm_spark] final class Poller(heartbeat: () => Unit) extends AutoCloseable {
   private val selector = Selector.open()
 
-  /** Repeats `attempt` until it has a value: when a socket is ready, and ten times a second. */
+  /** Retries `attempt` until it has a value: when a socket is ready, and ten times a second. */
   def until[A](
       limit: Duration,
       interests: => Iterable[Poller.Interest])(attempt: => Option[A]): A = {
@@ -38,7 +37,7 @@ private[lightgbm_spark] final class Poller(heartbeat: () => Unit) extends AutoCl
   def await(limit: Duration, interests: => Iterable[Poller.Interest])(isDone: => Boolean): Unit =
     until(limit, interests)(when(isDone)(()))
 
-  /** From any thread. */
+  /** Makes the waiting thread check again at once. Any thread may call this. */
   def wake(): Unit = selector.wakeup()
 
   override def close(): Unit = selector.close()

@@ -6,8 +6,8 @@ import javax.crypto.{AEADBadTagException, Cipher}
 import javax.crypto.spec.{GCMParameterSpec, SecretKeySpec}
 
 /**
- * AES-GCM for the records of one connection. Each direction has its own key, and a record's nonce
- * is its number, so none can be changed, dropped or repeated. The JDK's TLS takes no shared secret.
+ * Encrypts one connection with AES-GCM, since the JDK's TLS takes no shared secret. Each direction
+ * has its own key and a record's nonce is its number, so none can be changed, dropped or repeated.
  */
 private[network] final class RecordCipher(sendingKey: Array[Byte], receivingKey: Array[Byte]) {
   private val sending = new Direction(sendingKey, Cipher.ENCRYPT_MODE)

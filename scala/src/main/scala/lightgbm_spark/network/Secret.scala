@@ -9,15 +9,14 @@ import javax.crypto.spec.SecretKeySpec
 import org.apache.spark.SparkConf
 
 /**
- * What admits a connection to one attempt at a fit. It reaches the workers within their tasks, by
- * Spark's own channels, and never crosses ours.
- *
- * @param encrypts whether messages are sealed, or else only the two ends are proven
+ * The key that admits a connection to one training attempt. It reaches the workers inside their
+ * tasks, over Spark's own channels, and is never sent over our links. Those are always
+ * authenticated, and are also encrypted if `encrypts` is true.
  */
 private[lightgbm_spark] final class Secret(val encrypts: Boolean) extends Serializable {
   private val key = Secret.random(32)
 
-  /** What both ends of a connection know once each has sent its nonce. */
+  /** Derives the proofs and keys that both ends can compute once each has sent its nonce. */
   private[network] def sessionKeys(
       caller: Int,
       callee: Int,
@@ -52,6 +51,7 @@ private[lightgbm_spark] object Secret {
   }
 }
 
+/** The proofs and the encryption keys of one connection, all derived from the [[Secret]]. */
 private[network] final class SessionKeys(derive: String => Array[Byte]) {
   def callerProof: Array[Byte] = derive("caller's proof")
   def calleeProof: Array[Byte] = derive("callee's proof")

@@ -8,12 +8,12 @@ import scala.concurrent.duration.FiniteDuration
 
 import lightgbm_spark.loader.binding.Communicator
 
-/** Another worker, or the driver, is gone or out of reach. Most often the cause is there. */
+/** Another worker or the driver is gone or unreachable. The cause is usually at that end. */
 private[lightgbm_spark] final class ConnectionLost(message: String) extends IOException(message)
 
 /**
- * A link to every other worker. Each block of a collective goes straight to the worker that needs
- * it, which takes one step and no more bytes than a ring would.
+ * Runs collectives over a link to every other worker. Each block goes straight to the worker that
+ * needs it, which takes one step and no more bytes than a ring would.
  */
 private[lightgbm_spark] final class SocketCommunicator(
     val rank: Int,
@@ -29,7 +29,7 @@ private[lightgbm_spark] final class SocketCommunicator(
   def exchanges: Long = count
   def bytesSent: Long = links.flatten.map(_.bytesSent).sum
 
-  /** Calls the lower ranks, and admits the higher ones. */
+  /** Connects to the workers of lower rank, and accepts connections from those of higher rank. */
   def connect(server: AuthenticatingServer, addresses: Seq[Address], secret: Secret): Unit = {
     for (address <- addresses.take(rank)) {
       links(address.rank) = Some(naming(s"worker ${address.rank} at $address") {

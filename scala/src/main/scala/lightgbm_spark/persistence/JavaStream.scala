@@ -67,7 +67,7 @@ private[persistence] final class JavaStream private (in: ByteBuffer, what: Strin
     case _ => fail("a field has no known type")
   }
 
-  /** An element takes its number before those within it. One that refers to itself reads null. */
+  /** Numbers an element before reading those within it. A reference to itself reads as null. */
   private def remembered[A](read: => A): A = {
     val at = handles.size
     handles += null
@@ -78,7 +78,7 @@ private[persistence] final class JavaStream private (in: ByteBuffer, what: Strin
 
   private def name(): String = text(in.getShort() & 0xffffL)
 
-  /** Java's modified UTF-8, which has a sequence of up to three bytes for each char. */
+  /** Decodes Java's modified UTF-8, which has a sequence of up to three bytes for each char. */
   private def text(length: Long): String = {
     demand(length >= 0 && length <= in.remaining, "it is cut off")
     val (end, chars) = (in.position() + length.toInt, new java.lang.StringBuilder(length.toInt))
@@ -114,7 +114,7 @@ private[persistence] object JavaStream {
 
   final class Instance(val className: String, val fields: Map[String, Any])
 
-  /** @param fields those of its ancestors first, each with the letter of its type */
+  /** A class in the stream. `fields` has each name and type letter, inherited fields first. */
   private final class Description(val name: String, val fields: Vector[(String, Char)])
 
   def read(bytes: Array[Byte], what: String): Any =

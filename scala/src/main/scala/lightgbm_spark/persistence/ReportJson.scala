@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode
 import lightgbm_spark.{MetricHistory, TrainingReport, WorkerReport}
 import lightgbm_spark.util.Json
 
-/** Reads a saved report, which is `Json.of(report)`. A NaN or an infinity is a string there. */
+/** Reads a report that was saved as `Json.of(report)`, where NaN and infinity are strings. */
 private[persistence] object ReportJson {
   def read(node: JsonNode): TrainingReport = {
     def text(of: JsonNode, name: String) = of.required(name).asText

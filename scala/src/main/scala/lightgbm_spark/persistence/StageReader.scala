@@ -16,7 +16,7 @@ private[lightgbm_spark] final class StageReader[A <: Declarations: ClassTag] pri
     create: (String, Folder) => A)
     extends MLReader[A] {
 
-  /** Overrides Spark's from 4.1 on, as `StageWriter.saveToLocal` does. */
+  /** Overrides a method that Spark has from 4.1 on, as `StageWriter.saveToLocal` does. */
   def loadFromLocal(path: String): Any = load(Folder.onThisMachine(path))
 
   override def load(path: String): A = {
@@ -54,7 +54,7 @@ private[lightgbm_spark] object StageReader {
   def model[A <: Declarations: ClassTag](create: (String, TrainedModel) => A): MLReader[A] =
     new StageReader((uid, folder) => create(uid, trained(folder)))
 
-  /** Spark's own parser takes no string of more than 20 million characters. */
+  /** Decodes a Param. Strings bypass Spark's parser, which stops at 20 million characters. */
   private[persistence] def valueOf(param: Param[Any], json: JsonNode, what: String): Any =
     try
       if (json.isTextual && param.getClass == classOf[Param[_]]) json.asText

@@ -13,14 +13,14 @@ import lightgbm_spark.util.{Json, refuse}
 import org.apache.spark.ml.param.{Param, Params}
 import org.apache.spark.ml.util.MLWriter
 
-/** Saves an estimator, or with `trained` a model. */
+/** Saves an estimator or a model in Spark's layout. `trained` is given only for a model. */
 private[lightgbm_spark] final class StageWriter(stage: Params, trained: Option[TrainedModel])
     extends MLWriter {
 
-  /** Spark's own would delete the old save before it writes the new one. */
+  /** Bypasses Spark's `save`, which would delete the old save before it writes the new one. */
   override def save(path: String): Unit = saveImpl(path)
 
-  /** Overrides Spark's from 4.1 on, by which a Connect server spills a model to its own disk. */
+  /** From Spark 4.1 on, a Connect server calls this override to spill a model to its own disk. */
   def saveToLocal(path: String): Unit = overwrite().save(Folder.onThisMachine(path))
 
   override protected def saveImpl(path: String): Unit = trained match {
@@ -45,7 +45,7 @@ private[lightgbm_spark] final class StageWriter(stage: Params, trained: Option[T
       earlierSave(folder))
   }
 
-  /** The files of any saved stage that is there, or those of one of ours that broke off. */
+  /** Lists the files to overwrite: those of any saved stage, or of our own interrupted save. */
   private def earlierSave(folder: Folder): Seq[String] = {
     val savedClass = Try(folder.metadata).toOption
       .filter(metadata => Seq("class", "uid", "sparkVersion").forall(metadata.has))
@@ -63,7 +63,7 @@ private[lightgbm_spark] final class StageWriter(stage: Params, trained: Option[T
     metadata.map("metadata/" + _) ++ content.filter(folder.has)
   }
 
-  /** With the fields by which Spark's Pipeline and CrossValidator find a stage's reader. */
+  /** Builds the metadata, with the fields by which Pipeline and CrossValidator find a reader. */
   private def metadata = {
     stage match {
       case estimator: EstimatorParams if estimator.getDelegate.nonEmpty =>
@@ -100,10 +100,10 @@ private[lightgbm_spark] final class StageWriter(stage: Params, trained: Option[T
 
 private object StageWriter {
 
-  /** How a Connect client asks for `saveNativeModel`. */
+  /** A Connect client sets this writer option to ask for `saveNativeModel`. */
   private val NativeOption = "_native"
 
-  /** Where the writers of MLlib and of SynapseML put all of a stage but its metadata. */
+  /** Lists the folders, other than the metadata, that MLlib or SynapseML writes for a class. */
   private def foldersOf(savedClass: String): Seq[String] =
     if (savedClass.contains(".ml.tuning.")) Seq("estimator", "evaluator", "bestModel", "subModels")
     else if (savedClass.matches(".*\\.Pipeline(Model)?")) Seq("stages")

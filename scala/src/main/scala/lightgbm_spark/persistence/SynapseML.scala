@@ -13,9 +13,8 @@ import org.apache.spark.ml.util.MLReader
 import org.apache.spark.sql.SparkSession
 
 /**
- * Opens what SynapseML saved, without any of its classes.
- *
- * @param models creates each of our models from a uid and trees, by the simple name of its class
+ * Loads what SynapseML saved, without needing any of its classes. `models` maps the simple name of
+ * each model class to a function that creates our model from a uid and trees.
  */
 private[lightgbm_spark] final class SynapseML(
     spark: SparkSession,
@@ -66,11 +65,11 @@ private[lightgbm_spark] object SynapseML {
 
   val Package = "com.microsoft.azure.synapse.ml.lightgbm."
 
-  // PySpark writes the second name for SynapseML's models, over the same folders.
+  // PySpark saves a pipeline of SynapseML's models under the second name, with the same layout.
   private val Pipelines = Set(classOf[PipelineModel].getName, "pyspark.ml.pipeline.PipelineModel")
   private val BoosterFile = "complexParams/lightGBMBooster"
 
-  /** The Python package calls this to choose a reader. */
+  /** Returns the class name in a save's metadata, by which the Python package picks a reader. */
   def savedClass(path: String, spark: SparkSession): String =
     new Folder(path, spark).metadata.path("class").asText
 

@@ -3,8 +3,9 @@ package lightgbm_spark.scheduling
 import scala.collection.mutable
 
 /**
- * Lets fits run one at a time. Without a barrier, two would each hold some slots and wait for the
- * rest. One that waits here has no job that Spark could cancel, so it goes with the one that runs.
+ * Runs fits without a barrier one at a time, since two could each hold some slots and wait for the
+ * rest. A queued fit has no Spark job to cancel yet, so it is cancelled with the running fit if
+ * that cancellation covers its job group too.
  */
 private[scheduling] object FitQueue {
   private final class Entry(val group: Option[String]) {
@@ -35,12 +36,12 @@ private[scheduling] object FitQueue {
   }
 }
 
-/** Spark tells of a cancelled job only in the words of its exception. */
+/** Recognises a cancelled job, which Spark reveals only in the message of its exception. */
 private[scheduling] object Cancellation {
   def is(failure: Throwable): Boolean =
     """^(\[\w+\] )?Job \d+ cancelled""".r.findFirstIn(String.valueOf(failure.getMessage)).nonEmpty
 
-  /** Whether it would have cancelled a job of this group too. */
+  /** Returns whether this cancellation would also have cancelled a job of the given group. */
   def reaches(failure: Throwable, jobGroup: Option[String]): Boolean =
     failure.getMessage.contains("cancellation of all jobs") ||
       jobGroup.exists(group => s"${failure.getMessage} ".contains(s"job group $group "))

@@ -7,16 +7,16 @@ import lightgbm_spark.scheduling.Message.Register
 import lightgbm_spark.util.when
 
 /**
- * Gives the workers of an attempt their seats, once it is known where Spark has put them. Where
- * Spark does not keep a GPU to one task, this does, among all fits of the driver: it takes the GPUs
- * of all workers at once or none, and holds them until it is closed.
+ * Assigns each worker of an attempt its GPU and its share of cores, once Spark has placed the
+ * tasks. Where Spark does not reserve a GPU for one task, this class does so across all fits of the
+ * driver. It claims the GPUs of all workers at once or none, and holds them until it is closed.
  */
 private[scheduling] final class GpuAllocator(placement: Placement) extends AutoCloseable {
   import GpuAllocator.{Gpu, taken}
 
   private var held = Seq.empty[Gpu]
 
-  /** Why these workers cannot each have a GPU, however long they wait. */
+  /** Says why these workers cannot each have a GPU, however long they wait. */
   def gpuShortage(all: Seq[Register]): Option[String] = placement.gpus match {
     case GpuUse.ByMachine(_, ids) =>
       all.groupBy(_.location.machine).values.find(_.size > ids.size).map { workers =>
@@ -27,7 +27,7 @@ private[scheduling] final class GpuAllocator(placement: Placement) extends AutoC
     case _ => None
   }
 
-  /** By rank. None while another fit has a GPU that they need. */
+  /** Returns the workers' shares by rank, or None while another fit holds a GPU they need. */
   def shares(all: Seq[Register]): Option[Seq[ResourceShare]] = taken.synchronized {
     val claims = mutable.Buffer.empty[Gpu]
     val shares = all.flatMap { own =>

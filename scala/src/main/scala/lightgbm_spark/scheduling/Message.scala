@@ -8,22 +8,22 @@ import lightgbm_spark.cluster.{Location, ResourceShare}
 import lightgbm_spark.network.{Address, Link}
 import lightgbm_spark.util.Serialization
 
-/** What a worker and the driver tell each other, while Spark hears of a task only at its end. */
+/** A message between a worker and the driver. Spark itself reports on a task only at its end. */
 private[scheduling] sealed trait Message extends Product with Serializable
 
 private[scheduling] object Message {
 
-  /** @param gpu the address that Spark gave the task */
+  /** A worker's first message. `gpu` is the GPU address that Spark gave its task. */
   final case class Register(address: Address, location: Location, gpu: Option[String])
       extends Message
 
-  /** The driver's answer, once all have said hello. */
+  /** The driver's answer, once all workers have registered. */
   final case class Assignment(addresses: Seq[Address], share: ResourceShare) extends Message
 
-  /** From the thread that works, so that a hang in native code silences it. */
+  /** The training thread itself sends this, so that a hang in native code stops the heartbeats. */
   case object Heartbeat extends Message
 
-  /** For the caller of the stage. */
+  /** Carries progress, a checkpoint or a warning to the caller of [[TrainingAttempt]]. */
   final case class Event(content: Any) extends Message
 
   case object Finished extends Message
@@ -37,10 +37,10 @@ private[scheduling] object Message {
 
   final case class Unreachable(description: String) extends Failure
 
-  /** A failure that only follows from one elsewhere. */
+  /** A failure that is only the consequence of another failure elsewhere. */
   final case class SecondaryFailure(description: String) extends Failure
 
-  /** Queues the message in pieces and then an empty one, and calls `flush` after each. */
+  /** Queues the message in pieces, ending with an empty piece, and calls `flush` after each. */
   def send(link: Link, message: Message, flush: () => Unit = () => ()): Unit = {
     def put(piece: Array[Byte]): Unit = {
       link.send(ByteBuffer.wrap(piece))
@@ -50,11 +50,10 @@ private[scheduling] object Message {
     put(Array.emptyByteArray)
   }
 
-  /** Puts together the messages of one link. */
+  /** Reassembles the messages of one link from their pieces. */
   final class Reader(link: Link) {
     private var pieces = Vector.empty[Array[Byte]]
 
-    /** The next message, once all of it has come. */
     @tailrec
     def next(): Option[Message] = link.receive(ByteBuffer.allocate).map(_.array) match {
       case None => None

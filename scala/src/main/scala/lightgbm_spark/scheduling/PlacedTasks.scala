@@ -7,9 +7,9 @@ import org.apache.spark.{Partition, SparkContext, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.resource.{ResourceProfile, ResourceProfileBuilder, TaskResourceRequests}
 
-/** A placement in Spark's terms. */
+/** Turns a [[Placement]] into an RDD with its barrier, preferred executors and resources. */
 private[scheduling] object PlacedTasks {
-  // Spark keeps every profile that it has seen.
+  // Profiles are reused, since Spark keeps every profile that it has seen.
   private val profiles =
     mutable.WeakHashMap.empty[SparkContext, mutable.Map[TaskNeeds, ResourceProfile]]
 
@@ -30,7 +30,7 @@ private[scheduling] object PlacedTasks {
       .getOrElseUpdate(needs, new ResourceProfileBuilder().require(requests).build())
   }
 
-  /** Left to itself, Spark sends all workers to whichever executor has most of the shuffle. */
+  /** Sets locations, or Spark would send all workers to the executor with most of the shuffle. */
   private final class Located[A: ClassTag](input: RDD[A], locations: Vector[String])
       extends RDD[A](input) {
     override protected def getPartitions: Array[Partition] = firstParent[A].partitions

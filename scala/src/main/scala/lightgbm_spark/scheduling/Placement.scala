@@ -7,24 +7,22 @@ private[lightgbm_spark] sealed trait GpuUse
 
 private[lightgbm_spark] object GpuUse {
 
-  /** None, or the one that the user named, on a cluster that does not manage them. */
+  /** The workers claim no GPU: they use none, or a user-named one that Spark does not manage. */
   case object NoClaim extends GpuUse
 
-  /** @param isFractional whether Spark may give one to several tasks */
+  /** Spark assigns the GPUs. If `isFractional`, it may give the same GPU to several tasks. */
   final case class FromSpark(isFractional: Boolean) extends GpuUse
 
-  /** Spark knows of none, so each worker takes one of its machine's `ids` that is free. */
+  /** Spark knows of no GPUs, so each worker takes a free one among the `ids` of its machine. */
   final case class ByMachine(machineOf: Map[String, String], ids: Seq[Int]) extends GpuUse
 }
 
-/** The resources of a worker's task, where they are not the usual ones. */
+/** The resources that a worker's task asks for, where they differ from Spark's defaults. */
 private[lightgbm_spark] final case class TaskNeeds(cores: Int, gpus: Option[Double])
 
 /**
- * How one attempt is put on the cluster.
- *
- * @param hosts an executor for each worker, as far as there are enough, which Spark takes as a hint
- * @param isBarrier whether Spark starts all workers or none
+ * Says how one attempt is put on the cluster. `hosts` has a preferred executor for each worker, as
+ * far as there are enough. With `isBarrier`, Spark starts all workers together or none.
  */
 private[lightgbm_spark] final case class Placement(
     workers: Int,

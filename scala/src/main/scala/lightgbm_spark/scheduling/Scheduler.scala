@@ -13,15 +13,14 @@ private[lightgbm_spark] sealed trait WorkerRequest
 private[lightgbm_spark] object WorkerRequest {
   final case class Exactly(workers: Int) extends WorkerRequest
 
-  /** As many as have an executor or a GPU to themselves. */
+  /** Asks for as many workers as can each have their own executor or GPU, up to this limit. */
   final case class UpTo(workers: Int) extends WorkerRequest
 }
 
 /**
- * Fits a wish to the cluster as it is now.
- *
- * @param threads of a worker, where the user has set them
- * @param patience for executors that the cluster has promised
+ * Turns a [[WorkerRequest]] into a [[Placement]] on the executors that the cluster has now. It
+ * waits up to `timeout` for executors that are expected to start. `threads` is the number of
+ * threads for each worker, if the user has set it.
  */
 private[lightgbm_spark] final class Scheduler(
     val capacity: Capacity,
@@ -33,10 +32,10 @@ private[lightgbm_spark] final class Scheduler(
 
   def executors: Seq[ExecutorInfo] = listExecutors().filterNot(executor => abandoned(executor.id))
 
-  /** Spark lists an executor until its process has ended. */
+  /** Stops using an executor, which Spark goes on listing until its process has ended. */
   def abandon(executor: String): Unit = abandoned += executor
 
-  /** After a loss. A new machine can take minutes to come. */
+  /** Allows the full timeout after a worker failure, as a new machine can take minutes. */
   def expectExecutors(): Unit = isPromised = true
 
   def place(request: WorkerRequest, gpus: GpuUse): Placement = {
@@ -61,14 +60,14 @@ private[lightgbm_spark] final class Scheduler(
     )
   }
 
-  /** False once executors have gone that the stage would wait for without end. */
+  /** Returns false if executors are gone that Spark would wait for forever to run the tasks. */
   def stillFits(placement: Placement): Boolean = {
     val now = executors
     if (placement.isBarrier) placement.hosts.forall(host => now.exists(_.id == host.id))
     else placement.needs.forall(needs => now.isEmpty || now.exists(_.cores >= needs.cores))
   }
 
-  /** The executors, once they hold this many workers. Spark takes ten minutes to say no. */
+  /** Waits until the executors can hold the workers. Spark would take ten minutes to refuse. */
   def awaitRoom(workers: Int, gpus: GpuUse): Seq[ExecutorInfo] = {
     @tailrec def await(known: Set[String], since: Deadline): Seq[ExecutorInfo] = {
       val now = executors
@@ -83,7 +82,7 @@ private[lightgbm_spark] final class Scheduler(
         val limit =
           if (isPromised || now.isEmpty) timeout max Scheduler.Grace
           else Scheduler.Grace
-        // Waiting tasks are what makes dynamic allocation ask for executors.
+        // Dynamic allocation asks for executors only once tasks are pending, so do not wait here.
         if (capacity.isDynamic) now
         else if (!now.map(_.id).forall(known)) await(known ++ now.map(_.id), Deadline.now)
         else if ((since + limit).isOverdue())
@@ -99,7 +98,7 @@ private[lightgbm_spark] final class Scheduler(
     await(Set.empty, Deadline.now)
   }
 
-  /** One entry for each worker that fits, in an order that takes from all executors in turn. */
+  /** Lists an executor once for each worker that fits on it, taking the executors in turn. */
   private def spread(
       executors: Seq[ExecutorInfo],
       gpus: GpuUse,
@@ -124,7 +123,7 @@ private[lightgbm_spark] final class Scheduler(
     }
   }
 
-  /** The most workers that the cluster can come to hold, if that is known. */
+  /** Returns the most workers that the cluster could ever hold, if that is known. */
   private def ceiling(now: Seq[ExecutorInfo], room: Int): Option[Long] =
     capacity.maxExecutors.map(most => (most - now.size) max 0).flatMap {
       case 0 => Some(room.toLong)
@@ -135,8 +134,8 @@ private[lightgbm_spark] final class Scheduler(
     }
 
   /**
-   * Enough cores that no executor takes more workers than planned, and no more, so that a worker
-   * need not wait until its executor is idle. A GPU is whole unless the workers outnumber them.
+   * Asks for just enough cores that no executor takes more workers than planned, so that a worker
+   * need not wait for an idle executor. Each gets a whole GPU unless there are too few.
    */
   private def needsOn(hosts: Seq[ExecutorInfo], gpus: GpuUse): TaskNeeds = {
     val isManaged = gpus.isInstanceOf[GpuUse.FromSpark]

@@ -9,7 +9,10 @@ import lightgbm_spark.cluster.Location
 import lightgbm_spark.network.{Link, Poller}
 import lightgbm_spark.scheduling.Message._
 
-/** What the driver knows of the workers of one attempt, from their links. */
+/**
+ * Follows the workers of one attempt on the driver, over their links. Once all have registered, it
+ * sends them each other's addresses. It then passes on their events and records their failures.
+ */
 private[scheduling] final class Tracker(
     placement: Placement,
     silence: Duration,
@@ -31,20 +34,20 @@ private[scheduling] final class Tracker(
   private var hasAssigned = false
   private var listenedAt = Deadline.now
 
-  /** By rank, in the order in which they were heard. */
+  /** Returns each failed worker's rank and failure, in the order in which they were reported. */
   def failures: Seq[(Int, Failure)] = reported.toList
 
-  /** Those whose links closed with no last word, as when a process dies. */
+  /** Returns the ranks whose links closed without a final message, as when a process dies. */
   def disconnected: Seq[Int] =
     workers.values.filter(m => m.isGone && !m.hasReportedEnd).map(_.rank).toList
 
-  /** Those that had been silent for too long when the driver last listened. */
+  /** Returns the ranks that had been silent for too long at the last call of `listen`. */
   def unresponsive: Seq[Int] =
     present.filter(m => !m.hasReportedEnd && listenedAt - m.lastHeard > silence).map(_.rank)
 
   def allHaveLeft: Boolean = present.isEmpty
 
-  /** Since when some have been waiting for the others. */
+  /** Returns when the latest worker connected, as long as some have yet to register. */
   def incompleteSince: Option[Deadline] =
     if (registrations.size < placement.workers) lastArrival else None
   def size: Int = workers.size
@@ -62,7 +65,7 @@ private[scheduling] final class Tracker(
       workers(rank) = new WorkerState(rank, link)
       lastArrival = Some(Deadline.now)
     case Some(first) =>
-      // A speculative copy waits until Spark kills it. A task that runs again has no team left.
+      // A speculative copy waits until Spark kills it. A retried task cannot rejoin its peers.
       duplicates += link
       if (first.isGone) record(rank, SecondaryFailure("Spark ran its task again"))
   }
@@ -80,7 +83,7 @@ private[scheduling] final class Tracker(
       }
   }
 
-  /** Ends the attempt for all that are still at work. */
+  /** Ends the attempt for all workers that are still running. */
   def hangUp(): Unit = {
     hasAssigned = true
     present.foreach(worker => guarding(worker)(worker.link.hangUp()))

@@ -15,9 +15,9 @@ import org.apache.spark.{FutureAction, SparkContext, TaskContext}
 import org.apache.spark.rdd.RDD
 
 /**
- * One attempt at running all workers, watched by the calling thread of the driver.
- *
- * @param needsDriver whether the notes of a single worker are more than a precaution
+ * Runs all workers once as a Spark job, and watches them from the driver's calling thread. A single
+ * worker may train without a link to the driver unless `needsDriver` is set, as it is when
+ * checkpoints must be written to `checkpointPath`.
  */
 private[lightgbm_spark] final class TrainingAttempt(
     context: SparkContext,
@@ -30,7 +30,7 @@ private[lightgbm_spark] final class TrainingAttempt(
     if (placement.workers > 1 || settings.isTimeoutSet) settings.timeout else Duration.Inf
   private val secret = Secret.create(conf)
 
-  /** The workers' results by rank. A `Left` from `body` is thrown, as is a cancellation. */
+  /** Returns the results by rank. It throws a `Left` from `body`, and any cancellation. */
   def run[A: ClassTag, B](input: RDD[A], onEvent: Any => Unit)(
       body: (WorkerContext, Iterator[A]) => Either[RuntimeException, B])
       : Either[WorkerFailure, Seq[B]] =
@@ -85,7 +85,7 @@ private[lightgbm_spark] final class TrainingAttempt(
     def run(): Either[WorkerFailure, Seq[B]] =
       try
         poller.until(Duration.Inf, server.interests ++ tracker.interests) {
-          // Read before the links, on which a task has had its say by the time that it ends.
+          // This is read before the links, so that an ended task's last messages are not missed.
           val ending = job.value
           server.admit().foreach { case (rank, link) => tracker.admit(rank, link) }
           tracker.listen()
@@ -110,14 +110,14 @@ private[lightgbm_spark] final class TrainingAttempt(
         tracker.disconnected.nonEmpty || tracker.unresponsive.nonEmpty
       troubleSince = when(hasTrouble)(troubleSince.getOrElse(Deadline.now))
       if (finished.size == ranks.size) when(isOver)(Right(finished))
-      // The first to be heard of is often not the first to have happened.
+      // Wait a moment, since the first failure to be reported is often not the first to happen.
       else
         troubleSince
           .filter(since => (since + TrainingAttempt.FailureGracePeriod).isOverdue())
           .map(_ => Left(WorkerFailure.of(tracker, settings.timeout, stalled, failure, context)))
     }
 
-    /** Looks for reasons why the workers will never be complete. Queueing is not one. */
+    /** Looks for reasons why some workers will never start. Waiting behind other jobs is fine. */
     private def checkStartup(): Unit = {
       nextCheck = 500.millis.fromNow
       def othersRun =
@@ -137,7 +137,7 @@ private[lightgbm_spark] final class TrainingAttempt(
       }
     }
 
-    /** A worker closes its link last, so when all have, their memory and GPUs are free. */
+    /** Ends the job and waits for the links to close. Workers free their memory and GPUs first. */
     private def shutDown(): Unit = {
       if (!job.isCompleted) job.cancel()
       tracker.hangUp()
@@ -156,7 +156,7 @@ private object TrainingAttempt {
   private val FailureGracePeriod = 1.second
   private val ShutdownTimeout = 10.seconds
 
-  // These two are here so that the closures hold nothing of the driver.
+  // These two functions are here so that their closures capture none of the driver's objects.
   private def tasks[A, B](
       task: WorkerTask,
       body: (WorkerContext, Iterator[A]) => Either[RuntimeException, B])

@@ -8,11 +8,11 @@ import lightgbm_spark.shim.SparkExecutors
 import org.apache.spark.SparkContext
 
 /**
- * Why an attempt ended with no result, where another may do better.
+ * Says why an attempt failed in a way that another attempt may not.
  *
- * @param frozen the workers that still hold their slots and GPUs
+ * @param unresponsive the workers that stopped responding, and still hold their slots and GPUs
  * @param isUnreachable whether workers that were alive could not connect, as behind a firewall
- * @param sparkFailure how Spark ended the job, if it did
+ * @param sparkFailure the exception with which Spark ended the job, if it did
  */
 private[lightgbm_spark] final case class WorkerFailure(
     cause: String,
@@ -22,7 +22,7 @@ private[lightgbm_spark] final case class WorkerFailure(
 
 private[lightgbm_spark] object WorkerFailure {
 
-  /** Names the one finding that explains the others. */
+  /** Picks, from all that went wrong, the one failure that most likely caused the others. */
   def of(
       tracker: Tracker,
       timeout: Duration,
@@ -58,7 +58,7 @@ private[lightgbm_spark] object WorkerFailure {
       failure)
   }
 
-  /** A cluster manager takes a few seconds to say why, such as that it killed the container. */
+  /** Waits a few seconds for the cluster manager's reason, such as a killed container. */
   private def removal(context: SparkContext, executor: String): Option[String] = {
     val deadline = 10.seconds.fromNow
     def reason = SparkExecutors.removalReason(context, executor)

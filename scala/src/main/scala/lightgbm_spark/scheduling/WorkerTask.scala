@@ -14,7 +14,7 @@ import lightgbm_spark.util.{closing, refuse}
 import org.apache.commons.lang3.exception.ExceptionUtils
 import org.apache.spark.{TaskContext, TaskKilledException}
 
-/** What a worker has of the others and of the driver. */
+/** Gives a running worker its resources and its connections to its peers and the driver. */
 private[lightgbm_spark] trait WorkerContext {
   def communicator: Communicator
   def share: ResourceShare
@@ -29,9 +29,8 @@ private[lightgbm_spark] trait WorkerContext {
 }
 
 /**
- * A worker's side of a [[TrainingAttempt]].
- *
- * @param needsDriver one worker can do without, where a firewall hides the driver's port
+ * Runs a worker's side of a [[TrainingAttempt]]: connects, trains, and reports how that ended. If
+ * `needsDriver` is false, a single worker goes on even when a firewall hides the driver's port.
  */
 private[scheduling] final class WorkerTask(
     driver: Address,
@@ -43,7 +42,7 @@ private[scheduling] final class WorkerTask(
 
   def run[B](rank: Int)(body: WorkerContext => Either[RuntimeException, B]): Either[Failure, B] =
     closing(new Connected(rank)) { worker =>
-      // The driver is told before the links close, so that it hears the cause before its echoes.
+      // The driver is told before the links close, so it hears of the cause before the effects.
       def failing(failure: Failure) = {
         worker.reportEnd(failure)
         Left(failure)
@@ -108,7 +107,7 @@ private[scheduling] final class WorkerTask(
       if (TaskContext.get().isInterrupted()) throw new TaskKilledException("The fit was cancelled.")
       if (nextPoll.isOverdue()) withDriver { driver =>
         nextPoll = 50.millis.fromNow
-        // A tick must not come between the pieces of another message.
+        // A heartbeat must not come between the pieces of another message.
         if (nextHeartbeat.isOverdue() && !isSending) {
           nextHeartbeat = (settings.timeout / 10 min 1.second).fromNow
           Message.send(driver, Heartbeat)
@@ -151,7 +150,7 @@ private[scheduling] final class WorkerTask(
           refuse(s"${taken.getMessage}. Change defaultListenPort or listenPortCount.")
       }
 
-    // There is no limit here: the driver knows whether the others are still to come.
+    // This waits without a timeout, since only the driver knows whether other workers will come.
     private def register(driver: Link, port: Int): Assignment = {
       withDriver(deliver(_, Register(Address(location.host, port, rank), location, gpu), poller))
       withDriver { _ =>
@@ -163,7 +162,7 @@ private[scheduling] final class WorkerTask(
 
     private def deliver(driver: Link, message: Message, poller: Poller): Unit = {
       def flush() = poller.await(settings.timeout, Seq(driver.interest(false)))(driver.flush())
-      // The rest of a message that broke off would spoil this one.
+      // If an earlier message was interrupted, its pieces would corrupt this one.
       if (!isSending) {
         isSending = true
         Message.send(driver, message, () => flush())

@@ -3,7 +3,7 @@ package lightgbm_spark.scoring
 import lightgbm_spark.model.Forest
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 
-/** A classifier's outputs, as MLlib lays them out. */
+/** Computes a classifier's raw prediction, probabilities and prediction in MLlib's layout. */
 private[lightgbm_spark] object ClassifierOutputs {
   def raw(forest: Forest, features: Vector): Vector = {
     val scores = forest.rawScores(features)
@@ -17,7 +17,7 @@ private[lightgbm_spark] object ClassifierOutputs {
       Vectors.dense(Array(1 - positive, positive))
     }
 
-  /** The first class with the highest score, or with the highest probability over its threshold. */
+  /** Returns the first class with the highest score, or highest probability / threshold. */
   def predicted(forest: => Forest, raw: Vector, thresholds: Option[Array[Double]]): Double =
     thresholds
       .fold(raw) { all =>

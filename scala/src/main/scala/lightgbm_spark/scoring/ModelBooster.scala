@@ -5,7 +5,7 @@ import lightgbm_spark.storage.NativeModelFile
 import org.apache.spark.ml.linalg.Vector
 import org.apache.spark.sql.SparkSession
 
-/** @param make is called once, when the trees are first needed */
+/** Implements [[LightGBMBooster]] on the JVM. It calls `make` once, when it first needs trees. */
 private[lightgbm_spark] final class ModelBooster(make: () => TrainedModel) extends LightGBMBooster {
   private lazy val trained = make()
   private def forest = trained.forest
@@ -48,6 +48,6 @@ private[lightgbm_spark] final class ModelBooster(make: () => TrainedModel) exten
 
 private[lightgbm_spark] object ModelBooster {
 
-  /** The function is made here, so that it captures nothing else and can be serialized. */
+  /** Creates the closure here, so that it captures only the model and can be serialized. */
   def of(trained: TrainedModel): LightGBMBooster = new ModelBooster(() => trained)
 }

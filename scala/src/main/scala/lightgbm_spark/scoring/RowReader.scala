@@ -9,12 +9,12 @@ import lightgbm_spark.util.{VectorEdits, listed, refuse}
 import org.apache.spark.ml.linalg.Vector
 
 /**
- * Turns a row of an input into the row that the trees read: in their order, and with their codes.
+ * Turns an input row into the row that the trees read: in their order, and with their codes.
  *
- * @param targets for each input its feature or -1; or empty, if each is at its own position
- * @param conversions of the features whose numbers are not right as they are
+ * @param targets each input's feature, or -1 if it has none; empty if all are already in place
+ * @param conversions how to convert the features whose input is not what the trees read
  * @param textInputs the inputs that must be given as strings, in place of numbers
- * @param owners the feature of each of the header's lists of categories
+ * @param owners maps a coded feature to the index of its category list in the model's header
  */
 private[lightgbm_spark] final class RowReader private (
     targets: Array[Int],
@@ -25,7 +25,7 @@ private[lightgbm_spark] final class RowReader private (
     extends Serializable {
   import RowReader._
 
-  /** The lists are large, so a task takes them from its own copy of the model. */
+  /** Converts a row. Category lists are large, so they come from the task's own `forest`. */
   def apply(forest: Forest, numbers: Vector, texts: Array[String]): Vector = {
     val placed =
       if (targets.nonEmpty && numbers != null) {
@@ -38,7 +38,7 @@ private[lightgbm_spark] final class RowReader private (
       case coded: Coded => coded.list
       case _ => forest.header.lists(owners(feature))
     }
-    // The forest refuses a row that is null or of another width.
+    // A row that is null or has the wrong width is passed on, for the forest to refuse.
     if (conversions.isEmpty || placed == null || placed.size != forest.width) placed
     else
       VectorEdits.updated(
@@ -68,7 +68,7 @@ private[lightgbm_spark] object RowReader {
   private case object IdInList extends Conversion
   private final case class ByTable(codes: Map[Double, Double]) extends Conversion
 
-  /** These read the string at this place among `textInputs`. */
+  /** A conversion that reads a string. Its `at` is the string's index among `textInputs`. */
   private sealed trait OfText extends Conversion
   private final case class TextInList(at: Int, isPadded: Boolean) extends OfText
   private final case class TextByTable(at: Int, codes: Map[String, Double]) extends OfText
@@ -76,10 +76,8 @@ private[lightgbm_spark] object RowReader {
   private final case class TextAsId(at: Int, column: String) extends OfText
 
   /**
-   * Refuses an input that the model could misread.
-   *
-   * @param inputs empty for vectors whose metadata says nothing of their slots
-   * @param areColumns false for the slots of a vector, where a string feature is its code
+   * Creates a reader, or refuses an input that the model could misread. `inputs` is empty for a
+   * vector without slot metadata. `areColumns` is false for a vector, which holds strings as codes.
    */
   def of(
       model: Header,
@@ -116,7 +114,7 @@ private[lightgbm_spark] object RowReader {
     new RowReader(targets, conversions, textInputs, owners.zipWithIndex.toMap, allowsAnyWidth)
   }
 
-  /** None if the input's number is what the trees read. */
+  /** Chooses a feature's conversion, or returns None if the trees can read its input as it is. */
   private def conversion(
       kind: FeatureKind,
       input: InputFeature,
@@ -140,7 +138,7 @@ private[lightgbm_spark] object RowReader {
       case trained @ Nominal(codes) =>
         input.values.map { values =>
           val found = trained.codesAmong(values)
-          // The values of a Bucketizer are ranges, and one that was fitted again has other ones.
+          // A Bucketizer's levels are ranges, and a refitted one has different ranges.
           if (input.isOrdinal && found.size < codes.size)
             refuse(
               s"${input.title} has the levels ${listed(values)}, but the model was trained on " +

@@ -8,15 +8,16 @@ import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.sql.Column
 import org.apache.spark.sql.functions.{array, coalesce, lit, transform, udf}
 
-/** The trees of a model that its Params select, as tasks see them. */
+/** Gives a task the iterations of a broadcast model that the model's Params select. */
 private[lightgbm_spark] final class Scorer(shipped: ShippedForest, start: Int, count: Int)
     extends Serializable {
   @transient lazy val forest: Forest = shipped.forest.part(start, count)
 }
 
+/** Builds the UDF through which `transform` applies a model to a DataFrame. */
 private[lightgbm_spark] object ScoreColumn {
 
-  /** What `score` makes of each row's features. */
+  /** Returns a column that applies `score` to the features of each row. */
   def apply[A: TypeTag](
       features: Features,
       columns: ColumnResolver,

@@ -12,11 +12,11 @@ import org.apache.spark.SparkContext
 import org.apache.spark.broadcast.Broadcast
 
 /**
- * What a fit produces, and what a saved model holds beside its Params.
+ * Holds what a fit produces, which is also what a saved model holds beside its Params.
  *
- * @param featureNames as the user gave them, or empty; the model text may spell them otherwise
- * @param report None if the model was trained elsewhere
- * @param keptIterations how many of them early stopping chose
+ * @param featureNames the names that the user gave, or empty; the text may spell them otherwise
+ * @param report the training report, or None if the model was trained elsewhere
+ * @param keptIterations how many iterations early stopping kept
  */
 private[lightgbm_spark] final class TrainedModel(
     modelText: String,
@@ -32,7 +32,7 @@ private[lightgbm_spark] final class TrainedModel(
 
   @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, bytes)
 
-  /** The same for every `transform` of this model and of its copies. */
+  /** Broadcasts the model once, for every `transform` of this model and of its copies. */
   def shippedBy(context: SparkContext): ShippedForest = synchronized {
     if (shipped == null || shipped._1 != context)
       shipped = context -> new ShippedForest(id, context.broadcast(bytes))
@@ -40,7 +40,7 @@ private[lightgbm_spark] final class TrainedModel(
   }
 }
 
-/** A forest for tasks, whose text goes to an executor once and not with every stage. */
+/** Gives tasks a forest whose text is broadcast to an executor once, not with every stage. */
 private[lightgbm_spark] final class ShippedForest(id: UUID, text: Broadcast[Array[Byte]])
     extends Serializable {
   @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, text.value)
@@ -53,11 +53,11 @@ private[lightgbm_spark] object TrainedModel {
     var forest = Option.empty[Forest]
   }
 
-  /** A user's text. A damaged one fails here, not in the tasks of a later transform. */
+  /** Checks a user's model text, so that a damaged one fails here and not in a later task. */
   def ofText(text: String, keptIterations: Option[Int] = None): TrainedModel =
     new TrainedModel(ImportedText.checked(text), Nil, None, keptIterations)
 
-  /** Shares a model among the tasks of a JVM, for as long as there is memory to spare. */
+  /** Parses a model once for all tasks of a JVM, and keeps it while there is memory to spare. */
   private[scoring] def parsedOnce(id: UUID, text: => Array[Byte]): Forest = {
     val parsed = forests.synchronized {
       forests --= forests.filter(_._2.get == null).keys

@@ -7,10 +7,10 @@ import scala.annotation.tailrec
 import lightgbm_spark.util.closing
 import org.apache.hadoop.fs.{FileSystem, FilterFileSystem, Path}
 
-/** What saves and checkpoints both need of Hadoop's file systems. */
+/** Helpers for Hadoop's file systems that saves and checkpoints share. */
 private[lightgbm_spark] object FileSystems {
 
-  /** Hadoop would take all before the colon of a name such as `run-12:30` for a scheme. */
+  /** Parses a path. Hadoop alone would take `run-12` in a name like `run-12:30` for a scheme. */
   def pathOf(text: String): Path =
     if (text.contains(":") && !text.matches("(?s)[A-Za-z][-+.A-Za-z0-9]*:/.*"))
       new Path(null, null, text)
@@ -21,8 +21,8 @@ private[lightgbm_spark] object FileSystems {
     closing(withoutChecksums(files).create(file, false))(fill)
 
   /**
-   * Hadoop's local file system keeps a second file of checksums. When the disk is full it closes
-   * neither, and it cannot name the second if the first has a colon.
+   * Bypasses the checksum file that Hadoop's local file system keeps beside each file. On a full
+   * disk Hadoop closes neither file, and it cannot name a checksum file if the name has a colon.
    */
   @tailrec
   def withoutChecksums(files: FileSystem): FileSystem = files match {

@@ -12,7 +12,7 @@ import org.apache.commons.io.input.XmlStreamReader
 import org.apache.hadoop.fs.{FileStatus, FileSystem, Path}
 import org.apache.spark.sql.SparkSession
 
-/** The files of one save, on any Hadoop file system. [[FolderWriter]] writes them. */
+/** Reads the files of one save, on any Hadoop file system. [[FolderWriter]] writes them. */
 private[lightgbm_spark] final class Folder private (val root: Path, spark: SparkSession) {
   def this(path: String, spark: SparkSession) = this(FileSystems.pathOf(path), spark)
 
@@ -23,7 +23,7 @@ private[lightgbm_spark] final class Folder private (val root: Path, spark: Spark
   def child(name: String): Folder = new Folder(pathOf(name), spark)
   def has(name: String): Boolean = files.exists(pathOf(name))
 
-  /** What lies directly in it, without the checksums that Hadoop keeps for local files. */
+  /** Lists the folder's direct entries, without the checksum files that Hadoop keeps locally. */
   def entries: Seq[FileStatus] =
     if (!files.exists(root)) Nil
     else
@@ -46,10 +46,10 @@ private[lightgbm_spark] final class Folder private (val root: Path, spark: Spark
     new String(start, UTF_8) == text
   }
 
-  /** What Spark's writers, and ours, say of a saved stage. */
+  /** Reads the metadata that Spark's writers, and ours, save with a pipeline stage. */
   def metadata: JsonNode = Json.parse(child("metadata").onlyText, s"The metadata of $path")
 
-  /** The text of the file that this path or pattern names, or of the one part in that folder. */
+  /** Reads the one file that this path or pattern names, or the one part file in that folder. */
   def onlyText: String = {
     val matches =
       if (files.exists(root)) Seq(files.getFileStatus(root))
@@ -66,7 +66,7 @@ private[lightgbm_spark] final class Folder private (val root: Path, spark: Spark
       Some(found.filter(_.getName.startsWith("part-"))).filter(_.nonEmpty).getOrElse(found)
     if (parts.size != 1)
       refuse(s"$path must be a file, or a folder with one file, but it has ${parts.size}.")
-    // This reader goes by the byte-order mark, with which Windows PowerShell writes UTF-16.
+    // This reader honours a byte-order mark, since Windows PowerShell writes UTF-16 with one.
     opened(parts.head)((in, _) => IOUtils.toString(XmlStreamReader.builder.setInputStream(in).get))
   }
 
@@ -80,9 +80,9 @@ private[lightgbm_spark] final class Folder private (val root: Path, spark: Spark
 
 private[lightgbm_spark] object Folder {
 
-  /** A path without a scheme would be one of the cluster's default file system. */
+  /** Returns a `file:` URI, since a bare path would mean the cluster's default file system. */
   def onThisMachine(path: String): String = new Path(new File(path).toURI).toString
 
-  /** Spark's readers pass over these. */
+  /** Returns whether Spark's readers skip this entry, as they do names starting with _ or a dot. */
   def isHidden(entry: FileStatus): Boolean = "_.".contains(entry.getPath.getName.head)
 }

@@ -16,14 +16,14 @@ import org.apache.hadoop.fs.{FileAlreadyExistsException, Path}
 private[lightgbm_spark] final class FolderWriter(folder: Folder) {
   import folder.{files, root}
 
-  /** What takes back the steps so far, the latest first. */
+  /** The actions that undo the steps taken so far, the latest first. */
   private var undoing = List.empty[() => Unit]
 
   /**
-   * @param content by the names within the folder. The last is the one without which a save does
-   *   not load, so that one that broke off is never taken for whole.
-   * @param earlier the names of the old save's files, that one first. It refuses a folder that
-   *   cannot be overwritten.
+   * @param content the files, by their names in the folder. The last must be one that a save cannot
+   *   load without, so that an interrupted save is never taken for a complete one.
+   * @param earlier lists the old save's files, with that essential file first. It throws if the
+   *   folder must not be overwritten.
    */
   def write(content: Seq[(String, Array[Byte])], overwrite: Boolean, cure: String)(
       earlier: => Seq[String]): Unit =
@@ -45,7 +45,7 @@ private[lightgbm_spark] final class FolderWriter(folder: Folder) {
       old.foreach(name => move(folder.pathOf(name), within(retired, name)))
       content.foreach { case (name, _) => move(within(fresh, name), folder.pathOf(name)) }
     }
-    // The new save is whole by now, whether or not these can be deleted.
+    // The new save is complete by now, even if these temporary folders cannot be deleted.
     Seq(fresh, retired).foreach(own => Try(files.delete(own, true)))
   }
 

@@ -6,7 +6,7 @@ import lightgbm_spark.util.{listed, refuse}
 import org.apache.hadoop.fs.FileStatus
 import org.apache.spark.sql.SparkSession
 
-/** LightGBM's model text, laid out as Spark writes a text: users' scripts look for `part-*`. */
+/** Reads and writes model text in Spark's text layout, as users' scripts look for `part-*`. */
 private[lightgbm_spark] object NativeModelFile {
   private val Done = "_SUCCESS"
 
@@ -32,7 +32,7 @@ private[lightgbm_spark] object NativeModelFile {
     entry.isFile && Seq("version=", "num_class=").exists(key =>
       folder.startsWith(entry.getPath, s"tree\n$key"))
 
-  /** An empty volume has a lost+found. That, and what Spark would not read, can stay. */
+  /** Lists the files to overwrite. Hidden files and an empty volume's lost+found may stay. */
   private def earlierSave(folder: Folder): Seq[String] = {
     val shown =
       folder.entries.filterNot(own => Folder.isHidden(own) || own.getPath.getName == "lost+found")

@@ -1,6 +1,6 @@
 package lightgbm_spark.storage
 
-/** docs/saved-format.md describes these files. Every later release must read them. */
+/** Names the files of a save (see docs/saved-format.md). Every later release must read them. */
 private[lightgbm_spark] object SavedFormat {
   val Version = 3
   val MetadataFile = "metadata/part-00000"

@@ -7,7 +7,7 @@ import lightgbm_spark.plan.TrainingPlan
 import lightgbm_spark.training.worker.TrainedRounds
 import lightgbm_spark.util.{Stopwatch, Utf8Text, when}
 
-/** A finished batch. A fit has one, unless `numBatches` is set. Its trees include earlier ones. */
+/** The result of a batch, whose trees include earlier ones. Only `numBatches` makes several. */
 private[training] final case class BatchResult(device: DeviceChoice, attempt: AttemptResult) {
   def trees: Utf8Text = attempt.workers.head.modelText.get
   def rounds: TrainedRounds = attempt.workers.head.rounds

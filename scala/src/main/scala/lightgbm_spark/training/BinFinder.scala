@@ -11,17 +11,17 @@ import org.apache.spark.{SparkEnv, TaskContext}
 
 /** Runs LightGBM's own bin finder on the sample, in tasks, so that the driver never holds it. */
 private[lightgbm_spark] object BinFinder {
-  // A split has a bit for every number up to its largest code.
+  // A categorical split stores a bit for every number up to its largest code, hence this limit.
   private val MaxCodes = 1 << 27
-  // Of the sample in one task, which takes 12 bytes for each.
+  // These bound the sampled cells in one task, which needs 12 bytes of native memory for each.
   private val MinCells = 1L << 18
   private val MaxCells = 1L << 24
 
-  /** @param slots how many tasks each executor runs at once */
+  /** Finds the bins of all features. `slots` has the number of task slots of each executor. */
   def fit(rows: Rows, context: TrainingContext, cluster: Cluster, slots: Seq[Int]): Bins =
     inTasks(taskCount(rows, context, slots.sum), rows, context, cluster, slots.foldLeft(1)(_ max _))
 
-  /** Each task takes a range of columns. To LightGBM the others are empty, and it drops them. */
+  /** Gives each task a range of columns. LightGBM sees the others as empty, and drops them. */
   private[training] def inTasks(
       tasks: Int,
       rows: Rows,
@@ -35,16 +35,16 @@ private[lightgbm_spark] object BinFinder {
       Bins.joined(cluster.run(binSample.ofColumns(rows.blocks, ranges)) { (executor, sample) =>
         shape.requireHeap(isDriver = SparkEnv.get.executorId == "driver", isExecutor = true)
         val own = ranges(TaskContext.getPartitionId())
-        // An empty column that is categorical would be kept.
+        // LightGBM would keep an empty column if it were declared categorical.
         val categorical = plan.slots.categorical.filter(own.contains(_))
         val session = NativeSession.open(backend, plan, shape, executor.sharedBy(tasks min slots))(
           Seq(Keys.CategoricalFeature.set(categorical)))
         val checked = withinMemory(sample, binSample.size, tasks min slots).map { rows =>
           requireCodes(rows.cells, categorical, own.start, context); rows
         }
-        // Only the layout is wanted, but LightGBM allocates as many rows as it is told, and orders
-        // its bundles by that count. The sample's keeps the first small and the second stable.
-        // For our learner there are no bundles, and sparse rows would be allocated in full.
+        // Only the bins are wanted, but LightGBM allocates as many rows as it is told, and orders
+        // its feature bundles by that count. The sample's size keeps the memory small and the order
+        // stable. Our learner has no bundles and would allocate sparse rows in full, so it gets 1.
         val room = if (backend.keepsRowsInDataset) binSample.size else 1
         val dataset = new SampleDataset(binSample, shape.width, own.start)
         try
@@ -57,7 +57,7 @@ private[lightgbm_spark] object BinFinder {
     bins
   }
 
-  /** The first rows of the sample show how much of it is not zero, and so what it will take. */
+  /** Estimates the sample's non-zero cells from its first rows, and fails if they cannot fit. */
   private def withinMemory(
       sample: Iterator[SampledRows],
       size: Int,
@@ -73,7 +73,7 @@ private[lightgbm_spark] object BinFinder {
     }
   }
 
-  /** The bins take the same way to the driver as a model does. */
+  /** Fails if the bins are too large for the driver, which they reach as a model does. */
   private def requireHeap(executor: ExecutorEnv, tasks: Int)(ownBytes: Int): Unit = {
     val (bytes, limit) = (ownBytes.toLong * tasks, executor.modelLimit)
     if (bytes > 2 * limit.bytes)
@@ -82,7 +82,7 @@ private[lightgbm_spark] object BinFinder {
           s"${2 * limit.bytes >> 20}. ${limit.cure(bytes / 2, "lower maxBin")}")
   }
 
-  /** What LightGBM's cast makes of a larger one depends on the processor. */
+  /** Refuses codes beyond an Int, since LightGBM's cast of those depends on the processor. */
   private def requireCodes(
       cells: Cells,
       categorical: Seq[Int],
@@ -100,7 +100,7 @@ private[lightgbm_spark] object BinFinder {
       s"The categorical ${context.plan.slots.describe(column)} has the code $code, but codes " +
         s"must be below $MaxCodes. Make it a string column, or use a StringIndexer.")
 
-  /** Other learners than ours take LightGBM's bundles, for which it must see all columns. */
+  /** Stock learners need a single task, since LightGBM must see all columns to bundle them. */
   private def taskCount(rows: Rows, context: TrainingContext, slots: Int): Int =
     if (context.backend.keepsRowsInDataset) 1
     else {
@@ -108,7 +108,7 @@ private[lightgbm_spark] object BinFinder {
       val cells =
         (rows.storedCells.toDouble / (trainingRows + validationRows) * context.binSample.size).toLong
       val wanted = (cells / MinCells min slots.toLong) max cells / MaxCells + 1
-      // Every task also pays a little for each column of the others.
+      // The last limit is there because a task also spends some time on other tasks' columns.
       (wanted min width.toLong min cells / (64L * width) max 1).toInt
     }
 

@@ -8,10 +8,7 @@ import lightgbm_spark.util.SharedValue
 import org.apache.spark.HashPartitioner
 import org.apache.spark.rdd.RDD
 
-/**
- * The binned rows on their way to the workers. Spark shuffles them once, however often they are
- * read.
- */
+/** Bins the rows and shuffles them to the workers once, however many fits read the result. */
 private[training] final class BinnedShuffle(
     context: TrainingContext,
     rows: Rows,
@@ -21,13 +18,13 @@ private[training] final class BinnedShuffle(
 
   val shared: SharedValue[AttemptInput] = new SharedValue(blocks.context, attempt)
 
-  /** A partition for each worker. */
+  /** Has one partition for each worker, with its raw sample and its binned blocks. */
   val input: RDD[BinnedShuffle.Input] = BinnedShuffle.input(context, blocks, shared)
 
   override def close(): Unit = shared.destroy()
 }
 
-/** What runs in tasks, apart from the class so that no closure holds the driver's objects. */
+/** Holds the code that runs in tasks, so that no closure captures the driver's objects. */
 private[training] object BinnedShuffle {
   type Input = (Iterator[SampledRows], Iterator[Block])
 

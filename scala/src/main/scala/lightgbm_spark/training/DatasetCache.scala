@@ -15,14 +15,14 @@ import lightgbm_spark.util.{Resources, closing}
 import org.apache.spark.sql.Dataset
 
 /**
- * What fits of one input can share: its rows, their bins, and the shuffle of those to the workers.
- * Each is made by the first fit that needs it, while any others wait. Close it when no fit is
- * running; a later one starts afresh.
+ * Caches what several fits of one input can share: its rows, their bins, and the shuffle of the
+ * binned rows to the workers. The first fit that needs an item makes it, while the others wait.
+ * Close the cache only when no fit is running. A later fit then fills it again.
  */
 private[lightgbm_spark] final class DatasetCache(val dataset: Dataset[_]) extends AutoCloseable {
   import DatasetCache.BoundedCache
 
-  // Rows and shuffles are as large as the input. Beyond these few, a fit has its own.
+  // Rows and shuffles are as large as the input. Once a cache is full, a fit makes its own.
   private val allRows = new BoundedCache[RowBlocks](capacity = 2)
   private val shuffles = new BoundedCache[BinnedShuffle](capacity = 4)
   private val allBins = new BoundedCache[Bins](capacity = 16)
@@ -48,18 +48,18 @@ private[lightgbm_spark] final class DatasetCache(val dataset: Dataset[_]) extend
     sharing(shuffles, key)(new BinnedShuffle(context, rows, attempt))(use)
   }
 
-  /** The next fit that needs these rows reads them afresh. */
+  /** Drops these rows, so that the next fit that needs them reads the input again. */
   private[training] def forget(rows: RowBlocks): Unit = {
     allRows.remove(_ eq rows)
     rows.close()
   }
 
-  /** A lost executor takes a part of each shuffle with it. */
+  /** Drops all shuffles, since a lost executor takes a part of each with it. */
   private[training] def forgetShuffles(): Unit = shuffles.remove(_ => true)
 
   override def close(): Unit = {
     Seq(allRows, shuffles, allBins).foreach(_.remove(_ => true))
-    // A context that has been stopped holds nothing any more, and fails any call.
+    // A stopped SparkContext has already freed everything, and throws on any call.
     try owned.synchronized(owned.close())
     catch { case NonFatal(_) if dataset.sparkSession.sparkContext.isStopped => () }
   }
@@ -79,7 +79,7 @@ private object DatasetCache {
     private final class Entry { @volatile var value = Option.empty[A] }
     private val entries = mutable.Map.empty[Any, Entry]
 
-    /** None if the key is new and there is no room. A failure is not kept. */
+    /** Returns None if the key is new and the cache is full. A failed `make` is not cached. */
     def get(key: Any)(make: => A): Option[A] =
       synchronized(
         if (entries.size < capacity) Some(entries.getOrElseUpdate(key, new Entry))

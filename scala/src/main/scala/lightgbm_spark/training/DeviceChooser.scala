@@ -14,11 +14,7 @@ import lightgbm_spark.scheduling.{GpuUse, Scheduler}
 import lightgbm_spark.util.{log, refuse}
 import org.apache.spark.SparkContext
 
-/**
- * The device of a fit, as far as it is known to work.
- *
- * @param declined why `auto` passed over the devices that it prefers
- */
+/** The backend chosen so far. `declined` says why `auto` skipped the devices it prefers. */
 private[lightgbm_spark] final case class DeviceChoice(
     backend: Backend,
     gpus: GpuUse,
@@ -26,7 +22,10 @@ private[lightgbm_spark] final case class DeviceChoice(
   def reason: String = (declined :+ s"${backend.device.name}: chosen").mkString("; ")
 }
 
-/** Finds the first of a plan's devices that will do. With only one, a fit fails and says why. */
+/**
+ * Chooses the device of a fit: the first of the plan's candidates that the executors have and whose
+ * backend supports the settings. If none is left, the fit fails and says why.
+ */
 private[lightgbm_spark] final class DeviceChooser(
     plan: TrainingPlan,
     cluster: Cluster,
@@ -36,12 +35,12 @@ private[lightgbm_spark] final class DeviceChooser(
 
   private val said = mutable.Set.empty[String]
 
-  /** Each once in a fit. A worker's executor need not be one that was probed. */
+  /** Logs each warning once per fit. Workers add theirs, as not every executor may be probed. */
   def warn(warnings: Seq[String]): Unit = warnings.filter(said.add).foreach(log.warn)
 
   def first(): DeviceChoice = choose(plan.devices.candidates, Nil)
 
-  /** The next device, after the data turned out to be beyond this one's backend. */
+  /** Chooses the next device, once the chosen backend has proved unable to train on the data. */
   def after(choice: DeviceChoice, reason: String): DeviceChoice = {
     val later = plan.devices.candidates.dropWhile(_ != choice.backend.device).tail
     choose(later, decline(choice.backend, reason, choice.declined))
@@ -49,7 +48,7 @@ private[lightgbm_spark] final class DeviceChooser(
 
   private def choose(candidates: List[Device], declined: Seq[String]): DeviceChoice = {
     val device = candidates.head
-    // The CPU needs nothing that one executor could lack, so one answers for all.
+    // The CPU needs nothing that one executor could lack, so it is enough to probe any one.
     val executors = if (device == Device.Cpu) Nil else scheduler.executors
     val answers = cluster.visit(context, executors)(DeviceChooser.probe(plan, device))
     answers.collectFirst { case (location, Left(reason)) => (location, reason) } match {
@@ -106,7 +105,7 @@ private[lightgbm_spark] final class DeviceChooser(
 private object DeviceChooser {
   private final case class Finding(backend: Backend, hardware: Hardware, warnings: Seq[String])
 
-  /** Runs on an executor, since the driver needs no GPU. A `Left` is a reason for `auto`. */
+  /** Probes on an executor, as the driver needs no GPU. `Left` says why `auto` must move on. */
   private def probe(plan: TrainingPlan, device: Device): ExecutorEnv => Either[String, Finding] = {
     val mayFallBack = plan.devices.isAuto && device != Device.Cpu
     _.select(device, plan.settings) match {
@@ -132,7 +131,7 @@ private object DeviceChooser {
     try check()
     catch {
       case error: NativeError =>
-        // LightGBM names its own key, and not the value.
+        // LightGBM's error has its own key and no value, so find the user's setting that caused it.
         val culprit = plan.settings.byKey.values.find { setting =>
           setting.isExplicit && Try(check(Setting(setting.key, ""))).isSuccess
         }

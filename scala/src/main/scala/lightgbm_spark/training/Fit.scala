@@ -20,7 +20,10 @@ import lightgbm_spark.training.worker.{Delegation, Step, TrainingContext}
 import lightgbm_spark.util.{Stopwatch, Utf8Text, log, refuse, when}
 import org.apache.spark.SparkException
 
-/** One fit, on the driver. docs/architecture.md describes its steps. */
+/**
+ * Runs one fit on the driver: chooses the device, reads the rows, finds the bins, has the workers
+ * boost, and finishes the model. docs/architecture.md describes these steps.
+ */
 private[lightgbm_spark] final class Fit private (
     plan: TrainingPlan,
     delegate: Option[LightGBMDelegate],
@@ -46,7 +49,7 @@ private[lightgbm_spark] final class Fit private (
     readAndTrain(plan, device, Fit.MaxReads)
   }
 
-  /** Refuses all that can be refused before a row is read. */
+  /** Chooses the device, and makes every check that is possible before a row is read. */
   private def chooseDevice(): DeviceChoice = {
     distribution.checkpoints.path.foreach(CheckpointFolder.requireWritable(_, spark))
     distribution.workers.foreach(scheduler.awaitRoom(_, GpuUse.NoClaim))
@@ -56,8 +59,8 @@ private[lightgbm_spark] final class Fit private (
   }
 
   /**
-   * The rows are read again in two cases. Some ids may turn out to need reading as strings. Or
-   * Spark may recompute a lost partition and get different rows, which the bins no longer fit.
+   * Reads the rows and trains. It starts over if some ids turn out to need reading as strings, or
+   * if Spark recomputes a lost partition and gets different rows, which the bins no longer fit.
    */
   @tailrec
   private def readAndTrain(
@@ -157,7 +160,7 @@ private[lightgbm_spark] final class Fit private (
       BinFinder.fit(rows, context, cluster, slots)
     }
 
-  /** The first worker times its own phases. The rest of the time went into binning the rows. */
+  /** Times the attempts. Whatever the first worker's own phases leave over counts as binning. */
   private def timed(attempts: => AttemptResult): AttemptResult = {
     val result = stopwatch.time("bin")(attempts)
     for ((phase, seconds) <- result.workers.head.seconds) {
@@ -193,7 +196,7 @@ private[lightgbm_spark] object Fit {
       val plan = TrainingPlan.of(params, cache.dataset.schema)
       new Fit(plan, params.getDelegate, cache, when(params.getShowProgress)(progress)).run()
     } catch {
-      // Whatever failed then is only an echo, and mostly a NullPointerException.
+      // Any failure after the stop is only a consequence of it, most often a NullPointerException.
       case NonFatal(_) if context.isStopped =>
         throw new SparkException("The fit ended because its SparkSession was stopped.")
     }

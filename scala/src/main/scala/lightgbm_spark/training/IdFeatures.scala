@@ -6,10 +6,8 @@ import lightgbm_spark.model.CategoryList
 import lightgbm_spark.plan.{ColumnResolver, DataShape, TrainingPlan}
 
 /**
- * The categorical features of a fit whose numbers are too large to be their own codes.
- *
- * @param hasUncodedCheckpoint whether the fit resumes one of version 0.5.1, whose trees and bins
- *   have the ids themselves
+ * Finds the categorical features whose numbers are too large to serve as their own codes. None is
+ * recoded if `hasUncodedCheckpoint`: a checkpoint of version 0.5.1 holds the ids themselves.
  */
 private[training] final class IdFeatures(
     plan: TrainingPlan,
@@ -21,7 +19,7 @@ private[training] final class IdFeatures(
 
   private val inputs = features.inputs(table)
 
-  /** Those that no warm start has coded yet, each with its value that is farthest from 0. */
+  /** Maps each such feature that no warm start has coded yet to its largest absolute value. */
   private val large: Map[Int, Double] = {
     val candidates = plan.slots.categorical.diff(features.strings).filterNot { at =>
       start.kinds.contains(at) || start.unownedLists.nonEmpty ||
@@ -35,7 +33,7 @@ private[training] final class IdFeatures(
     if (found.isEmpty || hasUncodedCheckpoint) Map.empty else found
   }
 
-  /** If a double cannot tell some ids apart: the plan that reads their columns as strings. */
+  /** Returns a plan that reads id columns as strings, if a double cannot tell their ids apart. */
   def planWithStrings: Option[TrainingPlan] = {
     val inexact = large.keys.filter { at =>
       large(at) >= CategoryList.LargestExact && inputs.lift(at).exists(_.isWhole)
@@ -45,7 +43,7 @@ private[training] final class IdFeatures(
   }
 
   def coded(shape: DataShape): Option[CodedIds] = {
-    // The small numbers that a warm start's trees list stay their own codes.
+    // The small numbers that a warm start's trees already split on must remain their own codes.
     val known = start.ids ++ large.keys.map { at =>
       val largest = start.rawFeatures.get(at).flatten.getOrElse(-1)
       at -> CategoryList.ofIntegers((0 to largest).map(_.toString))

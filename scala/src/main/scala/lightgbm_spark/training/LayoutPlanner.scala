@@ -24,7 +24,7 @@ private[training] object LayoutPlanner {
     }
   }
 
-  /** It may have fewer workers than are offered, unless the user has set their number. */
+  /** Divides the data among the workers. It may use fewer of them, unless `numTasks` is set. */
   def layout(context: TrainingContext, rows: Rows, bins: Bins, workers: Int): WorkerLayout = {
     import context.{backend, plan, shape}
     def demand(count: Long, what: String): Unit =

@@ -8,11 +8,11 @@ import lightgbm_spark.plan.{ColumnResolver, InputFeature, TrainingPlan}
 import lightgbm_spark.util.when
 
 /**
- * Makes a model of the trees that the workers have grown, by adding what they were trained on.
+ * Turns the trees that the workers grew into the final model text, with a record of the inputs.
  *
- * To a tree, a value that none of its splits lists is the same as an unseen one. So the model keeps
- * only the listed values, under new codes from 0. Its size then follows its trees, and it holds no
- * other string of the data.
+ * A tree treats a category that none of its splits lists like an unseen one. So the model keeps
+ * only the listed values, under new codes from 0. Its size then depends only on its trees, and it
+ * holds no other string from the data.
  */
 private[training] final class ModelFinisher(
     plan: TrainingPlan,
@@ -34,7 +34,7 @@ private[training] final class ModelFinisher(
       val categorical = plan.slots.categorical.flatMap { at =>
         val values = inputs.lift(at).flatMap(_.values)
         val kind = pruned.get(at).map(_._1).orElse(inherited(at)).orElse {
-          // A split by a threshold would tell apart the values that no split lists.
+          // A feature with threshold splits is not nominal, as they tell unlisted values apart.
           if (values.isEmpty) when(!inputs.lift(at).exists(_.isDecimal))(Category)
           else if (numeric(at)) None
           else nominal(at, values.get, used(at))
@@ -53,7 +53,7 @@ private[training] final class ModelFinisher(
       recoded + record.lines
     }
 
-  /** The strings of a warm start, where this fit is given their codes in a vector. */
+  /** Returns a warm start's strings for a feature that this fit gets as codes in a vector. */
   private def inherited(feature: Int): Option[Strings] =
     start.kinds.get(feature).collect { case own: Strings if !strings(feature) => own }
 
@@ -76,7 +76,7 @@ private[training] final class ModelFinisher(
     else Vector.empty
   }
 
-  /** None if a value stands twice, and so could not be told from its twin. */
+  /** Returns None if a value occurs twice, since its two codes could not be told apart. */
   private def nominal(feature: Int, values: Vector[String], used: Set[Int]): Option[Nominal] =
     when(values.distinct == values) {
       val earlier = start.kinds.get(feature).collect { case Nominal(codes) => codes }
@@ -87,7 +87,7 @@ private[training] final class ModelFinisher(
           .toMap)
     }
 
-  /** For each coded feature: the values that the trees list, and the new codes of each old one. */
+  /** Returns each coded feature's values that the trees use, and a map of old to new codes. */
   private def prunedLists(used: Int => Set[Int]): Map[Int, (Coded, Map[Int, Seq[Int]])] = {
     val found = vocabulary.fold(Map.empty[Int, Seq[(String, Int)]])(_.spellings(used))
     val ofStrings = strings.toSeq.map { at =>
@@ -110,8 +110,8 @@ private[training] final class ModelFinisher(
   }
 
   /**
-   * Each spelling of a category gets a code of its own, and every split lists them all. So plain
-   * LightGBM, which compares strings by their bytes, reads them as Spark does.
+   * Gives each spelling that the collation treats as one category its own code, and splits list
+   * them all. Plain LightGBM, which compares strings by their bytes, then reads them as Spark does.
    */
   private def pruned(
       spellings: Seq[(String, Int)],

@@ -12,7 +12,7 @@ private[lightgbm_spark] final class Progress {
   private var logged = Option.empty[Deadline]
   private var unlogged = Option.empty[String]
 
-  /** For the Python package, which asks from another thread. */
+  /** Returns the latest step. The Python package polls this from another thread. */
   def json: String = latest
 
   private[training] def reach(step: Step, total: Int): Unit = {

@@ -13,7 +13,7 @@ import lightgbm_spark.training.worker.{Step, TrainingContext, Worker, WorkerResu
 import lightgbm_spark.util.{Resources, SharedValue, Utf8Text, closing, log}
 import org.apache.spark.SparkException
 
-/** @param resumedRounds those that the last attempt took from a checkpoint */
+/** The successful attempt's outcome. It took `resumedRounds` rounds from a checkpoint. */
 private[training] final case class AttemptResult(
     workers: Seq[WorkerResult],
     layout: WorkerLayout,
@@ -110,7 +110,7 @@ private[training] final class RetryLoop(
   }
 }
 
-/** What runs in tasks, apart from the class so that no closure holds the driver's objects. */
+/** Holds the code that runs in tasks, so that no closure captures the driver's objects. */
 private object RetryLoop {
   private val MaxFruitless = 4
 

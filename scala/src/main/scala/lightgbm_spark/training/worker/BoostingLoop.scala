@@ -9,29 +9,24 @@ import lightgbm_spark.metrics.EarlyStopping
 import lightgbm_spark.util.{refuse, when}
 
 /**
- * @param bestIteration how many iterations early stopping keeps
- * @param stalledRound in which DART dropped trees and then found no split. LightGBM does not put
- *   them back, so no round can follow.
+ * The outcome of the boosting loop. Early stopping keeps `bestIteration` iterations. In
+ * `stalledRound`, DART dropped trees and then found no split. LightGBM does not put those trees
+ * back, so no round can follow.
  */
 private[training] final case class TrainedRounds(
     history: Seq[MetricHistory],
     bestIteration: Option[Int],
     stalledRound: Option[Int])
 
-/**
- * How far a fit has come.
- *
- * @param rounds that are done, of all batches
- * @param metrics of the last of them, such as `validation auc`
- */
+/** The rounds done in all batches so far, and the latest metrics, such as `validation auc`. */
 private[lightgbm_spark] final case class Step(rounds: Int, metrics: Seq[(String, Double)])
 
 /** The boosting loop. Every worker has the same metrics, and so stops in the same round. */
 private[training] object BoostingLoop {
 
   /**
-   * @param checkpoint is given the rounds so far, when one is due
-   * @param show is given a few steps a second, and the last
+   * Boosts until the fit ends, continuing after the `earlier` rounds of a checkpoint. It calls
+   * `checkpoint` when one is due, and `show` a few times a second and after the last round.
    */
   def run(
       booster: DistributedBooster,
@@ -99,7 +94,10 @@ private[training] object BoostingLoop {
     )
   }
 
-  /** By the clock, checkpoints are 5 seconds apart, or further if they would take over 2% of it. */
+  /**
+   * Decides when a checkpoint is due. If `interval` is 0, checkpoints are 5 seconds apart, or
+   * further if they would take over 2% of the time.
+   */
   private final class CheckpointTimer(interval: Int) {
     private val MinPause = 5.seconds
     private var due = MinPause.fromNow

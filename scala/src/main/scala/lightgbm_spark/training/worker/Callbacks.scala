@@ -9,13 +9,13 @@ import lightgbm_spark.scoring.{ModelBooster, TrainedModel}
 import lightgbm_spark.util.{log, refuse, when}
 import org.apache.spark.sql.types.StructType
 
-/** A user's delegate on its way to the workers, with what it is told there. */
+/** Carries a user's delegate to the workers, with the batch and schema that it is passed. */
 private[lightgbm_spark] final case class Delegation(
     delegate: LightGBMDelegate,
     batch: Int,
     schema: StructType)
 
-/** Calls a delegate on one worker. */
+/** Calls the user's [[LightGBMDelegate]] on one worker, and checks its learning rates. */
 private[training] final class Callbacks(
     delegation: Delegation,
     context: TrainingContext,
@@ -76,7 +76,7 @@ private[training] final class Callbacks(
     rate
   }
 
-  /** A booster that the delegate keeps must not reach native memory that has been freed. */
+  /** Passes a booster that expires after `use`, so a kept one cannot reach freed memory. */
   private def lending(booster: DistributedBooster)(use: LightGBMBooster => Unit): Unit = {
     val lock = new Object
     var lent = Option(booster.native)
@@ -85,7 +85,7 @@ private[training] final class Callbacks(
         .getOrElse(refuse("A booster in training can only be read during its callback."))
         .modelText(0)
     }
-    // With fobj, the line is there or not by whether metrics have just been measured.
+    // With fobj, the objective line is present only just after metrics, so it is always removed.
     def trained = TrainedModel.ofText(
       if (context.plan.gradients.isEmpty) text else text.replaceFirst("\nobjective=.*", ""))
     try usersCode("The delegate")(use(new ModelBooster(() => trained)))
@@ -95,7 +95,10 @@ private[training] final class Callbacks(
 
 private[training] object Callbacks {
 
-  /** Another attempt would fail in the same way, and the driver may lack the exception's class. */
+  /**
+   * Runs a user's code, and turns an exception into a message that ends the fit. Another attempt
+   * would fail in the same way, and the driver may lack the exception's class.
+   */
   def usersCode[A](who: String)(body: => A): A =
     try body
     catch {

@@ -23,8 +23,8 @@ private[training] final class CustomObjective(
     new LightGBMDataset(targets.labels, targets.weights, targets.querySizes, input.shape.width)
   private var isCustom = false
 
-  // DART draws its drops at a round's first read, by a flag that LightGBM leaves uninitialised in
-  // the first round. This read sets it, and the reset that follows starts the draws afresh.
+  // DART picks the trees to drop at a round's first read of the scores, by a flag that LightGBM
+  // leaves uninitialised in round one. This read sets it, and the next reset restarts the draws.
   if (input.plan.settings.isDart) booster.outputs(0, targets.rows)
 
   def boost(): Boolean = {
@@ -34,7 +34,7 @@ private[training] final class CustomObjective(
     booster.boost(checked(gradients, "gradients"), checked(hessians, "Hessians"))
   }
 
-  /** All workers must call this together. */
+  /** Restores the built-in objective. All workers must call this together. */
   def standAside(): Unit = use(custom = false)
 
   def beforeMetrics(): Unit =

@@ -47,7 +47,7 @@ private[training] final class DatasetFiller(
 
   def setInitScores(): Unit = initScores.foreach(dataset.setInitScores)
 
-  /** Only what the booster is given afterwards starts from this score. */
+  /** Sets one initial score for all rows. It affects only later additions to the booster. */
   def setInitScores(score: Double): Unit = dataset.setInitScores(Array.fill(rows * outputs)(score))
 
   def initScore(k: Int, row: Int): Double =

@@ -7,13 +7,13 @@ import lightgbm_spark.metrics.{DistributedMetrics, Targets}
 import lightgbm_spark.model.TreeEdits
 import lightgbm_spark.scheduling.WorkerContext
 
-/** A booster's data set. `index` is LightGBM's, and None if this worker has no such rows. */
+/** A data set to evaluate. `index` is its number in LightGBM, or None if it has no rows here. */
 private[training] final case class EvalSet(
     index: Option[Int],
     targets: Targets,
     scores: Option[ShiftedScores])
 
-/** A worker's booster, whose rounds and metrics are those of all workers. */
+/** Wraps a worker's native booster, so that its rounds and metrics cover all workers' rows. */
 private[training] final class DistributedBooster(
     val native: NativeBooster,
     trainer: Trainer,
@@ -36,17 +36,17 @@ private[training] final class DistributedBooster(
     collectives.checked(custom.fold(native.boost())(_.boost()))
   }
 
-  /** Takes the rate that the first worker makes of the last one. */
+  /** Applies `next` to the learning rate. All workers then use the first worker's result. */
   def changeRate(next: Double => Double): Unit = {
     val agreed = worker.communicator.gather(Array(next(rate))).head(0)
     if (agreed != rate) collectives.checked(native.reset(s"learning_rate=$agreed"))
     rate = agreed
   }
 
-  /** After the last round, on all workers together. */
+  /** Restores the built-in objective. All workers call this together after the last round. */
   def settle(): Unit = collectives.checked(custom.foreach(_.standAside()))
 
-  /** Passes a round that the checkpoint has. */
+  /** Replays a round that the checkpoint already has, if the learner resumes in that way. */
   def repeat(): Unit = if (trainer.replaysRounds) boost()
 
   lazy val trainingMetrics: () => Seq[Double] = measuring(training)
@@ -64,7 +64,7 @@ private[training] final class DistributedBooster(
         plan.objective)
       () => metrics.of(own, () => outputs, data.scores.map(own => () => own.read())).toVector
     } else {
-      // Each has all rows, but with other threads it may round otherwise.
+      // Every worker has all rows, but rounding depends on its threads, so all use rank 0's values.
       () => worker.communicator.gather(own).head.toVector
     }
     () => {

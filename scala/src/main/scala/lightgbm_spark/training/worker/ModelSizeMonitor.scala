@@ -15,7 +15,7 @@ private[training] final class ModelSizeMonitor(input: TrainerInput, booster: Nat
   private val limit = input.executor.modelLimit
   private val maxBytes = limit.bytes
 
-  /** No leaf takes more, with its split's set of categories as text. */
+  /** An upper bound on the model text for one leaf, including its split's set of categories. */
   private val leafBytes = 200 + bins.largestCategory.fold(0L)(_._2 / 16 + 400L)
   private val roundBytes =
     input.shape.outputs * (input.plan.settings(Keys.NumLeaves) * leafBytes + 400)
@@ -31,7 +31,7 @@ private[training] final class ModelSizeMonitor(input: TrainerInput, booster: Nat
     bytes += (booster.iterations - measured) * latest
     measured = booster.iterations
     val expected = ofNoTree + bytes + roundsLeft * latest
-    // Until a quarter of the limit is taken, or with early stopping, it may yet come out smaller.
+    // Below a quarter of the limit, or with early stopping, the model may still turn out to fit.
     val isCertain =
       ofNoTree + bytes > maxBytes || bytes > maxBytes / 4 && input.plan.patience.isEmpty
     if (expected > maxBytes && isCertain)
@@ -40,7 +40,7 @@ private[training] final class ModelSizeMonitor(input: TrainerInput, booster: Nat
           s"${expected >> 20} MiB, but there is room for ${maxBytes >> 20}. ${limit.cure(expected)}$blame")
   }
 
-  /** The trees that were not measured may have been larger. */
+  /** Checks the finished text, since the trees that were not measured may have been larger. */
   def requireRoom(text: String): Unit =
     if (text.length > maxBytes * 1.1)
       refuse(

@@ -6,7 +6,7 @@ import lightgbm_spark.plan.TrainingPlan
 import lightgbm_spark.util.loop
 
 /**
- * The raw scores of a data set, by which AUC and its kin rank the rows of all workers.
+ * Recovers the raw scores of a data set, by which metrics such as AUC rank the rows of all workers.
  *
  * LightGBM hands out only probabilities, and all scores above 37 have the probability 1. Near 0 a
  * double keeps its precision, though. So the booster is given the data set a second time, with an
@@ -22,7 +22,7 @@ private[training] final class ShiftedScores(
   rows.setInitScores(-ShiftedScores.Shift / slope)
   private val index = booster.addValidation(rows.dataset)
 
-  /** By class and row. All are too low by the same amount. */
+  /** Returns the raw scores by class and row. All of them are too low by the same amount. */
   def read(): Array[Array[Double]] = {
     val all = booster.outputs(index, rows.dataset.rows)
     for ((scores, k) <- all.zipWithIndex) loop(scores.length) { row =>
@@ -36,10 +36,10 @@ private[training] final class ShiftedScores(
 
 private[training] object ShiftedScores {
 
-  /** Scores from -400 to 300 then keep their order. */
+  /** With this shift, scores from -400 to 300 keep their order. */
   private val Shift = 300.0
 
-  /** A random forest's scores are averages of single trees, and never come near 37. */
+  /** A random forest needs no shift: its scores are averages of trees, and never approach 37. */
   def areNeeded(plan: TrainingPlan): Boolean =
     Set("binary", "cross_entropy", "multiclassova")(plan.objective) && !plan.settings.isForest &&
       plan.metrics.exists(Set("auc", "average_precision", "auc_mu"))

@@ -10,7 +10,7 @@ import lightgbm_spark.util.Utf8Text
 import org.apache.commons.codec.digest.DigestUtils
 import org.apache.commons.lang3.{SerializationUtils, StringUtils}
 
-/** A plan, once its data and its device are known. */
+/** What the driver and all workers know of a fit: its plan, its data's shape and its backend. */
 private[lightgbm_spark] final case class TrainingContext(
     plan: TrainingPlan,
     shape: DataShape,
@@ -20,10 +20,11 @@ private[lightgbm_spark] final case class TrainingContext(
   def workload(bins: Bins): Workload = Workload(plan, shape, bins.features.toSeq)
   def rawSample: Option[RowSample] = backend.rawSample(plan, shape)
 
-  /** Two fits of the same rows have the same bins and the same `rawSample` if this is equal. */
+  /** Returns a cache key. Fits of the same rows with equal keys share bins and `rawSample`. */
   def binning: Product = {
     import plan.settings
-    // LightGBM drops the features that no split could use, and raises a very low limit by these.
+    // LightGBM drops the features that no split could use under min_data_in_leaf. If that is very
+    // low, LightGBM may first raise it, depending on the other two settings.
     val leafLimits =
       if (!settings(FeaturePreFilter)) Nil
       else if (settings(MinDataInLeaf) > 1) Seq(MinDataInLeaf)
@@ -34,13 +35,13 @@ private[lightgbm_spark] final case class TrainingContext(
 
   def measuresTraining: Boolean = plan.settings(TrainingMetric)
 
-  /** A metric that was set is measured once, if nothing else has it measured. */
+  /** Returns whether a metric was set that no round measures. It is then measured at the end. */
   def measuresOnlyAtEnd: Boolean = !measuresTraining && shape.validationRows == 0 &&
     Seq(Metric, EvalAt).exists(plan.settings.explicit(_).nonEmpty)
 
   /**
-   * What another fit must share in order to resume this one. Later releases must give the same
-   * text, or they will not find its checkpoints; so it leaves out the defaults, which may grow.
+   * Returns the text that another fit must match in order to resume this one. Later releases must
+   * give the same text to find its checkpoints, so it omits the defaults, whose list may grow.
    */
   def fingerprint(checksum: Long, start: Option[Utf8Text]): String = {
     val settings = plan.settings.byKey.values.toSeq
@@ -63,7 +64,7 @@ private[training] object TrainingContext {
   private val BinKeys = Seq[Key[_]](BinSampleCount, FeaturePreFilter, MaxBin, MaxBinByFeature) ++
     Seq(MinDataInBin, EnableBundle, IsEnableSparse, UseMissing, ZeroAsMissing)
 
-  /** These say where and how a fit runs, and so a resumed fit may have other values. */
+  /** These only say where and how a fit runs, so a resumed fit may have other values for them. */
   private val ExecutionKeys =
     Set(DeviceType, GpuDeviceId, GpuPlatformId, NumMachines, NumThreads, TreeLearner, Verbosity)
       .map(_.name)

@@ -12,7 +12,7 @@ import lightgbm_spark.model.ImportedText
 import lightgbm_spark.scheduling.WorkerContext
 import lightgbm_spark.util.{Resources, Stopwatch, Utf8Text, refuse, when}
 
-/** @param modelText only from the first worker */
+/** What a worker returns to the driver. Only the first worker sends `modelText`. */
 private[training] final case class WorkerResult(
     modelText: Option[Utf8Text],
     rounds: TrainedRounds,
@@ -20,7 +20,10 @@ private[training] final case class WorkerResult(
     warnings: Seq[String],
     seconds: Seq[(String, Double)])
 
-/** The task that holds the bins and boosts. All of its native calls are made by one thread. */
+/**
+ * Trains in one worker's task: loads its binned rows, boosts in step with the other workers, and
+ * verifies the trees. All of its native calls are made by one thread.
+ */
 private[training] final class Worker(
     context: TrainingContext,
     attempt: AttemptInput,
@@ -110,7 +113,7 @@ private[training] final class Worker(
       booster: DistributedBooster,
       rounds: TrainedRounds,
       sample: Seq[SampledRows]): Unit = {
-    // These are the trees whose scores the booster has added up.
+    // The check needs exactly the trees whose scores the booster has added up.
     val text =
       if (rounds.stalledRound.nonEmpty) booster.droppedTrees.leftOut
       else booster.native.modelText(0)

@@ -7,7 +7,7 @@ import lightgbm_spark.plan.TrainingPlan
 import lightgbm_spark.scheduling.WorkerContext
 import lightgbm_spark.util.when
 
-/** A worker's Datasets, filled. It has none for validation if no such row fell to it. */
+/** A worker's filled Datasets. `validation` is None if the worker got no validation rows. */
 private[training] final case class WorkerData(
     training: DatasetFiller,
     validation: Option[DatasetFiller])
@@ -41,8 +41,8 @@ private[training] object WorkerData {
   }
 
   /**
-   * LightGBM refuses some objectives where the labels or the weights add up to 0, and looks only at
-   * the worker's own. The least positive float in one row satisfies it, and is lost in every sum.
+   * LightGBM refuses some objectives if the labels or the weights add up to 0, but sees only this
+   * worker's rows. The smallest positive float in one row satisfies it, and changes no real sum.
    */
   private def passLocalChecks(
       plan: TrainingPlan,
