@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pyspark.ml.linalg import Vectors
+from pyspark.ml.wrapper import JavaWrapper
 
 from lightgbm_spark import (
     ExecutionError,
@@ -70,6 +71,34 @@ def test_leaves_shap_values_and_importances(spark, task, estimator, params):
         model.getBoosterNumFeatures(),
     )
     assert counts == (plain.num_trees(), plain.num_model_per_iteration(), 7)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_the_methods_that_only_scala_has_give_lightgbms_values(spark, task):
+    model = LightGBMClassifier(**COMMON, objective=task).fit(table(task).frame(spark))
+    plain = lightgbm.Booster(model_str=model.getNativeModel())
+    x = table(task, 1, seed=1).x
+    stored = np.flatnonzero(x[0])
+
+    def array(kind, values):
+        return JavaWrapper._new_java_array(values.tolist(), getattr(spark._jvm, kind))
+
+    scala, booster = model._java_obj, model._java_obj.getModel()
+    row = spark._jvm.org.apache.spark.ml.linalg.DenseVector(array("double", x[0]))
+    for shap in (
+        scala.getDenseFeatureShaps(array("double", x[0])),
+        scala.getSparseFeatureShaps(7, array("int", stored), array("double", x[0, stored])),
+        booster.featuresShap(row),
+    ):
+        assert_same(list(shap), plain.predict(x, pred_contrib=True)[0])
+    assert list(booster.predictLeaf(row)) == plain.predict(x, pred_leaf=True)[0].tolist()
+    for raw in (True, False):
+        scores = plain.predict(x, raw_score=raw).ravel()
+        assert_same(list(booster.score(row, raw, False, False)), scores)
+        by_class = [(0 if raw else 1) - scores[0], scores[0]] if task == "binary" else scores
+        assert_same(list(booster.score(row, raw, True, False)), by_class)
+    sizes = (booster.numTotalIterations(), booster.numModelPerIteration())
+    assert sizes == (plain.current_iteration(), plain.num_model_per_iteration())
 
 
 @pytest.mark.parametrize(("start", "count"), [(2, -1), (0, 3), (1, 2), (4, 100)])

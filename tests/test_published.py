@@ -37,7 +37,7 @@ def test_the_poms_bring_the_loader_and_jna_but_not_spark(scala):
 
 @pytest.mark.parametrize(
     ("artifact", "source"),
-    [("lightgbm-spark", "LightGBMRanker"), ("lightgbm-spark-native-loader", "loader/CApi")],
+    [("lightgbm-spark", "LightGBMRanker"), ("lightgbm-spark-native-loader", "loader/binding/CApi")],
 )
 def test_the_sources_are_published(artifact, source):
     (jar,) = (PUBLISHED / f"{artifact}_2.13" / __version__).glob("srcs/*-sources.jar")

@@ -32,11 +32,11 @@ class CallbacksSuite extends AnyFunSuite {
     assert(actual.zip(expected).forall { case (a, b) => math.abs(a - b) < 1e-5 })
   }
 
-  private def onEachTeam(name: String)(body: Int => Unit): Unit =
+  private def onOneAndTwoWorkers(name: String)(body: Int => Unit): Unit =
     for (workers <- Seq(1, 2)) test(s"$name, on $workers workers")(body(workers))
 
   for (objective <- Seq("binary", "multiclass"))
-    onEachTeam(s"the gradients of $objective give its model and metrics") { workers =>
+    onOneAndTwoWorkers(s"the gradients of $objective give its model and metrics") { workers =>
       val input = rows(score =>
         Seq(0.0, 1.0).take(if (objective == "binary") 1 else 2).count(_ < score).toDouble)
       val stage = new LightGBMClassifier()
@@ -54,13 +54,27 @@ class CallbacksSuite extends AnyFunSuite {
         builtIn.getTrainingReport().history.head.values)
     }
 
+  test("a custom objective is told the labels, the weights and the queries of its rows") {
+    val input = spark
+      .createDataFrame(Seq.tabulate(5)(row => (points(row), row % 2, row + 1.0, row / 3)))
+      .toDF("features", "label", "weight", "query")
+    val stage = new LightGBMRanker().setGroupCol("query").setFObj { (_, data) =>
+      val arrays = Seq[Array[_]](data.getLabel(), data.getWeight(), data.getGroup())
+      sys.error(s"${data.numData()} x ${data.numFeature()}: ${arrays.map(_.mkString(" ")).mkString("; ")}.")
+    }
+    def told = intercept[IllegalArgumentException](stage.fit(input)).getMessage
+    assert(told.contains("5 x 2: 0.0 1.0 0.0 1.0 0.0; 1.0 1.0 1.0 1.0 1.0; 3 2."))
+    stage.setWeightCol("weight")
+    assert(told.contains("5 x 2: 0.0 1.0 0.0 1.0 0.0; 1.0 2.0 3.0 4.0 5.0; 3 2."))
+  }
+
   test("gradients of the wrong number never reach LightGBM") {
     val stage = new LightGBMRegressor().setFObj((_, _) => (Array(1f), Array(1f)))
     val error = intercept[IllegalArgumentException](stage.fit(rows(identity)))
     assert(error.getMessage.contains("fobj gave 1 gradients, but 600 rows"))
   }
 
-  onEachTeam("a delegate sets the rate of each round") { workers =>
+  onOneAndTwoWorkers("a delegate sets the rate of each round") { workers =>
     val stage =
       new LightGBMRegressor().setNumTasks(workers).setBoostFromAverage(false)
     val model = stage

@@ -30,9 +30,9 @@ class SocketCommunicatorSuite extends AnyFunSuite with BeforeAndAfterAll {
     val addresses = meddle(gates.indices.map(rank => Address(Host, gates(rank).port, rank)))
     val runs = gates.indices.map { rank =>
       Future(Try(closing(new Poller(() => ())) { poller =>
-        closing(new SocketCommunicator(rank, size, poller, timeout)) { mesh =>
-          closing(gates(rank))(mesh.connect(_, addresses, secret))
-          work(mesh)
+        closing(new SocketCommunicator(rank, size, poller, timeout)) { own =>
+          closing(gates(rank))(own.connect(_, addresses, secret))
+          work(own)
         }
       }))
     }
@@ -56,9 +56,9 @@ class SocketCommunicatorSuite extends AnyFunSuite with BeforeAndAfterAll {
     addresses.updated(0, addresses.head.copy(port = tap.getLocalPort))
   }
 
-  private def tell(mesh: SocketCommunicator, text: String): String = {
+  private def tell(own: SocketCommunicator, text: String): String = {
     val received = new Array[Byte](text.length)
-    mesh.exchange(
+    own.exchange(
       _ => ByteBuffer.wrap(text.getBytes(ISO_8859_1)),
       (_, _) => ByteBuffer.wrap(received))
     new String(received, ISO_8859_1)
@@ -68,10 +68,10 @@ class SocketCommunicatorSuite extends AnyFunSuite with BeforeAndAfterAll {
     test(s"messages of any size reach the worker that they are for, encrypted: $encrypts") {
       def message(from: Int, to: Int, size: Int) =
         Array.tabulate(size * from)(_ + 0.1 * from + 0.01 * to)
-      val results = communicator(4, encrypts)(identity) { mesh =>
+      val results = communicator(4, encrypts)(identity) { own =>
         Seq(0, 1, 8192, 500001).forall { size =>
-          mesh.swap(message(mesh.rank, _, size)).zipWithIndex.forall { case (values, from) =>
-            values.sameElements(message(from, mesh.rank, size))
+          own.swap(message(own.rank, _, size)).zipWithIndex.forall { case (values, from) =>
+            values.sameElements(message(from, own.rank, size))
           }
         }
       }
@@ -118,7 +118,7 @@ class SocketCommunicatorSuite extends AnyFunSuite with BeforeAndAfterAll {
       addresses
     }
     val sums =
-      communicator(3, encrypts = false)(meddle)(mesh => mesh.sum(Array(mesh.rank + 1.0))(0))
+      communicator(3, encrypts = false)(meddle)(own => own.sum(Array(own.rank + 1.0))(0))
     strays.foreach(_.close())
     assert(sums.map(_.get) == Seq(6, 6, 6))
     assert(Await.result(outsider, 1.minute).failed.get.isInstanceOf[IOException])
@@ -132,8 +132,8 @@ class SocketCommunicatorSuite extends AnyFunSuite with BeforeAndAfterAll {
   }
 
   test("a worker that leaves, and one that falls silent, are named") {
-    def failure(other: => Unit) = communicator(3, encrypts = false, 2.seconds)(identity) { mesh =>
-      if (mesh.rank == 2) other else { mesh.sum(Array(1.0)); () }
+    def failure(other: => Unit) = communicator(3, encrypts = false, 2.seconds)(identity) { own =>
+      if (own.rank == 2) other else { own.sum(Array(1.0)); () }
     }.head.failed.get.getMessage
     assert(failure(()).contains("could not reach worker"))
     assert(failure(Thread.sleep(4000)) == "it heard nothing of worker 2 for the timeout of 2.0 s")
