@@ -46,7 +46,7 @@ std::optional<double> Auc::Of(const double* scores) {
                           positive_scale_,
                           negative_scale_};
   kernels.ForEach(rows_, WeighNegatives{sorted});
-  kernels.AddUp(sorted.negatives, rows_);
+  kernels.PrefixSum(sorted.negatives, rows_);
   const Totals wins = kernels.Reduce(rows_, SumWins{sorted});
   return static_cast<double>(wins.sums[1]) / static_cast<double>(wins.sums[0]);
 }

@@ -179,7 +179,7 @@ class DeviceBoosting final : public Base {
 
   // Uses the parameters that the objective was created with, even if some have been reset since.
   void ConfigureGradients() {
-    learner().gradients().Configure(objective_->config(), objective_->takes_root());
+    learner().gradients().Configure(objective_->config(), objective_->reg_sqrt());
     label_version_ = learner().label_version();
   }
 

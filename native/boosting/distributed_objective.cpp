@@ -98,7 +98,7 @@ Link DistributedObjective::link() const {
   if (name == "cross_entropy_lambda") return {Link::kSoftplus};
   if (name == "multiclass") return {Link::kSoftmax};
   if (name == "poisson" || name == "gamma" || name == "tweedie") return {Link::kExp};
-  return {takes_root() ? Link::kSquare : Link::kIdentity};
+  return {reg_sqrt() ? Link::kSquare : Link::kIdentity};
 }
 
 QuantileRule DistributedObjective::ChooseQuantileRule() const {

@@ -28,7 +28,7 @@ class DistributedObjective final : public LightGBM::ObjectiveFunction {
   int NumPositiveData() const override { return positives_; }
 
   const LightGBM::Config& config() const { return config_; }
-  bool takes_root() const { return !roots_.empty(); }
+  bool reg_sqrt() const { return !roots_.empty(); }
   // Returns the rule for objectives such as L1, which set each leaf to a quantile of its residuals.
   QuantileRule quantile() const { return quantile_; }
   // Returns the equivalent of ConvertOutput that the device can run.

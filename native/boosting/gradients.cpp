@@ -38,11 +38,11 @@ struct RankingBuffers {
                  const std::vector<double>& gains, int truncation)
       : inverse_best_dcg(context, kPurpose, labels.InverseBestDcg(gains, truncation)),
         label_gains(context, kPurpose, gains),
-        pulls(context, kPurpose, labels.rows()),
+        lambda_sums(context, kPurpose, labels.rows()),
         factors(context, kPurpose, labels.metadata().num_queries()) {}
 
   static constexpr const char* kPurpose = "the queries";
-  Buffer<double> inverse_best_dcg, label_gains, pulls, factors;
+  Buffer<double> inverse_best_dcg, label_gains, lambda_sums, factors;
 };
 
 }  // namespace
@@ -53,9 +53,9 @@ Gradients::Gradients(ContextPtr context, DeviceLabels* labels, int classes)
       classes_(classes),
       gradients_(context_, "the gradients", static_cast<size_t>(labels->rows()) * classes) {}
 
-void Gradients::Configure(const LightGBM::Config& config, bool takes_root) {
+void Gradients::Configure(const LightGBM::Config& config, bool reg_sqrt) {
   compute_ = nullptr;
-  takes_root_ = takes_root;
+  reg_sqrt_ = reg_sqrt;
   if (const auto regression = RegressionOf(config)) {
     compute_ = [op = *regression](Kernels& kernels, const Targets& t) {
       kernels.ForEach(t.rows, RegressionGradients{t, op.loss, op.parameter});
@@ -73,7 +73,7 @@ void Gradients::Configure(const LightGBM::Config& config, bool takes_root) {
 
 void Gradients::Compute(const double* scores) {
   Targets targets{labels_->view(), scores, gradients_.data()};
-  targets.takes_root = takes_root_;
+  targets.reg_sqrt = reg_sqrt_;
   compute_(*context_->kernels, targets);
 }
 
@@ -132,7 +132,7 @@ void Gradients::ConfigureLambdarank(const LightGBM::Config& config) {
                           slope,
                           truncation,
                           normalises,
-                          held->pulls.data(),
+                          held->lambda_sums.data(),
                           held->factors.data()};
     kernels.ForEach(t.rows, RankRows{ranking.queries, t.scores});
     kernels.ForEach(t.rows, SumPairs{ranking});

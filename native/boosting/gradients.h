@@ -17,7 +17,7 @@ class Gradients {
   const float* labels() const { return labels_->view().labels; }
 
   // Picks the kernels of the configured objective. Only rank_xendcg and a custom one have none.
-  void Configure(const LightGBM::Config& config, bool takes_root);
+  void Configure(const LightGBM::Config& config, bool reg_sqrt);
   bool HasKernels() const { return static_cast<bool>(compute_); }
   void Compute(const double* scores);
 
@@ -31,7 +31,7 @@ class Gradients {
   ContextPtr context_;
   DeviceLabels* labels_;
   int classes_;
-  bool takes_root_ = false;
+  bool reg_sqrt_ = false;
   Buffer<Gradient> gradients_;
   std::function<void(Kernels&, const Targets&)> compute_;
 };

@@ -24,20 +24,20 @@ class Journal {
 
   // Returns the next recorded entry. If none is left, it calls `compute` and records the result.
   template <class Compute>
-  Entry Answer(Compute compute) {
+  Entry ReplayOrCompute(Compute compute) {
     if (!IsReplaying()) {
       const Entry entry = compute();
       numbers_.push_back(static_cast<double>(entry.size()));
       numbers_.insert(numbers_.end(), entry.begin(), entry.end());
     }
     const double length = numbers_[next_++];
-    Demand(length >= 0 && length <= numbers_.size() - next_);
+    CheckFits(length >= 0 && length <= numbers_.size() - next_);
     const auto first = numbers_.begin() + next_;
     next_ += static_cast<size_t>(length);
     return Entry(first, numbers_.begin() + next_);
   }
 
-  static void Demand(bool fits) {
+  static void CheckFits(bool fits) {
     if (!fits) throw std::invalid_argument("The checkpoint does not fit this data.");
   }
 

@@ -49,7 +49,7 @@ Bag RowSampler::DrawImportant(const LightGBM::Config& config, Key key, GradientV
   const uint32_t least = ImportanceOfTop(*context_, view, top);
   left_out_.Reserve(view.rows);
   context_->kernels->ForEach(
-      view.rows, DrawImportantBag{view, {key, rows_.before}, least, other_share, left_out_.data()});
+      view.rows, DrawGossBag{view, {key, rows_.before}, least, other_share, left_out_.data()});
   return {left_out_.data()};
 }
 

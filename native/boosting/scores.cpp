@@ -34,7 +34,8 @@ TreeWalk DeviceScores::Walk(const LightGBM::Tree& tree) {
 void DeviceScores::AddScore(const LightGBM::Tree* tree, int k) {
   if (tree->num_leaves() == 1) return AddScore(tree->LeafOutput(0), k);
   const TreeWalk walk = Walk(*tree);
-  context_->kernels->ForEach(num_data_, AddTreeToScores{walk, tree_.leaf_values(), Changing(k)});
+  context_->kernels->ForEach(num_data_,
+                             AddTreeToScores{walk, tree_.leaf_values(), MutableScores(k)});
 }
 
 void DeviceScores::AddScore(const LightGBM::Tree*, const int*, int, int) {
@@ -60,13 +61,13 @@ std::optional<std::vector<double>> DeviceScores::Measure(const std::vector<std::
   return metrics_->Of(names, scores_.data(), link);
 }
 
-double* DeviceScores::Changing(int k) {
+double* DeviceScores::MutableScores(int k) {
   is_fetched_ = false;
   return scores_.data() + int64_t{k} * num_data_;
 }
 
 void DeviceScores::Rescale(int k, double factor, double offset) {
-  context_->kernels->ForEach(num_data_, RescaleScores{Changing(k), factor, offset});
+  context_->kernels->ForEach(num_data_, RescaleScores{MutableScores(k), factor, offset});
 }
 
 }  // namespace lightgbm_spark

@@ -49,7 +49,7 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
                                              std::optional<Link> link) const;
 
  private:
-  double* Changing(int k);
+  double* MutableScores(int k);
   void Rescale(int k, double factor, double offset);
 
   ContextPtr context_;

@@ -79,8 +79,8 @@ TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout
   settings.max_leaves = config.num_leaves;
   settings.max_depth = config.max_depth;
   settings.monotone_penalty = config.monotone_penalty;
-  settings.directions = config.monotone_constraints;
-  settings.gain_factors = config.feature_contri;
+  settings.monotone_constraints = config.monotone_constraints;
+  settings.feature_contri = config.feature_contri;
   settings.interactions = config.interaction_constraints_vector;
   settings.tree_feature_share = config.feature_fraction;
   settings.node_feature_share = config.feature_fraction_bynode;

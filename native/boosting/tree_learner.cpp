@@ -55,7 +55,7 @@ void DeviceTreeLearner::StartRound(int round, bool has_positives, const float* h
 LightGBM::Tree* DeviceTreeLearner::Train(const float* host_gradients, const float*, bool) {
   if (layout_->features.empty()) return new LightGBM::Tree(2, false, false);
   const bool grows = !IsReplaying();
-  auto tree = ToLightGBM(Answer([&] { return Grow(host_gradients); }), *dataset_);
+  auto tree = ToLightGBM(ReplayOrCompute([&] { return Grow(host_gradients); }), *dataset_);
   scores_->SetRouted(grows && tree->num_leaves() > 1 ? tree.get() : nullptr);
   return tree.release();
 }
@@ -74,7 +74,7 @@ Journal::Entry DeviceTreeLearner::Grow(const float* host_gradients) {
 Residuals DeviceTreeLearner::ResidualsOf(const DistributedObjective& objective,
                                          const double* scores, double constant) const {
   LabelView labels = labels_->view();
-  labels.takes_root = objective.takes_root();
+  labels.reg_sqrt = objective.reg_sqrt();
   return {labels, scores, constant, objective.quantile()};
 }
 
@@ -88,7 +88,7 @@ void DeviceTreeLearner::RenewTreeOutput(LightGBM::Tree* tree,
                                         Residual residual, int, const int*, int,
                                         const double*) const {
   if (!objective || !objective->IsRenewTreeOutput()) return;
-  const Journal::Entry values = Answer([&] {
+  const Journal::Entry values = ReplayOrCompute([&] {
     const auto& own = dynamic_cast<const DistributedObjective&>(*objective);
     // A random forest measures all residuals from its initial score, which is minus the residual of
     // a label of 0.
@@ -98,7 +98,7 @@ void DeviceTreeLearner::RenewTreeOutput(LightGBM::Tree* tree,
                                     : ResidualsOf(own, scores_->on_device(), 0);
     return quantiles_->OfLeaves(residuals, scores_->Walk(*tree), bag_, tree->num_leaves());
   });
-  Journal::Demand(values.size() == static_cast<size_t>(tree->num_leaves()));
+  Journal::CheckFits(values.size() == static_cast<size_t>(tree->num_leaves()));
   for (int leaf = 0; leaf < tree->num_leaves(); ++leaf) tree->SetLeafOutput(leaf, values[leaf]);
 }
 

@@ -71,8 +71,8 @@ class DeviceTreeLearner final : public LightGBM::TreeLearner {
   }
 
   template <class Compute>
-  Journal::Entry Answer(Compute compute) const {
-    return worker_.journal ? worker_.journal->Answer(compute) : compute();
+  Journal::Entry ReplayOrCompute(Compute compute) const {
+    return worker_.journal ? worker_.journal->ReplayOrCompute(compute) : compute();
   }
   Journal::Entry Grow(const float* host_gradients);
   Residuals ResidualsOf(const DistributedObjective& objective, const double* scores,

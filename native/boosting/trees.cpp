@@ -30,7 +30,7 @@ enum Field {
 };
 
 int Below(double number, int count) {
-  Journal::Demand(number >= 0 && number < count);
+  Journal::CheckFits(number >= 0 && number < count);
   return static_cast<int>(number);
 }
 
@@ -60,12 +60,12 @@ Journal::Entry Describe(const GrownTree& grown, const Layout& layout, double min
 }
 
 std::unique_ptr<Tree> ToLightGBM(const Journal::Entry& entry, const LightGBM::Dataset& dataset) {
-  Journal::Demand(!entry.empty());
+  Journal::CheckFits(!entry.empty());
   auto tree = std::make_unique<Tree>(static_cast<int>(entry.size() / kFields) + 2, false, false);
   tree->SetLeafOutput(0, entry[0]);
   for (size_t at = 1; at < entry.size();) {
     const double* split = &entry[at];
-    Journal::Demand((at += kFields) <= entry.size());
+    Journal::CheckFits((at += kFields) <= entry.size());
     const int leaf = Below(split[kLeaf], tree->num_leaves());
     const int column = Below(split[kColumn], dataset.num_total_features());
     const int inner = Below(dataset.InnerFeatureIndex(column), dataset.num_features());
@@ -80,12 +80,12 @@ std::unique_ptr<Tree> ToLightGBM(const Journal::Entry& entry, const LightGBM::Da
                   gain, bins.missing_type(), split[kMissingLeft] != 0);
       continue;
     }
-    Journal::Demand(threshold > 0 && at + threshold <= entry.size());
+    Journal::CheckFits(threshold > 0 && at + threshold <= entry.size());
     std::vector<int> categories, values;
     for (int n = 0; n < threshold; ++n) {
       categories.push_back(Below(entry[at++], bins.num_bin()));
       values.push_back(static_cast<int>(bins.BinToValue(categories.back())));
-      Journal::Demand(values.back() >= 0);
+      Journal::CheckFits(values.back() >= 0);
     }
     std::vector<uint32_t> bin_set, value_set;
     const int bin_words = AppendBitset(categories, &bin_set);

@@ -29,7 +29,7 @@ template <class Kind>
 std::unique_ptr<Boosting> Create(bool is_on_device) {
   std::unique_ptr<Kind> boosting = is_on_device
                                        ? std::make_unique<lightgbm_spark::DeviceBoosting<Kind>>(
-                                             lightgbm_spark::HandOver::Take().communicator)
+                                             lightgbm_spark::HandOver::Current().communicator)
                                        : std::make_unique<Kind>();
   if constexpr (std::is_same_v<Kind, DART>) MarkAsNotDropped(boosting.get());
   return boosting;

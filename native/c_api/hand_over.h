@@ -13,7 +13,7 @@ class HandOver {
   ~HandOver() { current_ = nullptr; }
 
   // Returns the worker being passed, or a default one within a plain LGBM_BoosterCreate.
-  static Worker Take() { return current_ ? *current_ : Worker{}; }
+  static Worker Current() { return current_ ? *current_ : Worker{}; }
 
  private:
   static inline thread_local const Worker* current_ = nullptr;

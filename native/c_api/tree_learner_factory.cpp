@@ -15,7 +15,7 @@ namespace LightGBM {
 TreeLearner* TreeLearner::CreateTreeLearner(const std::string& split, const std::string& device,
                                             const Config* config, const bool) {
   if (device == "cuda")
-    return new lightgbm_spark::DeviceTreeLearner(*config, lightgbm_spark::HandOver::Take());
+    return new lightgbm_spark::DeviceTreeLearner(*config, lightgbm_spark::HandOver::Current());
   // The JVM's library loader looks for this message to tell that a library has no OpenCL.
   if (device != "cpu")
     throw std::invalid_argument("GPU Tree Learner was not enabled in this build.");

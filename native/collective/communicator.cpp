@@ -59,7 +59,7 @@ void Communicator::AllreduceSum(std::vector<int64_t>* values) const {
 
 void Communicator::ReduceScatterSum(int64_t* values, const std::vector<int64_t>& starts,
                                     int64_t* own) const {
-  Scatter(values, starts, own, Reduce<std::plus<>>);
+  ScatterReduced(values, starts, own, Reduce<std::plus<>>);
 }
 
 void Communicator::AllreduceOr(std::vector<uint64_t>* words) const {
@@ -97,12 +97,12 @@ void Communicator::AllreduceWords(void* words, int64_t count, Reducer reducer) c
   std::vector<int64_t> starts;
   for (int n = 0; n <= size; ++n) starts.push_back(count * n / size);
   std::vector<uint64_t> own(starts[rank + 1] - starts[rank]);
-  Scatter(words, starts, own.data(), reducer);
+  ScatterReduced(words, starts, own.data(), reducer);
   AllgatherWords(own.data(), starts, words);
 }
 
-void Communicator::Scatter(void* words, const std::vector<int64_t>& starts, void* own,
-                           Reducer reducer) const {
+void Communicator::ScatterReduced(void* words, const std::vector<int64_t>& starts, void* own,
+                                  Reducer reducer) const {
   const Blocks blocks(starts, kWordBytes);
   reduce_scatter(static_cast<char*>(words), blocks.all, kWordBytes, blocks.starts.data(),
                  blocks.sizes.data(), size, static_cast<char*>(own), blocks.sizes[rank], reducer);

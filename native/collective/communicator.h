@@ -71,7 +71,8 @@ struct Communicator {
   void AllgatherBytes(const void* own, size_t bytes, void* all) const;
   void Broadcast(int owner, std::vector<double>* values) const;
   void AllreduceWords(void* words, int64_t count, Reducer reducer) const;
-  void Scatter(void* words, const std::vector<int64_t>& starts, void* own, Reducer reducer) const;
+  void ScatterReduced(void* words, const std::vector<int64_t>& starts, void* own,
+                      Reducer reducer) const;
   void AllgatherWords(void* own, const std::vector<int64_t>& starts, void* all) const;
   void Check() const;
 };

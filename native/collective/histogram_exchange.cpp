@@ -38,15 +38,15 @@ const std::vector<uint8_t>& HistogramExchange::StartTree(const Layout& layout,
   return own_features_;
 }
 
-void HistogramExchange::AddUp(const HistogramWave& wave) {
+void HistogramExchange::Allreduce(const HistogramWave& wave) {
   const int64_t bytes = starts_.back() * sizeof(Sums);
   const int jobs = static_cast<int>(std::clamp<int64_t>(kMaxBytesAtOnce / bytes, 1, wave.count));
   for (int first = 0; first < wave.count; first += jobs) {
-    AddUp(wave, first, std::min(jobs, wave.count - first));
+    Allreduce(wave, first, std::min(jobs, wave.count - first));
   }
 }
 
-void HistogramExchange::AddUp(const HistogramWave& wave, int first_job, int jobs) {
+void HistogramExchange::Allreduce(const HistogramWave& wave, int first_job, int jobs) {
   const Communicator& communicator = context_->communicator;
   const size_t all = starts_.back() * jobs;
   const size_t own = (starts_[communicator.rank + 1] - starts_[communicator.rank]) * jobs;

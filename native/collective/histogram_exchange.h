@@ -17,10 +17,10 @@ class HistogramExchange {
   const std::vector<uint8_t>& StartTree(const Layout& layout, const std::vector<uint8_t>& features);
 
   // Sums the wave's histograms over all workers. Afterwards only this worker's share is valid.
-  void AddUp(const HistogramWave& wave);
+  void Allreduce(const HistogramWave& wave);
 
  private:
-  void AddUp(const HistogramWave& wave, int first_job, int jobs);
+  void Allreduce(const HistogramWave& wave, int first_job, int jobs);
 
   ContextPtr context_;
   std::vector<uint8_t> features_, own_features_;

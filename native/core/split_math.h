@@ -75,7 +75,7 @@ class NodeMath {
   }
 
   // Returns the gain that a split must exceed: the unsplit node's gain plus `min_gain`.
-  PORTABLE double Hurdle(bool categorical) const {
+  PORTABLE double MinGainShift(bool categorical) const {
     const double g = G(all_.sums), h = H(all_.sums) + 2 * kEpsilon;
     const bool keeps_output = categorical && s_.path_smooth > kEpsilon;
     return (keeps_output ? GainAt(g, h, s_.l2, output_) : FreeGain(g, h, s_.l2, all_.rows)) +

@@ -194,7 +194,7 @@ class CudaKernels final : public Kernels {
     return sorted_at;
   }
 
-  void AddUp(int64_t* values, int count) override {
+  void PrefixSum(int64_t* values, int count) override {
     WithScratch([&](void* scratch, size_t* bytes) {
       return RunningSums(scratch, bytes, values, count, Stream());
     });

@@ -118,7 +118,7 @@ PORTABLE Candidate BestOneHot(const Search& search, int node, int at) {
   const Feature& feature = search.features[at];
   const NodeMath math = search.Math(node);
   const Sums* histogram = search.Histogram(search.nodes[node].slot);
-  const double hurdle = math.Hurdle(true);
+  const double min_gain_shift = math.MinGainShift(true);
   const int drawn =
       search.settings.extra_trees ? 1 + search.Drawn(node, feature, feature.bins - 1) : -1;
   Candidate best{};
@@ -127,7 +127,7 @@ PORTABLE Candidate BestOneHot(const Search& search, int node, int at) {
     if (drawn >= 0 && bin != drawn) continue;
     if (!math.IsLargeEnough(left) || !math.IsLargeEnough(math.Rest(left))) continue;
     const double gain = math.Gain(left, search.settings.l2, 0);
-    if (gain <= hurdle || gain <= best.gain) continue;
+    if (gain <= min_gain_shift || gain <= best.gain) continue;
     best = {left, gain, at, 1, false};
     search.Ends(node, feature, false)[0] = bin;
   }
@@ -140,7 +140,7 @@ PORTABLE Candidate BestCategorySet(const Search& search, int node, int at) {
   const SplitSettings& settings = search.settings;
   const NodeMath math = search.Math(node);
   const Sums* histogram = search.Histogram(search.nodes[node].slot);
-  const double hurdle = math.Hurdle(true);
+  const double min_gain_shift = math.MinGainShift(true);
 
   // A split takes up to half of the sorted categories. The shortlist has either all of them or
   // enough for both ends.
@@ -164,7 +164,7 @@ PORTABLE Candidate BestCategorySet(const Search& search, int node, int at) {
       rows_in_group = 0;
       if (drawn >= 0 && taken != drawn) continue;
       const double gain = math.Gain(left, settings.l2 + settings.cat_l2, 0);
-      if (gain > hurdle && gain > best.gain) best = {left, gain, at, taken + 1, high == 1};
+      if (gain > min_gain_shift && gain > best.gain) best = {left, gain, at, taken + 1, high == 1};
     }
   }
   return best;

@@ -74,7 +74,7 @@ struct RegressionGradients {
         return weighted(of_mean - of_label, upper * of_mean - lower * of_label);
       }
       case Loss::kCrossEntropyLambda:
-        if (t.weights) return Exposed(score, label, weight);
+        if (t.weights) return WithExposure(score, label, weight);
         [[fallthrough]];  // Without weights it is the plain cross entropy.
       default: {
         // The odds of the less likely side never overflow.
@@ -86,7 +86,7 @@ struct RegressionGradients {
   }
 
   // Here the weight is an exposure: the event's probability is 1 - e^(-exposure * softplus(score)).
-  PORTABLE static Gradient Exposed(double score, double label, double exposure) {
+  PORTABLE static Gradient WithExposure(double score, double label, double exposure) {
     const double odds = Exp(score), slope = exposure / (1 + 1 / odds);
     const double none = Exp(-exposure * log1p(odds)), some = 1 - none;
     const double curvature = (none * (1 + exposure * odds) - 1) / (some * some);
@@ -146,7 +146,8 @@ struct Ranking {
   int truncation;
   bool normalises;
 
-  double* pulls;    // The sum of each row's lambdas, indexed by the query's start plus the rank.
+  double*
+      lambda_sums;  // The sum of each row's lambdas, indexed by the query's start plus the rank.
   double* factors;  // By query.
 };
 
@@ -162,31 +163,31 @@ struct SumPairs {
     const bool damps = r.normalises && r.t.scores[rows[0]] != r.t.scores[rows[count - 1]];
 
     Gradient sum{};
-    double pull = 0;
+    double lambda_sum = 0;
     // A pair counts if one of the two is above the truncation.
     for (int other = 0; other < (rank < r.truncation ? count : r.truncation); ++other) {
       const int other_label = static_cast<int>(r.t.labels[rows[other]]);
       if (other_label == label) continue;
       const double side = label > other_label ? 1 : -1;
-      const double lead = side * (r.t.scores[row] - r.t.scores[rows[other]]);
-      double swing = side * (r.label_gains[label] - r.label_gains[other_label]) *
-                     fabs(r.queries.discounts[rank] - r.queries.discounts[other]) *
-                     r.inverse_best_dcg[query];
-      if (damps) swing /= 0.01f + fabs(lead);
-      const double p = Misorder(lead), lambda = p * (r.slope * swing);
+      const double delta_score = side * (r.t.scores[row] - r.t.scores[rows[other]]);
+      double delta_ndcg = side * (r.label_gains[label] - r.label_gains[other_label]) *
+                          fabs(r.queries.discounts[rank] - r.queries.discounts[other]) *
+                          r.inverse_best_dcg[query];
+      if (damps) delta_ndcg /= 0.01f + fabs(delta_score);
+      const double p = Sigmoid(delta_score), lambda = p * (r.slope * delta_ndcg);
       sum.g -= static_cast<float>(side * lambda);
-      sum.h += static_cast<float>(p * (1 - p) * (r.slope * r.slope * swing));
-      pull += lambda;
+      sum.h += static_cast<float>(p * (1 - p) * (r.slope * r.slope * delta_ndcg));
+      lambda_sum += lambda;
     }
     r.t.gradients[row] = sum;
-    r.pulls[place] = pull;
+    r.lambda_sums[place] = lambda_sum;
   }
 
   // The CPU learner reads this sigmoid from a table of 2^20 steps. Rounding to the same steps gives
   // the same trees.
-  PORTABLE double Misorder(double lead) const {
+  PORTABLE double Sigmoid(double delta_score) const {
     const double least = -25 / r.slope, steps = 1 << 20, per_unit = steps / (-2 * least);
-    const double step = Max(0.0, Min(steps - 1, floor((lead - least) * per_unit)));
+    const double step = Max(0.0, Min(steps - 1, floor((delta_score - least) * per_unit)));
     return 1 / (1 + Exp((step / per_unit + least) * r.slope));
   }
 };
@@ -196,10 +197,10 @@ struct WeighQueries {
   Ranking r;
 
   PORTABLE void operator()(int64_t query) const {
-    double pull = 0;
+    double lambda_sum = 0;
     for (int at = r.queries.starts[query]; at < r.queries.starts[query + 1]; ++at)
-      pull += r.pulls[at];
-    r.factors[query] = r.normalises && pull > 0 ? log2(1 + pull) / pull : 1;
+      lambda_sum += r.lambda_sums[at];
+    r.factors[query] = r.normalises && lambda_sum > 0 ? log2(1 + lambda_sum) / lambda_sum : 1;
   }
 };
 

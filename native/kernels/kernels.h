@@ -22,7 +22,7 @@ namespace lightgbm_spark {
 // A Map or a Reduction is a functor that the device calls once for each index below a count, in any
 // order or in parallel. The results of a Reduction are combined into one Totals.
 using Map =
-    std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawImportantBag,
+    std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
                  RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
                  WeighQueries, WeighRankedRows, ClearHistograms, TotalSegments, KeyCategories,
                  ShortlistCategories, RankCategories, SearchSegments<false>, SearchSegments<true>,
@@ -57,7 +57,7 @@ class Kernels {
   // index at which the result starts: 0 or the count.
   virtual int Sort(double* keys, float* values, int count) = 0;
   // Replaces the values with their inclusive prefix sums.
-  virtual void AddUp(int64_t* values, int count) = 0;
+  virtual void PrefixSum(int64_t* values, int count) = 0;
 };
 
 // These are defined by whichever implementation the library links.

@@ -9,10 +9,10 @@ struct LabelView {
   const float* labels;
   const float* weights;  // Null if the rows have no weights.
   int64_t rows;
-  bool takes_root = false;  // Under reg_sqrt, the trees are fitted to the labels' square roots.
+  bool reg_sqrt = false;  // Under reg_sqrt, the trees are fitted to the labels' square roots.
 
   PORTABLE float Label(int64_t row) const {
-    return takes_root ? copysignf(sqrtf(fabsf(labels[row])), labels[row]) : labels[row];
+    return reg_sqrt ? copysignf(sqrtf(fabsf(labels[row])), labels[row]) : labels[row];
   }
   PORTABLE float Weight(int64_t row) const { return weights ? weights[row] : 1.0f; }
   // The weight by which `mape` makes an error relative to its label.

@@ -19,7 +19,7 @@ PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
   const NodeMath math = search.Math(segment.node);
   const Sums* histogram = search.Histogram(search.nodes[segment.node].slot);
   const int direction = search.feature_settings[segment.at].direction;
-  const double hurdle = math.Hurdle(false);
+  const double min_gain_shift = math.MinGainShift(false);
   const int drawn =
       search.settings.extra_trees ? search.Drawn(segment.node, feature, feature.bins - 2) : -1;
 
@@ -73,7 +73,7 @@ PORTABLE Candidate BestThreshold(const Search& search, const Segment& segment) {
       const double gain =
           kIsPlain ? math.PlainGain(left) : math.Gain(left, search.settings.l2, direction);
       const Candidate candidate{left, gain, segment.at, bin, reversed == 1};
-      if (gain > hurdle && IsBetterThreshold(candidate, best)) best = candidate;
+      if (gain > min_gain_shift && IsBetterThreshold(candidate, best)) best = candidate;
     }
   }
   return best;

@@ -108,7 +108,7 @@ struct GradientView {
 };
 
 // GOSS: keeps the important rows, and a share of the others with their gradients scaled up.
-struct DrawImportantBag {
+struct DrawGossBag {
   GradientView view;
   RowKeys keys;
   uint32_t least_importance;

@@ -89,7 +89,7 @@ struct SearchFeatures {
     if (splits && (!search.allowed || search.allowed[index])) {
       const FeatureSettings& own = search.feature_settings[at];
       const bool categorical = search.features[at].categorical;
-      best.gain = (best.gain - search.Math(node).Hurdle(categorical)) * own.gain_factor;
+      best.gain = (best.gain - search.Math(node).MinGainShift(categorical)) * own.gain_factor;
       if (own.direction != 0 && !categorical) best.gain *= search.nodes[node].monotone_factor;
     } else {
       best = Candidate{};
@@ -135,13 +135,13 @@ struct PickAmongFeatures {
 struct PickAmongShares {
   Search search;
   int shares;
-  Finding* findings;
+  NodeBest* node_bests;
   int* categories;
 
   PORTABLE void operator()(int64_t node) const {
     const Candidate best =
         BestFeature(search, search.feature_bests + node * search.feature_count, shares, 1);
-    findings[node] = {best, search.Rows(static_cast<int>(node))};
+    node_bests[node] = {best, search.Rows(static_cast<int>(node))};
     if (best.gain == kNoGain || !search.features[best.feature].categorical) return;
     const int* bins =
         search.Ends(static_cast<int>(node), search.features[best.feature], best.reversed);

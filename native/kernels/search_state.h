@@ -32,7 +32,7 @@ struct Candidate {
 };
 
 // Holds all that the host needs to know of a node, so that it waits for the device once a wave.
-struct Finding {
+struct NodeBest {
   Candidate best;
   int rows;
 };

@@ -242,12 +242,12 @@ Grower::Moved Grower::Run(const Wave& wave) {
   if (histograms.count > 0) {
     kernels.ForEach(int64_t{histograms.count} * histograms.cells, ClearHistograms{histograms});
     kernels.BuildHistograms(histograms, sampled_.layout());
-    if (exchange_) exchange_->AddUp(histograms);
+    if (exchange_) exchange_->Allreduce(histograms);
   }
   Moved result;
   if (exchange_) {
     result.own = read_moved();
-    result.all = AddUp(result.own);
+    result.all = Allreduce(result.own);
   }
 
   if (!wave.requests.empty()) {
@@ -272,7 +272,7 @@ Grower::Moved Grower::Run(const Wave& wave) {
 }
 
 // Sums the partition's row counts over all workers, and uploads the totals.
-std::vector<int> Grower::AddUp(const std::vector<int>& own) {
+std::vector<int> Grower::Allreduce(const std::vector<int>& own) {
   std::vector<int64_t> counts(own.begin(), own.end());
   context_->communicator.AllreduceSum(&counts);
   const std::vector<int> all(counts.begin(), counts.end());

@@ -59,7 +59,7 @@ class Grower {
   Rule RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const;
   void AssignHistograms(int job, const std::vector<int>& parents, int first_new_node, Wave* wave);
   Moved Run(const Wave& wave);
-  std::vector<int> AddUp(const std::vector<int>& own);
+  std::vector<int> Allreduce(const std::vector<int>& own);
 
   ContextPtr context_;
   const Layout& layout_;

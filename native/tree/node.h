@@ -30,13 +30,13 @@ struct Node {
 
 // A split that the tree keeps: the node, and its leaf number before the split. LightGBM numbers
 // leaves so that the left child keeps its parent's number.
-struct Pick {
+struct ChosenSplit {
   int node, leaf;
 };
 
 struct GrownTree {
-  std::vector<Node> nodes;   // The root is the first.
-  std::vector<Pick> splits;  // In best-first order.
+  std::vector<Node> nodes;          // The root is the first.
+  std::vector<ChosenSplit> splits;  // In best-first order.
   Scale scale{1, 1};
 
   // Returns, for each node at or below a leaf of the final tree, the number of that leaf.

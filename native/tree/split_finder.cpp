@@ -11,7 +11,8 @@ constexpr char kPurpose[] = "the search for splits";
 std::vector<FeatureSettings> SettingsByFeature(const Layout& layout, const TreeSettings& settings) {
   std::vector<FeatureSettings> result;
   for (const Feature& feature : layout.features) {
-    const double factor = settings.gain_factors.empty() ? 1 : settings.gain_factors[feature.index];
+    const double factor =
+        settings.feature_contri.empty() ? 1 : settings.feature_contri[feature.index];
     result.push_back({factor, settings.Direction(feature.index)});
   }
   return result;
@@ -55,7 +56,7 @@ SplitFinder::SplitFinder(const ContextPtr& context, const Layout& layout,
       categories_(context, kPurpose, static_cast<size_t>(max_requests) * split_.max_categories),
       segment_bests_(context, kPurpose, max_requests * layout.feature_of_segment.size()),
       feature_bests_(context, kPurpose, static_cast<size_t>(max_requests) * layout.held),
-      findings_(context, kPurpose, max_requests) {}
+      node_bests_(context, kPurpose, max_requests) {}
 
 // Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
 void SplitFinder::StartTree(const Layout& placed, const std::vector<uint8_t>& features) {
@@ -112,12 +113,12 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
   kernels.ForEach(count * categorical * RankCategories::kThreads, RankCategories{search});
   kernels.ForEach(count * features, SearchFeatures{search});
   kernels.ForEach(count * shares, PickAmongFeatures{search, shares});
-  kernels.ForEach(count, PickAmongShares{search, shares, findings_.data(), categories_.data()});
+  kernels.ForEach(count, PickAmongShares{search, shares, node_bests_.data(), categories_.data()});
 
   std::vector<Candidate> bests;
-  for (const Finding& finding : findings_.Read(count)) {
-    tree->nodes[requests[bests.size()].node].all_rows = finding.rows;
-    bests.push_back(finding.best);
+  for (const NodeBest& found : node_bests_.Read(count)) {
+    tree->nodes[requests[bests.size()].node].all_rows = found.rows;
+    bests.push_back(found.best);
   }
   std::vector<int> bins = categories_.Read(count * split_.max_categories);
   if (context_->communicator.size > 1) PickAmongWorkers(&bests, &bins);

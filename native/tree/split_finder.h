@@ -54,7 +54,7 @@ class SplitFinder {
   Buffer<int64_t> shortlist_lengths_;
   Buffer<int> shortlists_, category_ends_, categories_;
   Buffer<Candidate> segment_bests_, feature_bests_;
-  Buffer<Finding> findings_;
+  Buffer<NodeBest> node_bests_;
 };
 
 }  // namespace lightgbm_spark

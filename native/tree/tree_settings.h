@@ -12,8 +12,8 @@ struct TreeSettings {
   int max_leaves;
   int max_depth;  // No limit unless positive.
   double monotone_penalty;
-  std::vector<int8_t> directions;    // The monotone constraint of each column, or empty.
-  std::vector<double> gain_factors;  // The `feature_contri` of each column, or empty.
+  std::vector<int8_t> monotone_constraints;  // The monotone constraint of each column, or empty.
+  std::vector<double> feature_contri;        // The `feature_contri` of each column, or empty.
   std::vector<std::vector<int>> interactions;
   double tree_feature_share, node_feature_share;
   int feature_seed, threshold_seed;
@@ -21,7 +21,9 @@ struct TreeSettings {
   double spare_row_bytes;  // How many bytes per row may go to copies that only add speed.
   int wave_width;
 
-  int Direction(int column) const { return directions.empty() ? 0 : directions[column]; }
+  int Direction(int column) const {
+    return monotone_constraints.empty() ? 0 : monotone_constraints[column];
+  }
 };
 
 }  // namespace lightgbm_spark

@@ -43,7 +43,7 @@ struct WaveLimits {
 };
 
 struct WavePlan {
-  std::vector<Pick> splits;
+  std::vector<ChosenSplit> splits;
   std::vector<int> to_open;
 };
 

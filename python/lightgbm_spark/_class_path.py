@@ -38,7 +38,7 @@ def attach() -> None:
     """Gives the jars to the driver and the executors of the active SparkContext, each once."""
     if _connect.is_in_use():
         _connect.require_spark_4("client", pyspark.__version__)
-        return  # Under Connect, `_connect.attached` uploads the jars to each request's session.
+        return  # Under Connect, `_connect.with_jars` uploads the jars to each request's session.
     context: Any = pyspark.SparkContext._active_spark_context
     if context is None:
         raise RuntimeError(

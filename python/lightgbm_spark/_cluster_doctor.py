@@ -22,7 +22,7 @@ def doctor(spark: SparkSession) -> str:
     _class_path.attach()
     session: Any = spark
     if _connect.is_in_use():
-        text = _connect.call_server(_connect.attached(spark), "doctor")
+        text = _connect.call_server(_connect.with_jars(spark), "doctor")
     else:
         text = session._jvm.lightgbm_spark.package.doctor(session._jsparkSession)
     print(text, flush=True)

@@ -38,7 +38,7 @@ def require_spark_4(side: str, version: str) -> None:
         )
 
 
-def attached(session: SparkSession) -> SparkSession:
+def with_jars(session: SparkSession) -> SparkSession:
     """Uploads the jars that the session lacks, and returns it. It accepts each name only once."""
     jars = _installation.jars(_SCALA_OF_SPARK_4)
     with _lock:
@@ -65,14 +65,16 @@ def call_model(model: Any, method: str, argument: Any = None) -> Any:
 
 def import_native(kind: type[M], source: str, is_file: bool) -> M:
     """Creates a model from LightGBM's model text, or from a file that the server can read."""
-    session = attached(SparkSession.active())
+    session = with_jars(SparkSession.active())
     name = cast(Any, kind).getJavaPackage().rpartition(".")[2]
     values = {"kind": name, "source": source, "isFile": is_file}
     columns = [functions.lit(value).alias(key) for key, value in values.items()]
-    return adopted(cast(M, _NativeImport(kind).fit(session.range(1).select(*columns))), session)
+    return bound_to_session(
+        cast(M, _NativeImport(kind).fit(session.range(1).select(*columns))), session
+    )
 
 
-def adopted(model: M, session: SparkSession) -> M:
+def bound_to_session(model: M, session: SparkSession) -> M:
     """Records the session in which the server has just made this model, and the model's Params."""
     own: Any = model
     own._session = session
@@ -81,7 +83,7 @@ def adopted(model: M, session: SparkSession) -> M:
 
 
 def session_of(stage: Any) -> SparkSession:
-    return getattr(stage, "_session", None) or attached(SparkSession.active())
+    return getattr(stage, "_session", None) or with_jars(SparkSession.active())
 
 
 def sendable(stage: S) -> S:

@@ -68,10 +68,10 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
     def _fit(self, dataset: DataFrame) -> M:
         # The session may be a new one, or the CUDA jar may have been built since.
         _class_path.attach()
-        fit = super(_Estimator, self._ready())._fit
+        fit = super(_Estimator, self._checked())._fit
         if _connect.is_in_use():
-            session = _connect.attached(dataset.sparkSession)
-            model = _connect.adopted(fit(dataset), session)
+            session = _connect.with_jars(dataset.sparkSession)
+            model = _connect.bound_to_session(fit(dataset), session)
         else:
             model = fit(dataset)
         if inactive := cast(Any, model).getTrainingReport().inactiveSettings:
@@ -118,7 +118,7 @@ class _Estimator(JavaPredictor[M], Stage, HasWeightCol, HasValidationIndicatorCo
     @short_errors
     def _transfer_params_to_java(self) -> None:
         """Sends the Params, but skips defaults that the JVM has, which saves hundreds of calls."""
-        self._ready()
+        self._checked()
         java: Any = self._java_obj
         held = self._held_by_jvm
         if held is None:

@@ -199,24 +199,24 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
 
     @short_errors
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        return super(_Model, self._ready())._transform(dataset)
+        return super(_Model, self._checked())._transform(dataset)
 
     @short_errors
     def _transfer_params_to_java(self) -> None:
-        self._ready()
+        self._checked()
         super()._transfer_params_to_java()
         self._sent = repr(self._paramMap.items())
 
     def _score(self, method: str, row: Any) -> Any:
         """Scores one row in the JVM. NaN and infinity come back as strings, as JSON lacks them."""
-        described = _one_row.described(row, self.getFeaturesCols(), self.getFeaturesCol())
-        return self._answer(method, described)
+        cells = _one_row.as_json(row, self.getFeaturesCols(), self.getFeaturesCol())
+        return self._answer(method, cells)
 
     @short_errors
     def _answer(self, method: str, argument: Any = None) -> Any:
         """Calls a method of the JVM's model whose result depends on the current Params."""
         if _connect.is_in_use():
-            return _connect.ask(_connect.session_of(self), self._ready(), method, argument)
+            return _connect.ask(_connect.session_of(self), self._checked(), method, argument)
         # PySpark hands the Params to the JVM only in `transform` and `save`.
         if self._sent != repr(self._paramMap.items()):
             self._transfer_params_to_java()

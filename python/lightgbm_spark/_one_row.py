@@ -17,7 +17,7 @@ from lightgbm_spark._errors import refusal
 _ABSENT = object()
 
 
-def described(row: Any, columns: list[str], column: str) -> dict[str, Any]:
+def as_json(row: Any, columns: list[str], column: str) -> dict[str, Any]:
     """Encodes a vector, a list of the features, or a Row or a dict that has them as fields.
 
     `columns` and `column` are the model's `featuresCols` and `featuresCol`.
@@ -32,7 +32,7 @@ def described(row: Any, columns: list[str], column: str) -> dict[str, Any]:
             return {"names": columns if len(columns) == len(cells) else [], "cells": cells}
         return {"values": cells}
     if not columns and (whole := _find(fields, column)) is not _ABSENT:
-        return described(whole, [], column)
+        return as_json(whole, [], column)
     found = {name: _find(fields, name) for name in columns} if columns else fields
     if absent := [name for name, value in found.items() if value is _ABSENT]:
         raise refusal(f"The row lacks {', '.join(absent)}. It has {', '.join(fields)}.")

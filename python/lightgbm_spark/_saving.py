@@ -50,15 +50,17 @@ class _ConnectReader(MLReader[S]):
         from pyspark.ml.connect.readwrite import RemoteMLReader
 
         kind = getattr(lightgbm_spark, cast(Any, self._kind).getJavaPackage().removeprefix(_OURS))
-        session: Any = _connect.attached(self._sparkSession or pyspark.sql.SparkSession.active())
+        session: Any = _connect.with_jars(self._sparkSession or pyspark.sql.SparkSession.active())
         stage: Any = RemoteMLReader.loadInstance(kind, path, session)
-        return cast(S, _connect.adopted(stage, session) if isinstance(stage, JavaModel) else stage)
+        return cast(
+            S, _connect.bound_to_session(stage, session) if isinstance(stage, JavaModel) else stage
+        )
 
 
 class _ConnectWriter(MLWriter):
     def __init__(self, stage: Any) -> None:
         super().__init__()
-        self._stage = stage._ready()
+        self._stage = stage._checked()
 
     @short_errors
     def save(self, path: str) -> None:

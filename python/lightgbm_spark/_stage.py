@@ -23,7 +23,7 @@ class Stage(JavaParams):
         # Under Connect, JavaParams.clear does nothing.
         (Params if _connect.is_in_use() else JavaParams).clear(self, param)
 
-    def _ready(self: S) -> S:
+    def _checked(self: S) -> S:
         """Returns this stage, or a copy of it, whose Params will reach the JVM unchanged."""
         for param, value in self._paramMap.items():
             for each in value if isinstance(value, list) else [value]:

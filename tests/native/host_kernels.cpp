@@ -98,7 +98,7 @@ class HostKernels final : public Kernels {
     return count;
   }
 
-  void AddUp(int64_t* values, int count) override {
+  void PrefixSum(int64_t* values, int count) override {
     std::partial_sum(values, values + count, values);
   }
 

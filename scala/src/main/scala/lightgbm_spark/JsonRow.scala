@@ -11,7 +11,7 @@ private[lightgbm_spark] object JsonRow {
 
   /** Returns the row in the order and with the category codes that the model's trees expect. */
   def read(row: JsonNode, model: LightGBMModel[_]): Vector =
-    if (row.has("cells")) ofCells(row, model) else model.fitted(vector(row))
+    if (row.has("cells")) ofCells(row, model) else model.encoded(vector(row))
 
   private def vector(row: JsonNode): Vector = {
     val values = Json.elements(row.path("values")).map(_.asDouble).toArray

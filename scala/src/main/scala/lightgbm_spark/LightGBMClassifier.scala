@@ -51,7 +51,7 @@ class LightGBMClassificationModel private[lightgbm_spark] (
   def getActualNumClasses: Int = getBoosterNumClasses()
 
   override def predictRaw(features: Vector): Vector =
-    ClassifierOutputs.raw(forest, fitted(features))
+    ClassifierOutputs.raw(forest, encoded(features))
 
   override protected def raw2probabilityInPlace(raw: Vector): Vector =
     ClassifierOutputs.probabilities(forest, raw)

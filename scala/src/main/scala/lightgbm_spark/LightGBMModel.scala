@@ -43,7 +43,7 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
     getModel.getFeatureImportances(importanceType)
 
   /** Returns, for each class, the SHAP value of each feature and then the expected raw score. */
-  def getFeatureShaps(features: Vector): Array[Double] = forest.contributions(fitted(features))
+  def getFeatureShaps(features: Vector): Array[Double] = forest.contributions(encoded(features))
 
   def getDenseFeatureShaps(features: Array[Double]): Array[Double] = getFeatureShaps(
     Vectors.dense(features))
@@ -87,11 +87,11 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
     val total = trained.forest.iterations
     if (getStartIteration > 0 && getStartIteration >= total)
       refuse(s"startIteration=$getStartIteration leaves no tree: the model has $total iterations.")
-    trained.forest.part(getStartIteration, getNumIterations)
+    trained.forest.slice(getStartIteration, getNumIterations)
   }
 
   /** Converts a vector whose slots are in the model's order to the codes that the trees read. */
-  private[lightgbm_spark] def fitted(row: Vector): Vector =
+  private[lightgbm_spark] def encoded(row: Vector): Vector =
     trained.forest.coded(if (getPredictDisableShapeCheck) trained.forest.resized(row) else row)
 
   private[lightgbm_spark] def readerOf(
@@ -106,7 +106,7 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
 
   private[lightgbm_spark] def scorer(dataset: Dataset[_]): Scorer =
     new Scorer(
-      trained.shippedBy(dataset.sparkSession.sparkContext),
+      trained.broadcastIn(dataset.sparkSession.sparkContext),
       getStartIteration,
       getNumIterations)
 
@@ -142,7 +142,7 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
 /** The base of the regressor's and the ranker's models, which predict one number for a row. */
 private[lightgbm_spark] trait SingleOutputModel[M <: PredictionModel[Vector, M]]
     extends LightGBMModel[M] {
-  override def predict(features: Vector): Double = forest.predict(fitted(features))
+  override def predict(features: Vector): Double = forest.predict(encoded(features))
 
   override def transform(dataset: Dataset[_]): DataFrame = ModelCalls.answerOr(this, dataset) {
     val schema = transformSchema(dataset.schema)

@@ -60,7 +60,8 @@ class CallbacksSuite extends AnyFunSuite {
       .toDF("features", "label", "weight", "query")
     val stage = new LightGBMRanker().setGroupCol("query").setFObj { (_, data) =>
       val arrays = Seq[Array[_]](data.getLabel(), data.getWeight(), data.getGroup())
-      sys.error(s"${data.numData()} x ${data.numFeature()}: ${arrays.map(_.mkString(" ")).mkString("; ")}.")
+      sys.error(
+        s"${data.numData()} x ${data.numFeature()}: ${arrays.map(_.mkString(" ")).mkString("; ")}.")
     }
     def told = intercept[IllegalArgumentException](stage.fit(input)).getMessage
     assert(told.contains("5 x 2: 0.0 1.0 0.0 1.0 0.0; 1.0 1.0 1.0 1.0 1.0; 3 2."))

@@ -11,7 +11,8 @@ class SignalHandlersSuite extends AnyFunSuite {
     val found = LibrarySearch
       .select(DeviceRequest(Device.OpenCl), Seq(LibrarySource.Bundled))
       .fold(why => fail(s"No OpenCL device works here. `make test` installs PoCL. $why"), identity)
-    assert(SignalHandlers.keptAround(ProbeMain.trial(found.library, "device_type=gpu", "")).isRight)
+    assert(
+      SignalHandlers.restoredAfter(ProbeMain.trial(found.library, "device_type=gpu", "")).isRight)
     assert(handlers == before)
   }
 }

@@ -49,7 +49,8 @@ private[backend] class StockTrainer(backend: Backend, on: TrainerInput)
 
   private def requirePositives(own: Targets): Unit =
     for (setting <- settings.changed(NegBaggingFraction, PosBaggingFraction)) {
-      val positives = communicator.gather(Array(own.labels.count(_ > 0).toDouble)).map(_(0).toInt)
+      val positives =
+        communicator.allGather(Array(own.labels.count(_ > 0).toDouble)).map(_(0).toInt)
       if (positives.contains(0) && positives.sum > 0)
         refuse(
           s"The ${backend.name} ignores ${setting.origin} on a worker with no positive row, and " +

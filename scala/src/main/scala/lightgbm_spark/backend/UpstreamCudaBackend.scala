@@ -36,7 +36,7 @@ private[lightgbm_spark] case object UpstreamCudaBackend extends StockBackend(Dev
     val interacts = settings(InteractionConstraints).nonEmpty
     val samplesFeatures = settings(FeatureFraction) < 1
     val faults = Seq(
-      plan.gradients.nonEmpty -> "crashes with fobj",
+      plan.customObjective.nonEmpty -> "crashes with fobj",
       settings.isGoss -> "fails with GOSS",
       settings(UseQuantizedGrad) -> "overruns its buffers with use_quantized_grad",
       (interacts && samplesFeatures) -> "ignores featureFraction beside interaction_constraints",

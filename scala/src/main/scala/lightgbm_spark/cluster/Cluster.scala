@@ -22,7 +22,7 @@ private[lightgbm_spark] final case class Cluster(
    * Runs `body` once on each of these executors that has a free slot, and on at least one. Spark
    * sends the task that was meant for a busy executor to another.
    */
-  def visit[B](context: SparkContext, executors: Seq[ExecutorInfo])(
+  def runOnExecutors[B](context: SparkContext, executors: Seq[ExecutorInfo])(
       body: ExecutorEnv => B): Seq[(Location, B)] = {
     val places =
       if (executors.nonEmpty && !context.isLocal) executors.map(e => Seq(e.preferredLocation))

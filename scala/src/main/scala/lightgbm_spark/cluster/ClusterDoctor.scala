@@ -47,7 +47,8 @@ private[lightgbm_spark] object ClusterDoctor {
       .list(context)
       .filterNot(executor => found.keys.exists(_.executor == executor.id))
     if (found.nonEmpty && (missing.isEmpty || until.isOverdue())) found
-    else visitAll(cluster, context, found ++ cluster.visit(context, missing)(describe), until)
+    else
+      visitAll(cluster, context, found ++ cluster.runOnExecutors(context, missing)(describe), until)
   }
 
   private def describe(executor: ExecutorEnv): Seq[String] = {

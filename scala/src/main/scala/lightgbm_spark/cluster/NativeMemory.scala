@@ -24,7 +24,7 @@ private[lightgbm_spark] object NativeMemory {
     check("Boosting", bytes, workers, less)
   }
 
-  /** Checks the memory for finding bins, in a task whose sample has `cells` non-zero cells. */
+  /** Refuses a task that finds bins if its sample, of `cells` non-zero cells, cannot fit. */
   def checkSample(cells: Long, tasks: Int): Unit =
     check("Finding the bins", 12 * cells, tasks, "lower binSampleCount")
 

@@ -49,7 +49,9 @@ private[lightgbm_spark] object InitialScore {
     def all(counts: Int => Boolean) =
       communicator.sum(Array(targets.weightedSum(row => if (counts(row)) 1 else 0)))(0)
     def extreme(own: Array[Int])(pick: Seq[Double] => Double) =
-      Some(communicator.gather(own.map(_.toDouble)).flatten).filter(_.nonEmpty).map(pick(_).toInt)
+      Some(communicator.allGather(own.map(_.toDouble)).flatten)
+        .filter(_.nonEmpty)
+        .map(pick(_).toInt)
     def valueOf(key: Int) = intBitsToFloat(ordered(key)).toDouble
 
     val total = all(_ => true)
@@ -69,7 +71,7 @@ private[lightgbm_spark] object InitialScore {
         upper - (upper - lower) * (if (below == limit) descent % 1 else 0)
       else {
         val tied = communicator
-          .gather(keys.indices.filter(keys(_) == key).take(2).map(targets.weight).toArray)
+          .allGather(keys.indices.filter(keys(_) == key).take(2).map(targets.weight).toArray)
           .flatten
         val isLast = key == highest && tied.size == 1
         if (isLast || limit - below >= tied.head) upper

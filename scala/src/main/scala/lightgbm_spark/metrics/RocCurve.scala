@@ -16,7 +16,7 @@ private[metrics] final class RocCurve private (
     val sample = Array.tabulate(RocCurve.Samples min scores.length) { n =>
       scores((n.toLong * scores.length / (RocCurve.Samples min scores.length)).toInt)
     }
-    val all = Array.concat(communicator.gather(sample): _*)
+    val all = Array.concat(communicator.allGather(sample): _*)
     Arrays.sort(all)
     def startOf(rank: Int) =
       if (rank == 0 || all.isEmpty) 0
@@ -26,7 +26,7 @@ private[metrics] final class RocCurve private (
           Arrays.binarySearch(scores, all((rank.toLong * all.length / communicator.size).toInt))
         if (at >= 0) at else -at - 1
       }
-    val parts = communicator.swap { rank =>
+    val parts = communicator.allToAll { rank =>
       Array.concat(
         Seq(scores, positive, negative).map(_.slice(startOf(rank), startOf(rank + 1))): _*)
     }
@@ -55,7 +55,7 @@ private[metrics] final class RocCurve private (
   /** Sums `term(index, positives above, negatives above)`. Also returns both total weights. */
   private def descend(communicator: Communicator)(
       term: (Int, Double, Double) => Double): (Double, Double, Double) = {
-    val totals = communicator.gather(Array(positive.sum, negative.sum))
+    val totals = communicator.allGather(Array(positive.sum, negative.sum))
     var positives = totals.drop(communicator.rank + 1).map(_(0)).sum
     var negatives = totals.drop(communicator.rank + 1).map(_(1)).sum
     var sum = 0.0

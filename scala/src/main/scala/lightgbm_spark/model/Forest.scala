@@ -34,7 +34,7 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
   def iterations: Int = trees.length / outputCount
 
   /** Returns the iterations that LightGBM's `start_iteration` and `num_iteration` would select. */
-  def part(start: Int, count: Int): Forest = {
+  def slice(start: Int, count: Int): Forest = {
     val kept = (0 until iterations).drop(start).take(if (count > 0) count else iterations)
     if (kept.size == iterations) this
     else

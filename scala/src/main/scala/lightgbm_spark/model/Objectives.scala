@@ -10,7 +10,7 @@ private[lightgbm_spark] object Objectives {
       Seq("tweedie", "cross_entropy", "cross_entropy_lambda")
 
   /** The objectives whose prediction is the raw score, unless reg_sqrt is set. */
-  val Unlinked: Seq[String] =
+  val IdentityLink: Seq[String] =
     Ranking ++ Seq("regression", "regression_l1", "huber", "fair", "quantile", "mape")
 
   /** The objectives that honour reg_sqrt. */

@@ -30,7 +30,7 @@ private[lightgbm_spark] final class Link private[network] (
       while (part.hasRemaining) {
         val piece = nextPiece(part)
         part.position(part.position() + piece.remaining)
-        outgoing.add(cipher.fold(piece)(_.close(piece)))
+        outgoing.add(cipher.fold(piece)(_.encrypt(piece)))
       }
     }
 
@@ -67,7 +67,7 @@ private[lightgbm_spark] final class Link private[network] (
       (if (outgoing.isEmpty) 0 else SelectionKey.OP_WRITE))
 
   /** Tells the other end that nothing more will come, and goes on listening. */
-  def hangUp(): Unit = channel.shutdownOutput()
+  def shutdownOutput(): Unit = channel.shutdownOutput()
 
   override def close(): Unit = channel.close()
 
@@ -84,7 +84,7 @@ private[lightgbm_spark] final class Link private[network] (
         read(next)
         isBlocked = next.hasRemaining
         record = when(isBlocked)(next)
-        if (!isBlocked) keys.open(next.array, target)
+        if (!isBlocked) keys.decrypt(next.array, target)
     }
     !isBlocked
   }

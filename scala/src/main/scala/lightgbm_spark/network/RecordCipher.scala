@@ -13,13 +13,13 @@ private[network] final class RecordCipher(sendingKey: Array[Byte], receivingKey:
   private val sending = new Direction(sendingKey, Cipher.ENCRYPT_MODE)
   private val receiving = new Direction(receivingKey, Cipher.DECRYPT_MODE)
 
-  def close(plain: ByteBuffer): ByteBuffer = {
+  def encrypt(plain: ByteBuffer): ByteBuffer = {
     val record = ByteBuffer.allocate(plain.remaining + RecordCipher.TagBytes)
     sending.next().doFinal(plain, record.duplicate())
     record
   }
 
-  def open(record: Array[Byte], into: ByteBuffer): Unit =
+  def decrypt(record: Array[Byte], into: ByteBuffer): Unit =
     try into.put(receiving.next().doFinal(record))
     catch { case _: AEADBadTagException => throw new IOException("A message was altered") }
 

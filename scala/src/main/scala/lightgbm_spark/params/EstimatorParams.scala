@@ -12,7 +12,7 @@ private[lightgbm_spark] trait EstimatorParams
     with SamplingParams
     with DataParams
     with FeatureParams
-    with PlumbingParams
+    with CompatibilityParams
     with HasLabelCol {
   private var delegate = Option.empty[LightGBMDelegate]
 

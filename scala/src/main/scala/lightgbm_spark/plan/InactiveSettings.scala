@@ -69,13 +69,14 @@ private[plan] object InactiveSettings {
 
   private def objectives(plan: TrainingPlan): Seq[Needs] = {
     def builtIn(keys: Key[_]*) =
-      Needs("the gradients of a built-in objective, in place of fobj", plan.gradients.isEmpty)(
-        keys: _*)
+      Needs(
+        "the gradients of a built-in objective, in place of fobj",
+        plan.customObjective.isEmpty)(keys: _*)
     def objective(names: String*)(keys: Key[_]*) =
       Needs(s"the objective ${names.mkString(" or ")}", names.contains(plan.objective))(keys: _*)
     def loss(names: String*)(keys: Key[_]*) = {
       val isMet =
-        (plan.metrics ++ when(plan.gradients.isEmpty)(plan.objective)).exists(names.contains)
+        (plan.metrics ++ when(plan.customObjective.isEmpty)(plan.objective)).exists(names.contains)
       Needs(s"the objective or metric ${names.mkString(" or ")}", isMet)(keys: _*)
     }
     Seq(

@@ -48,12 +48,12 @@ private[plan] object SettingRules {
   private def refuseCombinations(plan: TrainingPlan): Unit = {
     import plan.settings
     val measures = plan.columns.validation.nonEmpty || settings(TrainingMetric)
-    for (_ <- plan.gradients; name <- plan.resetConflict
-      if measures && !Objectives.Unlinked.contains(plan.objective)) {
+    for (_ <- plan.customObjective; name <- plan.resetConflict
+      if measures && !Objectives.IdentityLink.contains(plan.objective)) {
       refuse(
         s"With fobj and the objective ${plan.objective}, metrics in every round would restart the random draws of $name. Clear validationIndicatorCol and isProvideTrainingMetric.")
     }
-    if (plan.gradients.nonEmpty && settings(UseQuantizedGrad))
+    if (plan.customObjective.nonEmpty && settings(UseQuantizedGrad))
       refuse(
         s"${settings.origin(UseQuantizedGrad)} cannot be used with fobj: LightGBM would " +
           "quantize its Hessians as those of the built-in objective.")
@@ -61,7 +61,7 @@ private[plan] object SettingRules {
       "modelString" -> plan.start.trees.nonEmpty,
       "initScoreCol" -> plan.columns.initScore.nonEmpty,
       "numBatches" -> (plan.batches > 1),
-      "fobj" -> plan.gradients.nonEmpty
+      "fobj" -> plan.customObjective.nonEmpty
     )
     for ((name, true) <- building if settings.isForest)
       refuse(

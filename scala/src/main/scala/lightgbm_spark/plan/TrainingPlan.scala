@@ -28,7 +28,7 @@ private[lightgbm_spark] final case class TrainingPlan(
     distribution: Distribution,
     start: WarmStart,
     batches: Int,
-    gradients: Option[FObjTrait],
+    customObjective: Option[FObjTrait],
     inactive: Vector[(String, String)] = Vector.empty) {
   def isMulticlass: Boolean = Objectives.Multiclass.contains(objective)
   def rounds: Int = settings(NumIterations)

@@ -33,7 +33,8 @@ private[lightgbm_spark] final class WarmStart private (
   def classes: Option[Int] = header.map(_.outputCount).filter(_ > 1)
 
   /** The pandas categories of an imported model, if this fit is given only their codes. */
-  def unownedLists: Vector[CategoryList] = header.filter(_.inputs.isEmpty).toVector.flatMap(_.lists)
+  def pandasCategories: Vector[CategoryList] =
+    header.filter(_.inputs.isEmpty).toVector.flatMap(_.lists)
 
   def ids: Map[Int, CategoryList] = kinds.collect { case (at, Ids(list)) => at -> list }
 

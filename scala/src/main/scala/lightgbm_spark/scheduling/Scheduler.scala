@@ -40,7 +40,7 @@ private[lightgbm_spark] final class Scheduler(
 
   def place(request: WorkerRequest, gpus: GpuUse): Placement = {
     val (workers, now) = request match {
-      case WorkerRequest.Exactly(count) => (count, awaitRoom(count, gpus))
+      case WorkerRequest.Exactly(count) => (count, awaitSlots(count, gpus))
       case WorkerRequest.UpTo(most) =>
         val now = executors
         (most min spread(now, gpus, isExclusive = true).size max 1, now)
@@ -68,7 +68,7 @@ private[lightgbm_spark] final class Scheduler(
   }
 
   /** Waits until the executors can hold the workers. Spark would take ten minutes to refuse. */
-  def awaitRoom(workers: Int, gpus: GpuUse): Seq[ExecutorInfo] = {
+  def awaitSlots(workers: Int, gpus: GpuUse): Seq[ExecutorInfo] = {
     @tailrec def await(known: Set[String], since: Deadline): Seq[ExecutorInfo] = {
       val now = executors
       val room = spread(now, gpus, isExclusive = false).size
@@ -76,7 +76,7 @@ private[lightgbm_spark] final class Scheduler(
       // One worker is an ordinary task, for which Spark waits as it does for any.
       if (room >= workers || workers == 1) now
       else {
-        ceiling(now, room)
+        maxWorkers(now, room)
           .filter(_ < workers)
           .foreach(most => fail(s"this cluster can hold $most at most"))
         val limit =
@@ -124,7 +124,7 @@ private[lightgbm_spark] final class Scheduler(
   }
 
   /** Returns the most workers that the cluster could ever hold, if that is known. */
-  private def ceiling(now: Seq[ExecutorInfo], room: Int): Option[Long] =
+  private def maxWorkers(now: Seq[ExecutorInfo], room: Int): Option[Long] =
     capacity.maxExecutors.map(most => (most - now.size) max 0).flatMap {
       case 0 => Some(room.toLong)
       case missing =>

@@ -15,7 +15,7 @@ import lightgbm_spark.scheduling.Message._
  */
 private[scheduling] final class Tracker(
     placement: Placement,
-    silence: Duration,
+    heartbeatTimeout: Duration,
     onEvent: Any => Unit)
     extends AutoCloseable {
   private final class WorkerState(val rank: Int, val link: Link) {
@@ -32,7 +32,7 @@ private[scheduling] final class Tracker(
   private var lastArrival = Option.empty[Deadline]
   private val allocator = new GpuAllocator(placement)
   private var hasAssigned = false
-  private var listenedAt = Deadline.now
+  private var polledAt = Deadline.now
 
   /** Returns each failed worker's rank and failure, in the order in which they were reported. */
   def failures: Seq[(Int, Failure)] = reported.toList
@@ -43,9 +43,11 @@ private[scheduling] final class Tracker(
 
   /** Returns the ranks that had been silent for too long at the last call of `listen`. */
   def unresponsive: Seq[Int] =
-    present.filter(m => !m.hasReportedEnd && listenedAt - m.lastHeard > silence).map(_.rank)
+    connected
+      .filter(m => !m.hasReportedEnd && polledAt - m.lastHeard > heartbeatTimeout)
+      .map(_.rank)
 
-  def allHaveLeft: Boolean = present.isEmpty
+  def allHaveLeft: Boolean = connected.isEmpty
 
   /** Returns when the latest worker connected, as long as some have yet to register. */
   def incompleteSince: Option[Deadline] =
@@ -58,7 +60,7 @@ private[scheduling] final class Tracker(
     workers.get(rank).flatMap(_.registration).map(_.location)
   def name(rank: Int): String = s"worker $rank" + location(rank).fold("")(" on " + _.toString)
 
-  def interests: Seq[Poller.Interest] = present.map(_.link.interest(wantsMessage = true))
+  def interests: Seq[Poller.Interest] = connected.map(_.link.interest(wantsMessage = true))
 
   def admit(rank: Int, link: Link): Unit = workers.get(rank) match {
     case None =>
@@ -72,9 +74,9 @@ private[scheduling] final class Tracker(
 
   def record(rank: Int, failure: Failure): Unit = reported.getOrElseUpdate(rank, failure)
 
-  def listen(): Unit = {
-    listenedAt = Deadline.now
-    present.foreach(listenTo)
+  def poll(): Unit = {
+    polledAt = Deadline.now
+    connected.foreach(readFrom)
     if (!hasAssigned && registrations.size == placement.workers)
       allocator.shares(registrations).foreach { shares =>
         hasAssigned = true
@@ -84,9 +86,9 @@ private[scheduling] final class Tracker(
   }
 
   /** Ends the attempt for all workers that are still running. */
-  def hangUp(): Unit = {
+  def shutdownOutput(): Unit = {
     hasAssigned = true
-    present.foreach(worker => guarding(worker)(worker.link.hangUp()))
+    connected.foreach(worker => guarding(worker)(worker.link.shutdownOutput()))
   }
 
   override def close(): Unit = {
@@ -97,9 +99,9 @@ private[scheduling] final class Tracker(
   private def registrations: Seq[Register] =
     (0 until placement.workers).flatMap(workers.get).flatMap(_.registration)
 
-  private def present: Seq[WorkerState] = workers.values.filterNot(_.isGone).toList
+  private def connected: Seq[WorkerState] = workers.values.filterNot(_.isGone).toList
 
-  private def listenTo(worker: WorkerState): Unit = {
+  private def readFrom(worker: WorkerState): Unit = {
     val (before, messages) = (worker.link.bytesReceived, mutable.Buffer.empty[Message])
     guarding(worker) {
       Iterator

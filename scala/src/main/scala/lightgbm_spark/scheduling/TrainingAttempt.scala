@@ -26,7 +26,7 @@ private[lightgbm_spark] final class TrainingAttempt(
     settings: NetworkSettings,
     needsDriver: Boolean) {
   private val conf = context.getConf
-  private val silence =
+  private val heartbeatTimeout =
     if (placement.workers > 1 || settings.isTimeoutSet) settings.timeout else Duration.Inf
   private val secret = Secret.create(conf)
 
@@ -38,7 +38,7 @@ private[lightgbm_spark] final class TrainingAttempt(
       closing(new Resources) { owned =>
         val server = owned.add(openServer())
         val poller = owned.add(new Poller(() => ()))
-        val tracker = owned.add(new Tracker(placement, silence, onEvent))
+        val tracker = owned.add(new Tracker(placement, heartbeatTimeout, onEvent))
         val address =
           Address(conf.get("spark.driver.host"), server.port, TrainingAttempt.DriverRank)
         val isLinkVital = needsDriver || placement.workers > 1
@@ -88,7 +88,7 @@ private[lightgbm_spark] final class TrainingAttempt(
           // This is read before the links, so that an ended task's last messages are not missed.
           val ending = job.value
           server.admit().foreach { case (rank, link) => tracker.admit(rank, link) }
-          tracker.listen()
+          tracker.poll()
           for (rank <- ranks; bytes <- Option(serialized.remove(rank)))
             results += rank -> Serialization.deserialize[Either[Failure, B]](bytes)
           for ((rank, Left(failure)) <- results) tracker.record(rank, failure)
@@ -140,10 +140,10 @@ private[lightgbm_spark] final class TrainingAttempt(
     /** Ends the job and waits for the links to close. Workers free their memory and GPUs first. */
     private def shutDown(): Unit = {
       if (!job.isCompleted) job.cancel()
-      tracker.hangUp()
+      tracker.shutdownOutput()
       try
         poller.await(TrainingAttempt.ShutdownTimeout, tracker.interests) {
-          tracker.listen()
+          tracker.poll()
           tracker.allHaveLeft || tracker.unresponsive.nonEmpty
         }
       catch { case _: SocketTimeoutException => () }

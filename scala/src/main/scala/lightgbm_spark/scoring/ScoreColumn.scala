@@ -9,9 +9,9 @@ import org.apache.spark.sql.Column
 import org.apache.spark.sql.functions.{array, coalesce, lit, transform, udf}
 
 /** Gives a task the iterations of a broadcast model that the model's Params select. */
-private[lightgbm_spark] final class Scorer(shipped: ShippedForest, start: Int, count: Int)
+private[lightgbm_spark] final class Scorer(broadcast: BroadcastForest, start: Int, count: Int)
     extends Serializable {
-  @transient lazy val forest: Forest = shipped.forest.part(start, count)
+  @transient lazy val forest: Forest = broadcast.forest.slice(start, count)
 }
 
 /** Builds the UDF through which `transform` applies a model to a DataFrame. */

@@ -26,22 +26,22 @@ private[lightgbm_spark] final class TrainedModel(
     extends Serializable {
   val bytes: Array[Byte] = modelText.getBytes(UTF_8)
   private val id = UUID.randomUUID()
-  @transient private var shipped: (SparkContext, ShippedForest) = _
+  @transient private var broadcast: (SparkContext, BroadcastForest) = _
 
   def text: String = new String(bytes, UTF_8)
 
   @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, bytes)
 
   /** Broadcasts the model once, for every `transform` of this model and of its copies. */
-  def shippedBy(context: SparkContext): ShippedForest = synchronized {
-    if (shipped == null || shipped._1 != context)
-      shipped = context -> new ShippedForest(id, context.broadcast(bytes))
-    shipped._2
+  def broadcastIn(context: SparkContext): BroadcastForest = synchronized {
+    if (broadcast == null || broadcast._1 != context)
+      broadcast = context -> new BroadcastForest(id, context.broadcast(bytes))
+    broadcast._2
   }
 }
 
 /** Gives tasks a forest whose text is broadcast to an executor once, not with every stage. */
-private[lightgbm_spark] final class ShippedForest(id: UUID, text: Broadcast[Array[Byte]])
+private[lightgbm_spark] final class BroadcastForest(id: UUID, text: Broadcast[Array[Byte]])
     extends Serializable {
   @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, text.value)
 }

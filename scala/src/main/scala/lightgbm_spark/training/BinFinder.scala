@@ -89,7 +89,7 @@ private[lightgbm_spark] object BinFinder {
       firstColumn: Int,
       context: TrainingContext): Unit =
     if (categorical.nonEmpty) {
-      val codes = cells.keep(categorical.map(_ - firstColumn).toArray)
+      val codes = cells.selectColumns(categorical.map(_ - firstColumn).toArray)
       loop(codes.rows)(codes.row(_).foreachActive { (at, code) =>
         if (code >= Int.MaxValue + 1.0) refuseCode(context, categorical(at), code)
       })

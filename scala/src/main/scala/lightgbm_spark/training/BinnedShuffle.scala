@@ -36,7 +36,7 @@ private[training] object BinnedShuffle {
     val binned = blocks
       .mapPartitions { own =>
         val attempt = shared.value
-        val earlier = attempt.earlierForest.map(_.part(scored, count = 0))
+        val earlier = attempt.earlierForest.map(_.slice(scored, count = 0))
         own
           .map(block => earlier.fold(block)(forest => block.plusScores(forest.rawScores)))
           .flatMap(block => attempt.partitioning.share(attempt.bins.applyTo(block)))

@@ -86,7 +86,8 @@ private object DatasetCache {
         else entries.get(key))
         .flatMap { entry =>
           entry.synchronized {
-            if (entry.value.isEmpty) entry.value = Some(make)
+            try if (entry.value.isEmpty) entry.value = Some(make)
+            finally if (entry.value.isEmpty) synchronized(entries -= key)
             entry.value
           }
         }

@@ -50,7 +50,7 @@ private[lightgbm_spark] final class DeviceChooser(
     val device = candidates.head
     // The CPU needs nothing that one executor could lack, so it is enough to probe any one.
     val executors = if (device == Device.Cpu) Nil else scheduler.executors
-    val answers = cluster.visit(context, executors)(DeviceChooser.probe(plan, device))
+    val answers = cluster.runOnExecutors(context, executors)(DeviceChooser.probe(plan, device))
     answers.collectFirst { case (location, Left(reason)) => (location, reason) } match {
       case Some((location, reason)) =>
         val where = if (answers.forall(_._2.isLeft)) "" else s" on $location"

@@ -52,9 +52,9 @@ private[lightgbm_spark] final class Fit private (
   /** Chooses the device, and makes every check that is possible before a row is read. */
   private def chooseDevice(): DeviceChoice = {
     distribution.checkpoints.path.foreach(CheckpointFolder.requireWritable(_, spark))
-    distribution.workers.foreach(scheduler.awaitRoom(_, GpuUse.NoClaim))
+    distribution.workers.foreach(scheduler.awaitSlots(_, GpuUse.NoClaim))
     val device = chooser.first()
-    distribution.workers.foreach(scheduler.awaitRoom(_, device.gpus))
+    distribution.workers.foreach(scheduler.awaitSlots(_, device.gpus))
     device
   }
 
@@ -119,7 +119,7 @@ private[lightgbm_spark] final class Fit private (
       val start = done.lastOption.map(_.trees).orElse(startTrees)
       done :+= trainBatch(rows, contextOf(plan, shape, device, index), device, start) { step =>
         val overall = step.copy(rounds = index * plan.rounds + step.rounds)
-        progress.foreach(_.reach(overall, plan.batches * plan.rounds))
+        progress.foreach(_.update(overall, plan.batches * plan.rounds))
       }
       progress.foreach(_.flush())
       delegate.foreach(_.afterTrainBatch(index, log, dataset, ModelBooster.of(model)))

@@ -22,7 +22,7 @@ private[training] final class IdFeatures(
   /** Maps each such feature that no warm start has coded yet to its largest absolute value. */
   private val large: Map[Int, Double] = {
     val candidates = plan.slots.categorical.diff(features.strings).filterNot { at =>
-      start.kinds.contains(at) || start.unownedLists.nonEmpty ||
+      start.kinds.contains(at) || start.pandasCategories.nonEmpty ||
       start.rawFeatures.get(at).exists(_.forall(_ >= CodedIds.MinCodedValue)) ||
       inputs.lift(at).exists(input => input.isBoolean || input.values.nonEmpty)
     }

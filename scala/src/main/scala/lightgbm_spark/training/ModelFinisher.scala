@@ -25,7 +25,7 @@ private[training] final class ModelFinisher(
   private val strings = plan.columns.features.strings.toSet
 
   def finished(trees: String): String =
-    if (start.unownedLists.nonEmpty) trees + ModelInputs.pandasLine(start.unownedLists)
+    if (start.pandasCategories.nonEmpty) trees + ModelInputs.pandasLine(start.pandasCategories)
     else {
       lazy val forest = ModelText.parse(trees)
       lazy val used = forest.listedCategories

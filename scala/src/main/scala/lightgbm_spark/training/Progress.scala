@@ -15,7 +15,7 @@ private[lightgbm_spark] final class Progress {
   /** Returns the latest step. The Python package polls this from another thread. */
   def json: String = latest
 
-  private[training] def reach(step: Step, total: Int): Unit = {
+  private[training] def update(step: Step, total: Int): Unit = {
     latest = Json.ascii(
       Json.obj("rounds" -> step.rounds, "total" -> total, "metrics" -> Json.obj(step.metrics: _*)))
     val metrics = step.metrics.map { case (name, value) => s", $name ${value.toFloat}" }

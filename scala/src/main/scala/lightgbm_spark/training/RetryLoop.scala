@@ -36,21 +36,21 @@ private[training] final class RetryLoop(
   def run(saved: Option[Checkpoint]): AttemptResult = {
     latest = saved
     val boosted =
-      try attempts(failures = Vector.empty, fruitless = 0)
+      try attempts(failures = Vector.empty, withoutProgress = 0)
       finally folder.foreach(_.awaitWrites())
     folder.foreach(_.requireWritten())
     boosted
   }
 
   @tailrec
-  private def attempts(failures: Vector[WorkerFailure], fruitless: Int): AttemptResult = {
+  private def attempts(failures: Vector[WorkerFailure], withoutProgress: Int): AttemptResult = {
     def giveUp(why: String) =
       new SparkException(
         s"The fit failed, since ${failures.head.cause}\n$why",
         failures.head.sparkFailure.orNull)
-    if (fruitless == RetryLoop.MaxFruitless)
+    if (withoutProgress == RetryLoop.MaxWithoutProgress)
       throw giveUp(
-        s"It was tried $fruitless times without reaching a new checkpoint. " +
+        s"It was tried $withoutProgress times without reaching a new checkpoint. " +
           s"In the last, ${failures.last.cause}")
     if (failures.exists(_.unresponsive.nonEmpty) && spark.isLocal)
       throw giveUp("In local mode it cannot be replaced.")
@@ -79,7 +79,7 @@ private[training] final class RetryLoop(
         scheduler.expectExecutors()
         if (failure.isUnreachable && request.isInstanceOf[WorkerRequest.UpTo])
           request = WorkerRequest.UpTo(1)
-        attempts(failures :+ failure, if (savedRounds > before) 0 else fruitless + 1)
+        attempts(failures :+ failure, if (savedRounds > before) 0 else withoutProgress + 1)
     }
   }
 
@@ -112,7 +112,7 @@ private[training] final class RetryLoop(
 
 /** Holds the code that runs in tasks, so that no closure captures the driver's objects. */
 private object RetryLoop {
-  private val MaxFruitless = 4
+  private val MaxWithoutProgress = 4
 
   private def work(context: TrainingContext, cluster: Cluster, shared: SharedValue[AttemptInput])
       : (WorkerContext, Iterator[BinnedShuffle.Input]) => Either[RuntimeException, WorkerResult] =

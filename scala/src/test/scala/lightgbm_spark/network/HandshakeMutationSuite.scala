@@ -38,9 +38,9 @@ class HandshakeMutationSuite extends AnyFunSuite {
     require(isAdmitted)
   }
 
-  test("a gate admits exactly the callers whose answer is whole") {
+  test("a server admits exactly the callers whose answer is whole") {
     closing(new AuthenticatingServer(Host, 0 to 0, secret, rank = 0)) { server =>
-      Mutations.survive("Handshake, at the gate") { random =>
+      Mutations.survive("Handshake, at the server") { random =>
         closing(new Socket(Host, server.port)) { socket =>
           while (socket.getInputStream.available < NonceBytes) assert(server.admit().isEmpty)
           val nonce = Array.fill(NonceBytes)(random.nextInt().toByte)
@@ -57,7 +57,7 @@ class HandshakeMutationSuite extends AnyFunSuite {
     }
   }
 
-  test("a caller trusts exactly the gates whose proof is whole") {
+  test("a caller trusts exactly the servers whose proof is whole") {
     closing(new ServerSocket(0, 1, InetAddress.getByName(Host))) { server =>
       closing(new Poller(() => ())) { poller =>
         Mutations.survive("Handshake, at the caller") { random =>

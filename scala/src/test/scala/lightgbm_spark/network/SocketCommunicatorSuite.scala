@@ -26,12 +26,12 @@ class SocketCommunicatorSuite extends AnyFunSuite with BeforeAndAfterAll {
   private def communicator[A](size: Int, encrypts: Boolean, timeout: FiniteDuration = 30.seconds)(
       meddle: Seq[Address] => Seq[Address])(work: SocketCommunicator => A): Seq[Try[A]] = {
     val secret = new Secret(encrypts)
-    val gates = Vector.tabulate(size)(new AuthenticatingServer(Host, 0 to 0, secret, _))
-    val addresses = meddle(gates.indices.map(rank => Address(Host, gates(rank).port, rank)))
-    val runs = gates.indices.map { rank =>
+    val servers = Vector.tabulate(size)(new AuthenticatingServer(Host, 0 to 0, secret, _))
+    val addresses = meddle(servers.indices.map(rank => Address(Host, servers(rank).port, rank)))
+    val runs = servers.indices.map { rank =>
       Future(Try(closing(new Poller(() => ())) { poller =>
         closing(new SocketCommunicator(rank, size, poller, timeout)) { own =>
-          closing(gates(rank))(own.connect(_, addresses, secret))
+          closing(servers(rank))(own.connect(_, addresses, secret))
           work(own)
         }
       }))
@@ -70,7 +70,7 @@ class SocketCommunicatorSuite extends AnyFunSuite with BeforeAndAfterAll {
         Array.tabulate(size * from)(_ + 0.1 * from + 0.01 * to)
       val results = communicator(4, encrypts)(identity) { own =>
         Seq(0, 1, 8192, 500001).forall { size =>
-          own.swap(message(own.rank, _, size)).zipWithIndex.forall { case (values, from) =>
+          own.allToAll(message(own.rank, _, size)).zipWithIndex.forall { case (values, from) =>
             values.sameElements(message(from, own.rank, size))
           }
         }

@@ -61,7 +61,7 @@ class SchedulerSuite extends AnyFunSuite {
       )) {
       val empty =
         scheduler(master, Nil)(settings ++ Seq("executor.cores" -> 4, "task.cpus" -> 2): _*)
-      assert(refusal(empty.awaitRoom(7, GpuUse.NoClaim)).contains("can hold 6 at most"), master)
+      assert(refusal(empty.awaitSlots(7, GpuUse.NoClaim)).contains("can hold 6 at most"), master)
     }
   }
 

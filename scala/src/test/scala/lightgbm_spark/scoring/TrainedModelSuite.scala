@@ -19,8 +19,8 @@ class TrainedModelSuite extends AnyFunSuite {
     val context = spark.sparkContext
     val models = Seq(constant(10), constant(20))
     for (model <- models ++ models) {
-      val shipped = model.shippedBy(context)
-      context.range(0, 8, 1, 8).foreach(_ => TrainedModelSuite.used.add(shipped.forest))
+      val broadcast = model.broadcastIn(context)
+      context.range(0, 8, 1, 8).foreach(_ => TrainedModelSuite.used.add(broadcast.forest))
     }
     val used = TrainedModelSuite.used.toArray(Array.empty[Forest]).toSeq
     assert(used.size == 32)

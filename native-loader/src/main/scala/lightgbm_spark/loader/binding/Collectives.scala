@@ -57,7 +57,7 @@ private[lightgbm_spark] final class Collectives(
     (in, inSize, starts, sizes, _, out, outSize) =>
       def block(rank: Int) = view(out, starts.getInt(4L * rank), sizes.getInt(4L * rank))
       val all = view(out, 0, outSize)
-      val ownVotes = voting.filter(_.isCastIn(view(in, 0, inSize), workers = 1))
+      val ownVotes = voting.filter(_.isVoteIn(view(in, 0, inSize), workers = 1))
       recording(out, outSize) {
         initialScore match {
           case Some(compute) if inSize == 8 =>
@@ -68,11 +68,11 @@ private[lightgbm_spark] final class Collectives(
             block(communicator.rank).put(view(in, 0, inSize))
             communicator.exchange(_ => block(communicator.rank), (rank, _) => block(rank))
             ownVotes
-              .filter(_.isCastIn(all, communicator.size))
+              .filter(_.isVoteIn(all, communicator.size))
               .foreach(_.count(all, communicator.size))
         }
       }
-      if (failure.nonEmpty) ownVotes.foreach(_.void(all))
+      if (failure.nonEmpty) ownVotes.foreach(_.discardAll(all))
   }
 
   private[binding] val reduceScatter: ReduceScatterCallback = {

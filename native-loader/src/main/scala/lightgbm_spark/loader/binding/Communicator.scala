@@ -14,7 +14,7 @@ private[lightgbm_spark] trait Communicator {
   def exchange(outgoing: Int => ByteBuffer, incoming: (Int, Int) => ByteBuffer): Unit
 
   /** Sends `outgoing(rank)` to each worker. Returns what each one sent to this one, by rank. */
-  final def swap(outgoing: Int => Array[Double]): Seq[Array[Double]] = {
+  final def allToAll(outgoing: Int => Array[Double]): Seq[Array[Double]] = {
     val received = new Array[ByteBuffer](size)
     exchange(
       { peer =>
@@ -38,9 +38,9 @@ private[lightgbm_spark] trait Communicator {
     }
   }
 
-  final def gather(own: Array[Double]): Seq[Array[Double]] = swap(_ => own)
+  final def allGather(own: Array[Double]): Seq[Array[Double]] = allToAll(_ => own)
 
   /** Sums the workers' arrays in the order of their ranks, so that all get the same bits. */
   final def sum(own: Array[Double]): Array[Double] =
-    gather(own).reduce((a, b) => Array.tabulate(a.length)(i => a(i) + b(i)))
+    allGather(own).reduce((a, b) => Array.tabulate(a.length)(i => a(i) + b(i)))
 }

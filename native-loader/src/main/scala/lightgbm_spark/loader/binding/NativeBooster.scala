@@ -96,7 +96,7 @@ private[lightgbm_spark] final class NativeBooster(
   override def close(): Unit = check(api.LGBM_BoosterFree(handle))
 
   private def mayCompile[A](call: => A): A =
-    if (compilesKernels) SignalHandlers.keptAround(call) else call
+    if (compilesKernels) SignalHandlers.restoredAfter(call) else call
 
   private def withOutputs[A](dataIndex: Int)(read: (Pointer, Long) => A): A =
     closing(new NativeArena) { arena =>

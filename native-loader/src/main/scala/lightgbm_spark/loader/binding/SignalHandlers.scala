@@ -21,7 +21,7 @@ private[loader] object SignalHandlers {
    * Restores the handlers after `body`, and also while it runs, since it takes seconds and other
    * tasks go on. LLVM installs its handlers only once.
    */
-  def keptAround[A](body: => A): A = {
+  def restoredAfter[A](body: => A): A = {
     val handlers = own
     val isDone = new CountDownLatch(1)
     def restore(): Unit = handlers.foreach { case (signal, action) =>

@@ -18,7 +18,7 @@ private[lightgbm_spark] final class VotingWorkaround(features: Set[Int], topK: I
   def size: Int = features.size
 
   /** Whether the buffer holds votes. Other collectives can have this size, but not the content. */
-  private[loader] def isCastIn(gathered: ByteBuffer, workers: Int): Boolean =
+  private[loader] def isVoteIn(gathered: ByteBuffer, workers: Int): Boolean =
     gathered.remaining == 2L * VoteBytes * size * workers && Seq(0, 1).forall { leaf =>
       votes(gathered, leaf).grouped(size).forall { own =>
         val (named, blank) = own.partition(_.feature != -1)
@@ -35,12 +35,12 @@ private[lightgbm_spark] final class VotingWorkaround(features: Set[Int], topK: I
         feature -> weights.foldLeft(Double.MinValue)(_ max _)
     }
     val elected = ranked.sortBy(_._1).sortWith(_._2 > _._2).take(topK).map(_._1).toSet
-    all.filterNot(vote => elected(vote.feature)).foreach(_.strike())
+    all.filterNot(vote => elected(vote.feature)).foreach(_.discard())
   }
 
   /** Cancels all votes after a failure. Zeros would elect column 0, which LightGBM may lack. */
-  private[loader] def void(gathered: ByteBuffer): Unit =
-    Seq(0, 1).flatMap(votes(gathered, _)).foreach(_.strike())
+  private[loader] def discardAll(gathered: ByteBuffer): Unit =
+    Seq(0, 1).flatMap(votes(gathered, _)).foreach(_.discard())
 
   private def votes(gathered: ByteBuffer, leaf: Int): Seq[Vote] = {
     val bytes = gathered.duplicate().order(ByteOrder.nativeOrder)
@@ -51,6 +51,6 @@ private[lightgbm_spark] final class VotingWorkaround(features: Set[Int], topK: I
     val feature: Int = bytes.getInt(at)
     def gain: Double = bytes.getDouble(at + 8)
     def weight: Double = gain * (bytes.getInt(at + 16).toDouble + bytes.getInt(at + 20))
-    def strike(): Unit = bytes.putInt(at, -1)
+    def discard(): Unit = bytes.putInt(at, -1)
   }
 }

@@ -27,14 +27,14 @@ private[lightgbm_spark] final case class Block(
   }
 
   /** Returns the rows `taken`, which must be in rising order, as a block at `newStart`. */
-  def take(taken: Array[Int], newStart: Long): Block =
+  def selectRows(taken: Array[Int], newStart: Long): Block =
     if (taken.length == rows) copy(start = newStart)
     else {
       def ifAny(length: Int) = if (length == 0) Array.empty[Int] else taken
       Block(
         isValidation,
         newStart,
-        cells.take(taken),
+        cells.selectRows(taken),
         taken.map(labels(_)),
         ifAny(weights.length).map(weights(_)),
         ifAny(initScores.length).flatMap(initScoresOf(_)),

@@ -16,10 +16,10 @@ private[lightgbm_spark] sealed trait Cells {
   def nonZeros: Long
 
   /** Returns only these rows, which must be in rising order. */
-  def take(rows: Array[Int]): Cells
+  def selectRows(rows: Array[Int]): Cells
 
   /** Returns only these columns, which must be in rising order, renumbered from 0. */
-  def keep(columns: Array[Int]): Cells
+  def selectColumns(columns: Array[Int]): Cells
 }
 
 private[lightgbm_spark] object Cells {
@@ -72,9 +72,9 @@ private[lightgbm_spark] object Cells {
       new Sparse(width, rowStarts, indices, Values.of(stored, stored.length))
     }
 
-    override def take(taken: Array[Int]): Cells = new Dense(values.take(taken))
+    override def selectRows(taken: Array[Int]): Cells = new Dense(values.selectRows(taken))
 
-    override def keep(kept: Array[Int]): Cells = new Dense(values.keep(kept))
+    override def selectColumns(kept: Array[Int]): Cells = new Dense(values.selectColumns(kept))
   }
 
   /** Stores compressed sparse rows, with all values in one column. An absent cell is a raw 0. */
@@ -102,9 +102,9 @@ private[lightgbm_spark] object Cells {
         Array.tabulate(until - from)(i => values(0, from + i)))
     }
 
-    override def take(taken: Array[Int]): Cells = select(taken, width, column => column)
+    override def selectRows(taken: Array[Int]): Cells = select(taken, width, column => column)
 
-    override def keep(kept: Array[Int]): Cells =
+    override def selectColumns(kept: Array[Int]): Cells =
       select(Array.range(0, rows), kept.length, Arrays.binarySearch(kept, _))
 
     /** Copies the rows `taken`. `newColumn` renumbers a column, or is negative to drop it. */
@@ -122,7 +122,7 @@ private[lightgbm_spark] object Cells {
           }
         }
       }
-      new Sparse(newWidth, starts, columns.result(), values.take(places.result()))
+      new Sparse(newWidth, starts, columns.result(), values.selectRows(places.result()))
     }
   }
 

@@ -43,7 +43,8 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
     gathered(blocks, ranges.size) { (_, rows) =>
       ranges.zipWithIndex.map { case (columns, at) =>
         val cells =
-          if (columns.size == rows.cells.width) rows.cells else rows.cells.keep(columns.toArray)
+          if (columns.size == rows.cells.width) rows.cells
+          else rows.cells.selectColumns(columns.toArray)
         at -> SampledRows(Array.empty, cells, Array.empty)
       }
     }
@@ -71,7 +72,7 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
   private def from(block: Block): Option[SampledRows] =
     Some(within(block.start, block.end)).filter(_.nonEmpty).map { indices =>
       val local = indices.map(index => (index - block.start).toInt)
-      val cells = if (local.length == block.rows) block.cells else block.cells.take(local)
+      val cells = if (local.length == block.rows) block.cells else block.cells.selectRows(local)
       val scored = if (block.initScores.isEmpty) Array.emptyIntArray else local
       SampledRows(indices, cells, scored.map(block.initScoresOf))
     }

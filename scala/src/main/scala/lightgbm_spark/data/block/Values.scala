@@ -55,7 +55,7 @@ private[lightgbm_spark] final class Values private (
     loop(rows)(row => into(row) = table(first + (bytes(start + row) & 0xff)))
   }
 
-  def take(taken: Array[Int]): Values = {
+  def selectRows(taken: Array[Int]): Values = {
     val newStarts = new Array[Int](columns + 1)
     loop(columns)(at => newStarts(at + 1) = newStarts(at) + sizeOf(at) * taken.length)
     val out = ByteCodec.littleEndian(new Array[Byte](newStarts.last))
@@ -71,7 +71,7 @@ private[lightgbm_spark] final class Values private (
     new Values(taken.length, out.array, newStarts, offsets)
   }
 
-  def keep(kept: Array[Int]): Values = {
+  def selectColumns(kept: Array[Int]): Values = {
     val newStarts = kept.scanLeft(0)(_ + sizeOf(_) * rows)
     val out = new Array[Byte](newStarts.last)
     loop(kept.length) { at =>

@@ -42,7 +42,7 @@ private[lightgbm_spark] object CodedIds {
       val columns = features.sorted.toArray
       val ofBlocks = rows.blocks.map { block =>
         val largest = new Array[Double](columns.length)
-        forEachValue(block.cells.keep(columns)) { (at, value) =>
+        forEachValue(block.cells.selectColumns(columns)) { (at, value) =>
           if (value.abs <= Double.MaxValue) largest(at) = largest(at) max value.abs
         }
         largest

@@ -137,7 +137,7 @@ private[lightgbm_spark] object RowBlocks {
     }
     val longest =
       if (plan.metrics.contains("ndcg")) (training + validation).longestQuery
-      else if (plan.objective == "lambdarank" && plan.gradients.isEmpty) training.longestQuery
+      else if (plan.objective == "lambdarank" && plan.customObjective.isEmpty) training.longestQuery
       else 0
     if (longest > Limits.MaxQueryRows)
       refuse(

@@ -48,7 +48,7 @@ private[data] final class SliceJoiner {
   private def endPart(): Unit = if (placeCount > 0) {
     val part =
       if (placeCount == places.length) slice.values
-      else slice.values.take(copyOf(places, placeCount))
+      else slice.values.selectRows(copyOf(places, placeCount))
     parts :+= part
     partBytes += part.byteCount + 8L * part.columns
     placeCount = 0

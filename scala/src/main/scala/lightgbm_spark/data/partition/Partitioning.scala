@@ -45,7 +45,7 @@ private[lightgbm_spark] object Partitioning {
         from = first max block.start
         until = cuts(block.isValidation)(rank + 1) min block.end
         if from < until
-      } yield rank -> block.take(
+      } yield rank -> block.selectRows(
         Array.range((from - block.start).toInt, (until - block.start).toInt),
         from - first)
 
@@ -75,7 +75,7 @@ private[lightgbm_spark] object Partitioning {
       val own = rounds
         .map(round => (rowOf(rank, round.toLong) - block.start).toInt)
         .filter(row => row >= 0 && row < block.rows)
-      own.headOption.map(first => rank -> block.take(own, (block.start + first) / workers))
+      own.headOption.map(first => rank -> block.selectRows(own, (block.start + first) / workers))
     }
 
     private def rowOf(rank: Int, round: Long): Long =
@@ -93,7 +93,7 @@ private[lightgbm_spark] object Partitioning {
       (if (isValidation) shape.validationRows else shape.trainingRows).toInt
 
     override def share(block: Block): Seq[(Int, Block)] =
-      held.indices.map(rank => rank -> block.copy(cells = block.cells.keep(held(rank))))
+      held.indices.map(rank => rank -> block.copy(cells = block.cells.selectColumns(held(rank))))
   }
 
   object Columns {

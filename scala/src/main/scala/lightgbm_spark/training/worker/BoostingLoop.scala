@@ -56,7 +56,7 @@ private[training] object BoostingLoop {
       ofThisRound.foreach(_.before(number, booster))
       callbacks.foreach(own => booster.changeRate(own.learningRate(number, _)))
       val iterations = booster.native.iterations
-      if (number < earlier.size) booster.repeat()
+      if (number < earlier.size) booster.replayRound()
       val round = earlier.lift(number).getOrElse(next(booster, context))
       rounds :+= round
       bestIteration = stopping.flatMap(
@@ -73,7 +73,7 @@ private[training] object BoostingLoop {
         nextStep = 200.millis.fromNow
       }
     }
-    booster.settle()
+    booster.restoreObjective()
 
     val training =
       if (context.measuresOnlyAtEnd) Seq(booster.trainingMetrics()) else rounds.map(_.training)

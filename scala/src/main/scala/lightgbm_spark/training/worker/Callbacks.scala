@@ -50,13 +50,14 @@ private[training] final class Callbacks(
   }
 
   def before(number: Int, booster: DistributedBooster): Unit =
-    lending(booster)(beforeTrainIteration(batch, rank, number, log, settings, _, hasValid))
+    withTemporaryBooster(booster)(
+      beforeTrainIteration(batch, rank, number, log, settings, _, hasValid))
 
   def after(number: Int, booster: DistributedBooster, round: Round, isFinished: Boolean): Unit = {
     def named(values: Seq[Double]) =
       when(values.nonEmpty)(booster.native.metricNames.zip(values).toMap)
     val (train, valid) = (named(round.training), named(round.validation))
-    lending(booster) {
+    withTemporaryBooster(booster) {
       afterTrainIteration(batch, rank, number, log, settings, _, hasValid, isFinished, train, valid)
     }
   }
@@ -77,7 +78,8 @@ private[training] final class Callbacks(
   }
 
   /** Passes a booster that expires after `use`, so a kept one cannot reach freed memory. */
-  private def lending(booster: DistributedBooster)(use: LightGBMBooster => Unit): Unit = {
+  private def withTemporaryBooster(booster: DistributedBooster)(
+      use: LightGBMBooster => Unit): Unit = {
     val lock = new Object
     var lent = Option(booster.native)
     def text = lock.synchronized {
@@ -87,7 +89,7 @@ private[training] final class Callbacks(
     }
     // With fobj, the objective line is present only just after metrics, so it is always removed.
     def trained = TrainedModel.ofText(
-      if (context.plan.gradients.isEmpty) text else text.replaceFirst("\nobjective=.*", ""))
+      if (context.plan.customObjective.isEmpty) text else text.replaceFirst("\nobjective=.*", ""))
     try usersCode("The delegate")(use(new ModelBooster(() => trained)))
     finally lock.synchronized { lent = None }
   }

@@ -35,10 +35,10 @@ private[training] final class CustomObjective(
   }
 
   /** Restores the built-in objective. All workers must call this together. */
-  def standAside(): Unit = use(custom = false)
+  def restoreObjective(): Unit = use(custom = false)
 
   def beforeMetrics(): Unit =
-    if (!Objectives.Unlinked.contains(input.plan.objective)) standAside()
+    if (!Objectives.IdentityLink.contains(input.plan.objective)) restoreObjective()
 
   private def use(custom: Boolean): Unit = if (custom != isCustom) {
     booster.reset(s"objective=${if (custom) "custom" else input.plan.objective} num_class=$outputs")

@@ -23,7 +23,7 @@ private[training] final class DistributedBooster(
 
   val size = new ModelSizeMonitor(trainer.input, native)
   private val custom =
-    plan.gradients.map(new CustomObjective(_, native, training.targets, trainer.input))
+    plan.customObjective.map(new CustomObjective(_, native, training.targets, trainer.input))
   private val earlierTrees = native.iterations * shape.outputs
   private var rate = plan.settings(Keys.LearningRate)
   def workers: Int = worker.communicator.size
@@ -38,16 +38,16 @@ private[training] final class DistributedBooster(
 
   /** Applies `next` to the learning rate. All workers then use the first worker's result. */
   def changeRate(next: Double => Double): Unit = {
-    val agreed = worker.communicator.gather(Array(next(rate))).head(0)
+    val agreed = worker.communicator.allGather(Array(next(rate))).head(0)
     if (agreed != rate) collectives.checked(native.reset(s"learning_rate=$agreed"))
     rate = agreed
   }
 
   /** Restores the built-in objective. All workers call this together after the last round. */
-  def settle(): Unit = collectives.checked(custom.foreach(_.standAside()))
+  def restoreObjective(): Unit = collectives.checked(custom.foreach(_.restoreObjective()))
 
   /** Replays a round that the checkpoint already has, if the learner resumes in that way. */
-  def repeat(): Unit = if (trainer.replaysRounds) boost()
+  def replayRound(): Unit = if (trainer.replaysRounds) boost()
 
   lazy val trainingMetrics: () => Seq[Double] = measuring(training)
   lazy val validationMetrics: () => Seq[Double] = measuring(validation)
@@ -65,7 +65,7 @@ private[training] final class DistributedBooster(
       () => metrics.of(own, () => outputs, data.scores.map(own => () => own.read())).toVector
     } else {
       // Every worker has all rows, but rounding depends on its threads, so all use rank 0's values.
-      () => worker.communicator.gather(own).head.toVector
+      () => worker.communicator.allGather(own).head.toVector
     }
     () => {
       collectives.checked(custom.foreach(_.beforeMetrics()))

@@ -52,7 +52,7 @@ private[lightgbm_spark] final case class TrainingContext(
       Seq[Any](shape.trainingRows, shape.validationRows, shape.width, shape.outputs)
     val scores = plan.columns.initScore.map(_ => "initial scores")
     import plan.slots.{categorical, names}
-    val code = (plan.gradients ++ delegation.map(_.delegate)).map(own =>
+    val code = (plan.customObjective ++ delegation.map(_.delegate)).map(own =>
       DigestUtils.sha256Hex(SerializationUtils.serialize(own)))
     (facts ++ scores ++ categorical ++ settings.sorted ++ names ++ code ++ start.map(own =>
       StringUtils.substringBefore(own.text, "\nend of trees"))).mkString("\n")

@@ -66,8 +66,8 @@ class BlocksSuite extends AnyFunSuite {
       }
       val taken = rows.indices.filter(at => at == 0 || random.nextBoolean()).toArray
       val kept = columns.indices.filter(_ => random.nextBoolean()).toArray
-      val part = Block.unpack(builder.result().pack).take(taken, 1L << 40)
-      val block = Block.unpack(part.copy(cells = part.cells.keep(kept)).pack)
+      val part = Block.unpack(builder.result().pack).selectRows(taken, 1L << 40)
+      val block = Block.unpack(part.copy(cells = part.cells.selectColumns(kept)).pack)
       assert(block.isValidation && block.start == 1L << 40 && block.rows == taken.length)
       for ((row, at) <- taken.zipWithIndex) {
         assert(sameValues(block.cells.row(at).toArray, kept.map(rows(row))))

@@ -3,7 +3,7 @@ package lightgbm_spark.params
 import lightgbm_spark.params.Allowed._
 
 /** SynapseML's Params for mechanisms that do not exist here, kept so that its programs run. */
-private[lightgbm_spark] trait PlumbingParams extends PlumbingParamsAccessors {
+private[lightgbm_spark] trait CompatibilityParams extends CompatibilityParamsAccessors {
   final val useBarrierExecutionMode = declare("useBarrierExecutionMode").boolean(default = false)(
     "No effect: workers run in a barrier stage wherever Spark allows one.")
 
