@@ -60,6 +60,9 @@ def environment(request, tmp_path_factory):
             # Keep out whatever library this machine's user has built.
             patch.setenv("LIGHTGBM_SPARK_HOME", str(folder))
             patch.setenv("JAVA_TOOL_OPTIONS", QUICK_JVM, prepend=" ")
+            # LightGBM's OpenCL learner frees a buffer without waiting for its last copy, which can
+            # crash PoCL's threaded device. This one finishes each copy in the call that starts it.
+            patch.setenv("POCL_DEVICES", "basic")
         yield
 
 

@@ -107,7 +107,7 @@ def built(binaries):
     with tools.locked(NATIVE_HOME / "build"):
         # So that the wheel has to bring them.
         shutil.rmtree(NATIVE_HOME / "build" / "native" / "cuda", ignore_errors=True)
-    output = run([binaries / "lightgbm-spark", "build-native"], **BUILT)
+    output = run([binaries / "lightgbm-spark", "build-native", "--architectures", "90"], **BUILT)
     return Path(printed(output, "CUDA library")), Path(printed(output, "CUDA jar"))
 
 

@@ -58,7 +58,8 @@ class CallbacksSuite extends AnyFunSuite {
     val input = spark
       .createDataFrame(Seq.tabulate(5)(row => (points(row), row % 2, row + 1.0, row / 3)))
       .toDF("features", "label", "weight", "query")
-    val stage = new LightGBMRanker().setGroupCol("query").setFObj { (_, data) =>
+    val stage = new LightGBMRanker().setGroupCol("query").setMinDataInLeaf(1).setMinDataPerBin(1)
+    stage.setFObj { (_, data) =>
       val arrays = Seq[Array[_]](data.getLabel(), data.getWeight(), data.getGroup())
       sys.error(
         s"${data.numData()} x ${data.numFeature()}: ${arrays.map(_.mkString(" ")).mkString("; ")}.")
@@ -67,6 +68,14 @@ class CallbacksSuite extends AnyFunSuite {
     assert(told.contains("5 x 2: 0.0 1.0 0.0 1.0 0.0; 1.0 1.0 1.0 1.0 1.0; 3 2."))
     stage.setWeightCol("weight")
     assert(told.contains("5 x 2: 0.0 1.0 0.0 1.0 0.0; 1.0 2.0 3.0 4.0 5.0; 3 2."))
+  }
+
+  test("without a feature to split, a delegate's rate is harmless and fobj is refused") {
+    val input = rows(_ => 2.5).limit(5)
+    assert(new LightGBMRegressor().setDelegate(new Halving).fit(input).predict(points.head) == 2.5)
+    val custom = new LightGBMRegressor().setFObj((_, _) => (Array(1f), Array(1f)))
+    val error = intercept[IllegalArgumentException](custom.fit(input))
+    assert(error.getMessage.contains("needs a feature that it can split"))
   }
 
   test("gradients of the wrong number never reach LightGBM") {

@@ -15,10 +15,10 @@ class FailedWritesSuite extends AnyFunSuite {
   import FailingFileSystem.{mounted, openFiles}
 
   test("whichever step of a save fails, the old model stays, and no file is left or open") {
-    def saved(format: Int) =
-      LightGBMRegressionModel.load(s"../tests/saved/format-$format/RegressionModel")
+    val old = LightGBMRegressionModel.load("../tests/saved/format-2/RegressionModel")
+    val next = LightGBMRegressionModel.loadNativeModelFromString(old.getNativeModel())
+    assert(old.uid != next.uid)
     mounted { path =>
-      val (old, next) = (saved(1), saved(2))
       old.write.overwrite().save(path)
       val steps = Iterator.from(1).indexWhere { step =>
         val left = new AtomicInteger(step)

@@ -11,6 +11,9 @@ private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Ser
 
   def usedColumns: Seq[Int] = features.indices.filter(features(_) != FeatureBins.Unused)
 
+  /** Without a feature to split, LightGBM fails at any change of a booster's parameters. */
+  def canSplit: Boolean = features.exists(_ != FeatureBins.Unused)
+
   /** Returns (column, code) for the largest categorical code that has a bin. */
   def largestCategory: Option[(Int, Int)] =
     features.iterator.zipWithIndex

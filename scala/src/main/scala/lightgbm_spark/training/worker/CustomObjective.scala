@@ -23,6 +23,11 @@ private[training] final class CustomObjective(
     new LightGBMDataset(targets.labels, targets.weights, targets.querySizes, input.shape.width)
   private var isCustom = false
 
+  if (!input.attempt.bins.canSplit)
+    refuse(
+      "With fobj, LightGBM needs a feature that it can split, but each is constant or has too " +
+        "few rows on one side. Lower minDataInLeaf and minDataPerBin, or check the features.")
+
   // DART picks the trees to drop at a round's first read of the scores, by a flag that LightGBM
   // leaves uninitialised in round one. This read sets it, and the next reset restarts the draws.
   if (input.plan.settings.isDart) booster.outputs(0, targets.rows)

@@ -39,7 +39,8 @@ private[training] final class DistributedBooster(
   /** Applies `next` to the learning rate. All workers then use the first worker's result. */
   def changeRate(next: Double => Double): Unit = {
     val agreed = worker.communicator.allGather(Array(next(rate))).head(0)
-    if (agreed != rate) collectives.checked(native.reset(s"learning_rate=$agreed"))
+    if (agreed != rate && attempt.bins.canSplit)
+      collectives.checked(native.reset(s"learning_rate=$agreed"))
     rate = agreed
   }
 
