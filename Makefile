@@ -12,8 +12,17 @@ WRAPPERS := python/lightgbm_spark/_generated.py
 JVM_SOURCES := $(shell find native-loader/src/main scala/src/main -type f) \
 	build.sbt $(wildcard project/*.scala project/*.py) native/lightgbm.lock LICENSE NOTICE
 CPP_SOURCES := $(shell find native tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+# Every layer, without the tests that start processes of their own or need much data.
+QUICK := $(addprefix tests/,inputs/test_matching.py inputs/test_going_on.py hard/test_properties.py \
+	hard/test_reported_cases.py) \
+	$(patsubst %,tests/test_%.py,architecture devices equals_lightgbm models overwriting params \
+	plain_columns reading saving scoring settings synapseml validation wrappers) \
+	$(patsubst %,tests/native/test_%.py,booster metrics same_bits same_splits through_spark \
+	workers_through_spark)
+PYTEST := JAVA_TOOL_OPTIONS="-XX:SharedArchiveFile=$(CLASSES) -Xlog:cds*=off $$JAVA_TOOL_OPTIONS" \
+	$(BIN)/pytest --numprocesses 2
 
-.PHONY: build packages demo examples publish-local test test-scala test-suite test-short test-sparks test-gpu test-dist test-hard bench lint format wheel dist
+.PHONY: build packages demo examples publish-local test test-quick test-scala test-suite test-short test-sparks test-gpu test-dist test-hard bench lint format wheel dist
 
 # A second make, because the first has looked for the wrappers before the installation made them.
 build: $(VENV)
@@ -38,13 +47,15 @@ test: packages examples
 	$(MAKE) --jobs 2 test-scala $(CLASSES)
 	$(MAKE) --jobs 2 test-suite test-short
 
+test-quick: packages build $(CLASSES)
+	$(PYTEST) $(QUICK)
+
 test-scala:
 	$(SBT) +test
 
 # These two run side by side, and the suite in two processes, since tests often wait for Spark.
 test-suite: $(CLASSES)
-	JAVA_TOOL_OPTIONS="-XX:SharedArchiveFile=$(CLASSES) -Xlog:cds*=off $$JAVA_TOOL_OPTIONS" \
-		$(BIN)/pytest --numprocesses 2 --ignore tests/gpu --ignore tests/dist
+	$(PYTEST) --ignore tests/gpu --ignore tests/dist
 
 test-short:
 	@log=$$($(BIN)/python project/sparks.py --short 2>&1); status=$$?; echo "$$log"; exit $$status

@@ -20,6 +20,7 @@ val common = Seq(
   scalacOptions ++= Seq("-release", if (is212.value) "8" else "17"),
   libraryDependencies += "org.scalatest" %% "scalatest-funsuite" % "3.2.19" % Test,
   Test / fork := true,
+  Test / envVars += "POCL_DEVICES" -> "basic", // tests/conftest.py says why.
   Compile / packageDoc / publishArtifact := false
 )
 

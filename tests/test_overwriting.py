@@ -4,17 +4,15 @@ import pytest
 from pyspark.ml import PipelineModel
 
 from hard.ways import assert_refused
-from lightgbm_spark import LightGBMRegressionModel
-from support import CHECKOUT
-
-SAVED = CHECKOUT / "tests" / "saved"
+from lightgbm_spark import LightGBMRegressionModel, LightGBMRegressor
+from support import table
 
 
 @pytest.fixture(scope="module")
 def models(spark):
-    return [
-        LightGBMRegressionModel.load(str(SAVED / f"format-{n}/RegressionModel")) for n in (1, 2)
-    ]
+    """Two that differ in their trees and their uids."""
+    frame = table("regression").frame(spark)
+    return [LightGBMRegressor(numIterations=count).fit(frame) for count in (1, 2)]
 
 
 def contents(folder):

@@ -64,7 +64,8 @@ struct RowLoss {
     const double weight = labels.Weight(row);
     if (metric == RowMetric::kCrossEntropyLambda)
       return {CrossEntropy(labels.labels[row], 1 - Exp(-weight * link(scores[row]))), 1};
-    return {weight * (metric >= RowMetric::kMultiLogloss ? OfClasses(row) : OfOne(row)), weight};
+    const bool multiclass = metric == RowMetric::kMultiLogloss || metric == RowMetric::kMultiError;
+    return {weight * (multiclass ? OfClasses(row) : OfOne(row)), weight};
   }
 
  private:
@@ -112,8 +113,10 @@ struct RowLoss {
         return CrossEntropy(label, predicted) + (yes > 0 ? yes * log(yes) : 0) +
                (no > 0 ? no * log(no) : 0);
       }
-      default:
+      case RowMetric::kCrossEntropy:
         return CrossEntropy(label, predicted);
+      default:
+        return NAN;
     }
   }
 

@@ -9,13 +9,15 @@ import lightgbm_spark.util.{Platform, closing}
 
 /**
  * What the bytes of a `lib_lightgbm` say about it, found without running any of its code. If it has
- * our CUDA learner, `builtFor` is the version of lightgbm-spark that it was built for.
+ * our CUDA learner, `learnerVersion` is the version of lightgbm-spark that it was built for.
  */
 private[lightgbm_spark] final case class LibraryFile(
     path: Path,
     sha256: String,
     devices: Seq[Device],
-    builtFor: Option[String]) {
+    learnerVersion: Option[String]) {
+  def hasOurLearner: Boolean = learnerVersion.nonEmpty
+
   def abilities: String = devices.map(_.technology) match {
     case Seq(only) => only
     case several => s"${several.init.mkString(", ")} and ${several.last}"
@@ -48,7 +50,7 @@ private[lightgbm_spark] object LibraryFile {
           Left(Problem("older than LightGBM 4.0", "Upgrade that library to LightGBM 4.0 or newer."))
         case _ =>
           val devices = Device.all.filterNot(device => scan.found(stubOf(device)))
-          Right(LibraryFile(path, scan.sha256, devices, scan.builtFor))
+          Right(LibraryFile(path, scan.sha256, devices, scan.learnerVersion))
       }
     } catch {
       case error: IOException =>
@@ -59,7 +61,7 @@ private[lightgbm_spark] object LibraryFile {
   private final class Scan(path: Path, texts: Seq[String]) {
     var header: Array[Byte] = Array.empty
     var found: Set[String] = Set.empty
-    var builtFor: Option[String] = None
+    var learnerVersion: Option[String] = None
 
     val sha256: String = closing(Files.newInputStream(path)) { in =>
       val digest = MessageDigest.getInstance("SHA-256")
@@ -71,7 +73,7 @@ private[lightgbm_spark] object LibraryFile {
         digest.update(buffer, 0, count)
         val window = tail + new String(buffer, 0, count, ISO_8859_1)
         found ++= texts.filter(window.contains(_))
-        builtFor = builtFor.orElse(Ours.findFirstMatchIn(window).map(_.group(1)))
+        learnerVersion = learnerVersion.orElse(Ours.findFirstMatchIn(window).map(_.group(1)))
         tail = window.takeRight(overlap)
       }
       digest.digest().map(byte => f"$byte%02x").mkString

@@ -86,7 +86,7 @@ private[lightgbm_spark] object LibrarySearch {
 
   private def attempt(source: LibrarySource, request: DeviceRequest): Either[Rejection, Selection] =
     inspect(source).left.map(Rejection(source, _, hasLearner = false)).flatMap { file =>
-      file.builtFor.foreach { version =>
+      file.learnerVersion.foreach { version =>
         StaleFile.check(
           source.describe(file.path),
           version,

@@ -80,7 +80,10 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
   /** Resolves `parallelism="auto"`, and gives the reason. */
   def chooseParallelism(work: Workload, workers: Int): (Parallelism, String)
 
-  /** Selects the raw rows that a worker needs beside its bins, to check the finished trees on. */
+  /**
+   * Selects raw rows on which the workers check the finished trees. A backend that does so must
+   * give each worker a contiguous range of rows.
+   */
   def rawSample(plan: TrainingPlan, shape: DataShape): Option[RowSample] = None
 
   /** Estimates a worker's native bytes. It errs low, since a high estimate can refuse a fit. */
@@ -108,6 +111,6 @@ private[lightgbm_spark] object Backend {
   def of(device: Device, library: LibraryFile): Backend = device match {
     case Device.Cpu => CpuBackend
     case Device.OpenCl => OpenClBackend
-    case Device.Cuda => if (library.builtFor.nonEmpty) CudaBackend else UpstreamCudaBackend
+    case Device.Cuda => if (library.hasOurLearner) CudaBackend else UpstreamCudaBackend
   }
 }

@@ -37,6 +37,9 @@ private[lightgbm_spark] object FeatureKind {
     def unlisted(after: Int): String = s"(unlisted $after)"
   }
 
+  /** The kinds that a model records by their name alone. */
+  def withoutValues: Seq[FeatureKind] = Seq(Decimal, Void, Category)
+
   sealed abstract class Coded(name: String) extends FeatureKind(name) { def list: CategoryList }
 
   /** Strings, or whole numbers that are read as strings because a double cannot hold them. */

@@ -80,7 +80,7 @@ private[lightgbm_spark] object ModelInputs {
           case "nominal" =>
             Nominal(Json.fields(described.path("codes")).map(own => own._1 -> own._2.asInt).toMap)
           case name =>
-            Seq(Decimal, Void, Category)
+            FeatureKind.withoutValues
               .find(_.name == name)
               .getOrElse(fail(s"a feature is of the kind ${name.take(20)}. Upgrade lightgbm-spark"))
         })

@@ -66,7 +66,7 @@ private[lightgbm_spark] object ColumnarScan {
       (condition +: others).forall(_.deterministic)
     def bound(expression: Expression) = BindReferences.bindReference(expression, source.output)
     when(isPlain)(withWideBatches(source)).filter(_.supportsColumnar).map { scan =>
-      val kinds = numbers.map(column => NumberTypes.kindOf(column.dataType)).toArray
+      val kinds = numbers.map(column => NumberTypes.codeOf(column.dataType)).toArray
       scan -> BatchReader(bound(condition), others.map(bound), ordinals, kinds, assembly.map(_._1))
     }
   }
@@ -105,7 +105,7 @@ private[lightgbm_spark] object ColumnarScan {
           case cast: Cast if cast.dataType == DoubleType => cast.child
           case other => other
         }
-        if (inputs.exists(input => NumberTypes.kindOf(input.dataType) < 0)) None
+        if (inputs.exists(input => NumberTypes.codeOf(input.dataType) < 0)) None
         else Assembler.of(udf.function, inputs.size).map(_ -> inputs)
       case _ => None
     }

@@ -13,7 +13,7 @@ private[lightgbm_spark] object NumberTypes {
   final val Shorts = 4
   final val Bytes = 5
 
-  def kindOf(dataType: DataType): Int =
+  def codeOf(dataType: DataType): Int =
     Seq(DoubleType, FloatType, LongType, IntegerType, ShortType, ByteType, BooleanType).indexOf(
       dataType)
 

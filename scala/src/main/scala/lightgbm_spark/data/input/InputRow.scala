@@ -28,7 +28,7 @@ private[data] object InputRow {
   /** Reads the rows, by column if Spark's plan allows. `strings` locates the string features. */
   def of(frame: DataFrame, strings: Array[Int]): RDD[InputRow] = {
     val firstNumber = InputFrame.FirstString + strings.length
-    val kinds = frame.schema.drop(firstNumber).map(own => NumberTypes.kindOf(own.dataType)).toArray
+    val kinds = frame.schema.drop(firstNumber).map(own => NumberTypes.codeOf(own.dataType)).toArray
     def byRow = SparkRow.of(frame).mapPartitions { rows =>
       val numbers = new Array[Double](kinds.length)
       rows.map { row =>

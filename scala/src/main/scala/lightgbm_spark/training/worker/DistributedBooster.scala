@@ -63,7 +63,7 @@ private[training] final class DistributedBooster(
         native.metricNames,
         data.targets,
         plan.objective)
-      () => metrics.of(own, () => outputs, data.scores.map(own => () => own.read())).toVector
+      () => metrics.of(own, () => outputs, data.scores.map(scores => scores.read _)).toVector
     } else {
       // Every worker has all rows, but rounding depends on its threads, so all use rank 0's values.
       () => worker.communicator.allGather(own).head.toVector
