@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pyspark
@@ -47,6 +48,7 @@ def environment(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("LIGHTGBM_NATIVE_LIB_PATH", raising=False)
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
         # For the executors of local-cluster.
         patch.setenv("SPARK_HOME", str(Path(pyspark.__file__).parent))
         patch.setenv("SPARK_SCALA_VERSION", SCALA)

@@ -168,7 +168,7 @@ def wait_until(is_met, seconds=120):
 
 def users_environment(**more):
     """This process's, without what the tests and the package have set for Spark."""
-    ours = {"SPARK_DIST_CLASSPATH", "SPARK_HOME", "SPARK_SCALA_VERSION"}
+    ours = {"PYSPARK_PYTHON", "SPARK_DIST_CLASSPATH", "SPARK_HOME", "SPARK_SCALA_VERSION"}
     inherited = {name: value for name, value in os.environ.items() if name not in ours}
     return {**inherited, **{name: str(value) for name, value in more.items()}}
 
