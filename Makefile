@@ -16,7 +16,7 @@ CPP_SOURCES := $(shell find native tests -name '*.h' -o -name '*.cpp' -o -name '
 QUICK := $(addprefix tests/,inputs/test_matching.py inputs/test_going_on.py hard/test_properties.py \
 	hard/test_reported_cases.py) \
 	$(patsubst %,tests/test_%.py,architecture devices equals_lightgbm models overwriting params \
-	plain_columns reading saving scoring settings synapseml validation wrappers) \
+	plain_columns reading saving scoring settings shap synapseml validation wrappers) \
 	$(patsubst %,tests/native/test_%.py,booster metrics same_bits same_splits through_spark \
 	workers_through_spark)
 PYTEST := JAVA_TOOL_OPTIONS="-XX:SharedArchiveFile=$(CLASSES) -Xlog:cds*=off $$JAVA_TOOL_OPTIONS" \

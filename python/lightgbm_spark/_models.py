@@ -13,7 +13,7 @@ from pyspark.ml.regression import RegressionModel
 from pyspark.ml.wrapper import JavaPredictionModel
 from pyspark.sql import DataFrame
 
-from lightgbm_spark import _class_path, _connect, _one_row
+from lightgbm_spark import _class_path, _connect, _one_row, _shap
 from lightgbm_spark._errors import refusal, short_errors
 from lightgbm_spark._generated_model import ModelParams
 from lightgbm_spark._report import TrainingReport, parse_report
@@ -127,6 +127,30 @@ class _Model(JavaPredictionModel[Vector], Stage, ModelParams, Saveable[S]):
         columns = {kind: self.getFeatureImportances(kind) for kind in ("split", "gain")}
         frame = pandas.DataFrame(columns, pandas.Index(self.getFeatureNames(), name="feature"))
         return frame.astype({"split": int}).sort_values("gain", ascending=False, kind="stable")
+
+    @short_errors
+    def getShapImportance(self, frame: DataFrame) -> "pandas.Series":
+        """Returns each feature's mean absolute SHAP value over all rows, the highest first.
+
+        With several classes, it is the sum over the classes.
+        """
+        return _shap.importance(self, frame)
+
+    @short_errors
+    def plotShap(
+        self,
+        frame: DataFrame,
+        max_rows: int = 2000,
+        max_features: int = 20,
+        class_index: int = 0,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Plots the SHAP values of a random sample of rows, for the most important features.
+
+        A dot's colour shows the feature's value, and is grey for a category or a missing value.
+        `class_index` chooses the class of a multiclass model.
+        """
+        return _shap.plot(self, frame, max_rows, max_features, class_index, ax)
 
     def getTrainingReport(self) -> TrainingReport:
         """Returns where the model was trained, how long that took, and its metrics by round."""

@@ -96,6 +96,14 @@ def test_a_fit_scores_and_tells_of_itself_as_plain_lightgbm(model, plain, rows):
     assert (report.device, report.workers[0].rows, len(report.history[0].values)) == ("cpu", 900, 8)
 
 
+def test_shap_values_come_by_name_and_summarised(model, plain, rows):
+    shap = plain.predict(DATA.x, pred_contrib=True)
+    named = model.copy().setShapByNameCol("why").transform(rows)
+    assert_allclose(column(named, "why.b"), shap[:, 1], atol=1e-9)
+    assert_allclose(model.getShapImportance(rows)[NAMES], abs(shap).mean(axis=0)[:-1], atol=1e-9)
+    assert len(model.plotShap(rows, max_rows=20).collections[0].get_offsets()) == 20
+
+
 def test_the_counts_are_the_boosters(model):
     assert (model.getBoosterNumTotalIterations(), model.getBoosterNumTotalModel()) == (8, 8)
     assert (model.getBoosterBestIteration(), model.getBoosterNumFeatures()) == (-1, 7)

@@ -1,13 +1,21 @@
 package lightgbm_spark
 
+import scala.collection.immutable.ListMap
 import scala.reflect.runtime.universe.TypeTag
 
 import lightgbm_spark.model.Forest
 import lightgbm_spark.params.ModelParams
 import lightgbm_spark.persistence.StageWriter
 import lightgbm_spark.plan.{ColumnResolver, Features, InputFeature}
-import lightgbm_spark.scoring.{ModelBooster, RowReader, ScoreColumn, Scorer, TrainedModel}
-import lightgbm_spark.util.{Json, refuse, when}
+import lightgbm_spark.scoring.{
+  ModelBooster,
+  RowReader,
+  ScoreColumn,
+  Scorer,
+  ShapColumns,
+  TrainedModel
+}
+import lightgbm_spark.util.{Json, VectorEdits, refuse, when}
 import org.apache.spark.ml.PredictionModel
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.ml.util.{MLWritable, MLWriter}
@@ -51,6 +59,10 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
   def getSparseFeatureShaps(size: Int, indices: Array[Int], values: Array[Double]): Array[Double] =
     getFeatureShaps(Vectors.sparse(size, indices, values))
 
+  /** Returns each feature's mean absolute SHAP value, summed over the classes, highest first. */
+  def getShapImportance(dataset: Dataset[_]): ListMap[String, Double] =
+    ListMap(shapColumns.importances(dataset.toDF(), contributions(dataset)): _*)
+
   /** Returns the iteration that early stopping chose, from 0, or -1 without early stopping. */
   def getBoosterBestIteration(): Int = getModel.bestIteration
   def getBoosterNumTotalIterations(): Int = getModel.numTotalIterations
@@ -66,8 +78,15 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
 
   override def numFeatures: Int = trained.forest.width
 
-  override def transformSchema(schema: StructType): StructType =
-    Features.transformSchema(this, schema)(super.transformSchema)
+  override def transformSchema(schema: StructType): StructType = {
+    val explanations =
+      when(getShapByNameCol.nonEmpty)(getShapByNameCol -> shapColumns.byNameType) ++
+        when(getShapInteractionsCol.nonEmpty)(
+          getShapInteractionsCol -> shapColumns.interactionsType)
+    Features.withColumns(
+      Features.transformSchema(this, schema)(super.transformSchema),
+      explanations.toList)
+  }
 
   override def write: MLWriter = new StageWriter(this, Some(trained))
 
@@ -118,16 +137,38 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
     ScoreColumn(features, columns, reader, scorer(dataset))(score)
   }
 
+  /** Returns the SHAP values beside the features as the trees read them, with NaN for categories. */
+  private[lightgbm_spark] def explained(dataset: Dataset[_]): DataFrame = {
+    val unordered = forest.listedCategories.keys.map(_ -> Double.NaN).toList
+    val values = scored(dataset)((_, row) => VectorEdits.updated(row, unordered))
+    dataset.select(contributions(dataset).as("shap"), values.as("values"))
+  }
+
+  private def shapColumns = new ShapColumns(forest, getFeatureNames().toList)
+
+  private def contributions(dataset: Dataset[_]): Column = {
+    forest.requireShap()
+    scored(dataset)((forest, row) => Vectors.dense(forest.contributions(row)))
+  }
+
+  private def interactions(dataset: Dataset[_]): Column = {
+    forest.requireShap()
+    if (forest.isMulticlass) scored(dataset)(_.interactions(_))
+    else scored(dataset)(_.interactions(_).head)
+  }
+
   /** Adds the outputs, leaves and SHAP values that have a name, with `schema`'s metadata. */
   private[lightgbm_spark] def withOutputs(dataset: Dataset[_], schema: StructType)(
       outputs: (String, Column)*): DataFrame = {
     val trees = trained.forest.treeCount
-    def vectors(name: String)(values: (Forest, Vector) => Array[Double]) =
-      when(name.nonEmpty)(
-        name -> scored(dataset)((forest, row) => Vectors.dense(values(forest, row))))
-    val all = outputs ++ vectors(getLeafPredictionCol)(_.leaves(_, trees)) ++ vectors(
-      getFeaturesShapCol)(_.contributions(_))
-    // withColumn would replace a column that differs only in letter case, which MLlib lets pass.
+    def ifNamed(name: String)(column: => Column) = when(name.nonEmpty)(name -> column)
+    val all = outputs ++
+      ifNamed(getLeafPredictionCol)(
+        scored(dataset)((forest, row) => Vectors.dense(forest.leaves(row, trees)))) ++
+      ifNamed(getFeaturesShapCol)(contributions(dataset)) ++
+      ifNamed(getShapByNameCol)(shapColumns.byName(contributions(dataset))) ++
+      ifNamed(getShapInteractionsCol)(interactions(dataset))
+// withColumn would replace a column that differs only in letter case, which MLlib lets pass.
     val ignoresCase = !dataset.sparkSession.conf.get("spark.sql.caseSensitive").toBoolean
     for ((name, _) <- all; taken <- dataset.columns.find(_.equalsIgnoreCase(name)) if ignoresCase)
       refuse(s"Column $taken already exists, and the output $name would replace it.")

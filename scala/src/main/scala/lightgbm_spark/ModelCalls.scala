@@ -11,11 +11,15 @@ import org.apache.spark.sql.{DataFrame, Dataset, Encoders}
 private[lightgbm_spark] object ModelCalls {
   private val Column = "_lightgbm_spark_call"
 
+  /** A frame with this column asks for what Python's summaries of SHAP values need. */
+  private val Explain = "_lightgbm_spark_explain"
+
   def answerOr(model: LightGBMModel[_], dataset: Dataset[_])(scores: => DataFrame): DataFrame =
     dataset.schema.fields match {
       case Array(only) if only.name == Column =>
         val call = only.metadata
         asRows(result(model, call.getString("method"), call.getString("argument")), dataset)
+      case fields if fields.exists(_.name == Explain) => model.explained(dataset)
       case _ => scores
     }
 

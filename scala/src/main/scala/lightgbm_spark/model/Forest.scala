@@ -13,6 +13,11 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
   import header.{isAveraged, objective}
 
   private lazy val predictor = new Predictor(trees)
+  private lazy val shapTrees = {
+    requireShap()
+    trees.map(tree => new ShapTree(tree, statisticsOf(tree)))
+  }
+  private lazy val mostEdges = shapTrees.foldLeft(0)(_ max _.edges)
   private val divisor = if (isAveraged) (iterations max 1).toDouble else 1.0
   private val isSoftmax = objective.head == "multiclass"
   @volatile private var lastPart = Option.empty[(Range, Forest)]
@@ -26,9 +31,11 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
     case _ => score => score
   }
 
+  val isLinear: Boolean = trees.exists(_.linear.nonEmpty)
+
   def width: Int = header.width
   def outputCount: Int = header.outputCount
-  def isFinite: Boolean = trees.forall(_.leafValues.forall(math.abs(_) <= Double.MaxValue))
+  def isFinite: Boolean = trees.forall(_.isFinite)
   def isMulticlass: Boolean = outputCount > 1
   def treeCount: Int = trees.length
   def iterations: Int = trees.length / outputCount
@@ -47,7 +54,13 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
   }
 
   /** Returns LightGBM's `raw_score`, which is the sum of the trees even in a random forest. */
-  def rawScores(row: Vector): Array[Double] = predictor.scoresOf(checked(row), outputCount)
+  def rawScores(row: Vector): Array[Double] =
+    if (!isLinear) predictor.scoresOf(checked(row), outputCount)
+    else {
+      val (own, scores) = (checked(row), new Array[Double](outputCount))
+      loop(trees.length)(at => scores(at % outputCount) += trees(at).outputOf(own))
+      scores
+    }
 
   /** Turns raw scores into what LightGBM predicts by default, such as probabilities. */
   def outputs(rawScores: Array[Double]): Array[Double] =
@@ -74,10 +87,30 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
   /** Returns the SHAP values: for each output, one per feature and then the expected raw score. */
   def contributions(row: Vector): Array[Double] = {
     val values = new Array[Double](Math.multiplyExact(outputCount, width + 1))
-    val shap = new Shap(checked(row), values)
-    loop(trees.length)(at =>
-      shap.add(trees(at), statisticsOf(trees(at)), at % outputCount * (width + 1), width))
+    val shap = new Shap(checked(row), mostEdges)
+    loop(trees.length) { at =>
+      val offset = at % outputCount * (width + 1)
+      shap.addValues(shapTrees(at), values, offset)
+      values(offset + width) += shapTrees(at).expectedValue
+    }
     values
+  }
+
+  /** Returns for each output a matrix whose rows add up to the SHAP values. */
+  def interactions(row: Vector): Array[Array[Array[Double]]] = {
+    val matrices = Array.ofDim[Double](outputCount, width + 1, width + 1)
+    val shap = new Shap(checked(row), mostEdges)
+    loop(trees.length) { at =>
+      shap.addInteractions(shapTrees(at), matrices(at % outputCount))
+      matrices(at % outputCount)(width)(width) += shapTrees(at).expectedValue
+    }
+    matrices
+  }
+
+  /** Refuses a model that has no SHAP values, so that no task need find that out. */
+  def requireShap(): Unit = {
+    if (isLinear) refuse("A model of linear trees has no SHAP values.")
+    trees.foreach(statisticsOf)
   }
 
   /** Returns for each feature the number of splits that use it, or their total gain. */

@@ -18,7 +18,7 @@ private[lightgbm_spark] object ImportedText {
   // LightGBM reads no more than this many lines of a tree.
   private val MaxLines = 22
 
-  /** Checks the text and lays it out as LightGBM would. Text that LightGBM wrote is unchanged. */
+  /** Checks the text and lays it out as LightGBM would. Lines lose their outer blanks. */
   def checked(text: String): String = {
     demand(text.indexOf(0) < 0, "it has a zero byte")
     val start = text.take(200).trim

@@ -13,6 +13,9 @@ private[lightgbm_spark] object Limits {
   /** LightGBM builds a matrix of all pairs of classes, whatever the metric. */
   val MaxClasses: Int = 10000
 
+  /** The SHAP interactions of one row then take 32 MiB, and Spark makes several copies. */
+  val MaxInteractions: Int = 1 << 22
+
   /** LightGBM's table of ranking discounts has this many entries. */
   val MaxQueryRows: Int = 10000
 }

@@ -58,7 +58,6 @@ private[lightgbm_spark] object ModelText {
     demand(
       leaves > 0 && bitsetCount >= 0,
       s"${section.title} has $leaves leaves and $bitsetCount category sets")
-    demand(!section.has("is_linear") || section.int("is_linear") == 0, "it has linear trees")
 
     val features = section.ints("split_feature", nodes)
     val thresholds = section.doubles("threshold", nodes)
@@ -84,7 +83,19 @@ private[lightgbm_spark] object ModelText {
       s"two nodes of ${section.title} share a child")
     val values = section.doubles("leaf_value", leaves)
     val stats = statistics(section, leaves)
-    new Tree(features, thresholds, decisions, left, right, values, bitsetStarts, bitsets, stats)
+    val isLinear = section.has("is_linear") && section.int("is_linear") != 0
+    val linear = when(isLinear)(new LinearLeaves(section, leaves, width))
+    new Tree(
+      features,
+      thresholds,
+      decisions,
+      left,
+      right,
+      values,
+      bitsetStarts,
+      bitsets,
+      stats,
+      linear)
   }
 
   private def statistics(section: Section, leaves: Int): Option[Tree.Statistics] =

@@ -4,116 +4,111 @@ import lightgbm_spark.util.loop
 import org.apache.spark.ml.linalg.Vector
 
 /**
- * Computes one row's SHAP values, by the path-dependent TreeSHAP of Lundberg, Erion and Lee (2018).
+ * Computes one row's path-dependent SHAP values by quadrature (arXiv 2605.04497), in time that is
+ * linear in the depth of the trees.
  *
- * For each feature on the path to a leaf, `shares` has the fraction of training rows that its
- * splits let through, and `passes` has 1 if they let this row through, or else 0. `weights` has the
- * total weight of the feature subsets of each size. Each step down extends a copy of the path,
- * which is stored right after the original.
+ * Suppose that each feature is known with the probability t. The tests of a known feature send the
+ * row their way, and those of an unknown one spread it like the training rows. So a feature lets
+ * the row through to an edge with the probability `cover + t * (passes - cover)`, its *factor*. A
+ * leaf is reached with the product of the factors on its path. A feature's SHAP value is the
+ * integral over t of how much the expected output changes when that feature becomes known.
+ *
+ * LightGBM numbers a child after its parent, so a loop over the nodes walks down the whole tree,
+ * and the reverse loop walks up.
+ *
+ * @param edges the most edges that a tree has
  */
-private[lightgbm_spark] final class Shap(row: Vector, values: Array[Double]) {
-  private var features = Array.emptyIntArray
-  private var shares, passes, weights = Array.emptyDoubleArray
+private[model] final class Shap(row: Vector, edges: Int) {
 
-  /** Adds a tree's SHAP values at `offset`, and its expected value at `offset + width`. */
-  def add(tree: Tree, statistics: Tree.Statistics, offset: Int, width: Int): Unit = {
-    // This uses a list instead of recursion, since a tree may be deeper than the thread's stack.
-    var pending = List(Shap.Step(tree.root, 0, 0, feature = -1, share = 1, pass = 1, reach = 1))
-    while (pending.nonEmpty) {
-      val step = pending.head
-      pending = pending.tail
-      import step.{node, reach}
-      extend(step.from, step.length, step.feature, step.share, step.pass)
-      val start = step.from + step.length
-      val length = step.length + 1
-      if (node < 0) {
-        val value = tree.leafValues(~node)
-        values(offset + width) += value * reach
-        loop(1, length) { n =>
-          val gap = passes(start + n) - shares(start + n)
-          val weight = unwind(start, length, n, keeps = false)
-          values(offset + features(start + n)) += weight * gap * value
-        }
-      } else {
-        val (feature, taken) = (tree.features(node), tree.childOf(node, row))
-        var at = 1
-        while (at < length && features(start + at) != feature) at += 1
-        val isMet = at < length
-        val (share, pass) = if (isMet) (shares(start + at), passes(start + at)) else (1.0, 1.0)
-        if (isMet) remove(start, length, at)
-        val rest = if (isMet) length - 1 else length
-        loop(2) { side =>
-          val child = if (side == 0) tree.right(node) else tree.left(node)
-          val part = statistics.rowsOf(child) / (statistics.rowsOf(node) max 1)
-          val ownPass = if (child == taken) pass else 0.0
-          // A child is skipped if no subset of the features leads to it.
-          if (ownPass > 0 || share * part > 0)
-            pending ::= Shap.Step(child, start, rest, feature, share * part, ownPass, reach * part)
+  /** For each edge, 1 if the row passes all tests of its feature down to it, or else 0. */
+  private val passes = new Array[Double](edges)
+
+  /** For each edge, `passes - cover`, the inverse of its factor, and its factor times its value. */
+  private val gaps, inverses, products = new Array[Double](edges)
+
+  /** For each edge, the relative change in the leaves below when its feature becomes known. */
+  private val slopes = new Array[Double](edges)
+
+  /** For each edge, the sum of the leaves below it, each weighted by the chance to reach it. */
+  private val sums = new Array[Double](edges)
+  private val ofNodes = new Array[Double](edges / 2)
+
+  /** Adds a tree's SHAP value for each feature to `values`, from `offset` on. */
+  def addValues(shape: ShapTree, values: Array[Double], offset: Int): Unit = {
+    decide(shape)
+    java.util.Arrays.fill(ofNodes, 0, shape.nodes, 0.0)
+    loop(shape.points.length)(at => evaluate(shape, shape.points(at), shape.weights(at)))
+    val features = shape.tree.features
+    loop(shape.nodes)(node => values(offset + features(node)) += ofNodes(node))
+  }
+
+  /** Adds half of each interaction to both of its cells, and takes that from the diagonal. */
+  def addInteractions(shape: ShapTree, matrix: Array[Array[Double]]): Unit = {
+    import shape.{earlier, incoming, nodeOf}
+    val features = shape.tree.features
+    def ownSlope(edge: Int) = slopes(edge) - slopes(earlier(nodeOf(edge)))
+    decide(shape)
+    loop(shape.points.length) { at =>
+      evaluate(shape, shape.points(at), shape.weights(at))
+      loop(shape.nodes) { node =>
+        val (feature, change) = (features(node), shape.weights(at) * changeAt(node, earlier(node)))
+        matrix(feature)(feature) += change
+        var above = incoming(node)
+        while (above > 0) {
+          val other = features(nodeOf(above))
+          if (other != feature) {
+            val half = change * ownSlope(above) / 2
+            matrix(feature)(other) += half
+            matrix(other)(feature) += half
+            matrix(feature)(feature) -= half
+            matrix(other)(other) -= half
+          }
+          above = incoming(nodeOf(above))
         }
       }
     }
   }
 
-  private def extend(from: Int, length: Int, feature: Int, share: Double, pass: Double): Unit = {
-    val start = from + length
-    if (start + length >= features.length) {
-      val size = 2 * (start + length) + 256
-      features = java.util.Arrays.copyOf(features, size)
-      shares = java.util.Arrays.copyOf(shares, size)
-      passes = java.util.Arrays.copyOf(passes, size)
-      weights = java.util.Arrays.copyOf(weights, size)
+  private def decide(shape: ShapTree): Unit = {
+    import shape.{covers, earlier, tree}
+    passes(0) = 1
+    loop(shape.nodes) { node =>
+      val before = passes(earlier(node))
+      val left = before * (if (tree.goesLeft(node, row(tree.features(node)))) 1 else 0)
+      passes(2 * node + 1) = left
+      passes(2 * node + 2) = before - left
     }
-    var carried = if (length == 0) 1.0 else 0.0
-    var size = 0
-    while (size < length) {
-      put(start + size, features(from + size), shares(from + size), passes(from + size))
-      val weight = weights(from + size) / (length + 1)
-      weights(start + size) = carried + share * weight * (length - size)
-      carried = pass * weight * (size + 1)
-      size += 1
+    loop(shape.edges)(edge => gaps(edge) = passes(edge) - covers(edge))
+  }
+
+  /** Fills the arrays for the probability `t`, and adds each node's change to `ofNodes`. */
+  private def evaluate(shape: ShapTree, t: Double, weight: Double): Unit = {
+    import shape.{covers, earlier, incoming, values}
+    // The loops over the edges are kept simple, so that the JIT turns them into vector code.
+    loop(shape.edges) { edge =>
+      val factor = covers(edge) + t * gaps(edge)
+      inverses(edge) = 1 / factor
+      products(edge) = factor * values(edge)
     }
-    put(start + length, feature, share, pass)
-    weights(start + length) = carried
-  }
-
-  private def remove(start: Int, length: Int, at: Int): Unit = {
-    unwind(start, length, at, keeps = true)
-    loop(start + at + 1, start + length)(n => put(n - 1, features(n), shares(n), passes(n)))
-  }
-
-  /** Sums the weights that the path would have without feature `at`. `keeps` also stores them. */
-  private def unwind(start: Int, length: Int, at: Int, keeps: Boolean): Double = {
-    val (share, pass) = (shares(start + at), passes(start + at))
-    var above = weights(start + length - 1)
-    var sum = 0.0
-    var size = length - 2
-    while (size >= 0) {
-      val stays = share * (length - 1 - size) / length
-      val weight = if (pass > 0) above * length / (size + 1) else weights(start + size) / stays
-      above = weights(start + size) - weight * stays
-      if (keeps) weights(start + size) = weight
-      sum += weight
-      size -= 1
+    sums(0) = 1
+    loop(shape.nodes) { node =>
+      val ofOtherFeatures = sums(incoming(node)) * inverses(earlier(node))
+      sums(2 * node + 1) = ofOtherFeatures * products(2 * node + 1)
+      sums(2 * node + 2) = ofOtherFeatures * products(2 * node + 2)
     }
-    sum
+    loop(shape.edges)(edge => slopes(edge) = gaps(edge) * inverses(edge))
+    var node = shape.nodes - 1
+    while (node >= 0) {
+      ofNodes(node) += weight * changeAt(node, earlier(node))
+      sums(incoming(node)) = sums(2 * node + 1) + sums(2 * node + 2)
+      node -= 1
+    }
   }
 
-  private def put(at: Int, feature: Int, share: Double, pass: Double): Unit = {
-    features(at) = feature
-    shares(at) = share
-    passes(at) = pass
+  /** Returns what a node adds to its feature. The earlier edge has already counted its slope. */
+  private def changeAt(node: Int, earlier: Int): Double = {
+    val left = 2 * node + 1
+    sums(left) * (slopes(left) - slopes(earlier)) +
+      sums(left + 1) * (slopes(left + 1) - slopes(earlier))
   }
-}
-
-private object Shap {
-
-  /** A pending visit to `node`, which extends the path of `length` entries stored at `from`. */
-  private final case class Step(
-      node: Int,
-      from: Int,
-      length: Int,
-      feature: Int,
-      share: Double,
-      pass: Double,
-      reach: Double)
 }

@@ -15,7 +15,8 @@ private[lightgbm_spark] final class Tree(
     val leafValues: Array[Double],
     bitsetStarts: Array[Int],
     bitsets: Array[Int],
-    val statistics: Option[Tree.Statistics]) {
+    val statistics: Option[Tree.Statistics],
+    private[model] val linear: Option[LinearLeaves]) {
   import Tree._
 
   def isCategorical(node: Int): Boolean = (decisions(node) & Categorical) != 0
@@ -49,16 +50,21 @@ private[lightgbm_spark] final class Tree(
     }
   }
 
-  def childOf(node: Int, row: Vector): Int =
-    if (goesLeft(node, row(features(node)))) left(node) else right(node)
-
   def root: Int = if (features.isEmpty) ~0 else 0
 
   def leafOf(row: Vector): Int = {
     var node = root
-    while (node >= 0) node = childOf(node, row)
+    while (node >= 0) node = if (goesLeft(node, row(features(node)))) left(node) else right(node)
     ~node
   }
+
+  def outputOf(row: Vector): Double = {
+    val leaf = leafOf(row)
+    linear.fold(leafValues(leaf))(_.output(leaf, row, leafValues(leaf)))
+  }
+
+  def isFinite: Boolean =
+    leafValues.forall(math.abs(_) <= Double.MaxValue) && linear.forall(_.isFinite)
 
   private def hasCategory(bitset: Int, category: Int): Boolean = {
     val word = bitsetStarts(bitset) + (category >> 5)

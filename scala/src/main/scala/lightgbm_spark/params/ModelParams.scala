@@ -11,6 +11,14 @@ private[lightgbm_spark] trait ModelParams extends FeatureParams with ModelParams
   final val numIterations = declare("numIterations").int(ModelParams.All)(
     "How many iterations take part in predictions; 0 or less takes all from startIteration on.")
 
+  final val shapByNameCol = declare("shapByNameCol").string("")(
+    "Output column of the SHAP values, as a struct with a field for each feature and one for the " +
+      "expected raw score; an array of them for several classes. Empty leaves it out.")
+
+  final val shapInteractionsCol = declare("shapInteractionsCol").string("")(
+    "Output column of the SHAP interactions, as a matrix with a row and a column for each feature " +
+      "and for the expected raw score; an array of them for several classes. Empty leaves it out.")
+
   /** Resets `numIterations`: the estimator's value counts one fit, and a model may have more. */
   private[lightgbm_spark] def useAllIterations(): Unit = {
     clear(numIterations)

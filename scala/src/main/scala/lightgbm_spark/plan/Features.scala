@@ -111,11 +111,13 @@ private[lightgbm_spark] object Features {
     }
     val input = StructType(schema.filterNot(isShown) ++ shown)
     val predicted = StructType(schema ++ ofMLlib(input).drop(input.size))
-    Seq(params.getLeafPredictionCol, params.getFeaturesShapCol)
-      .filter(_.nonEmpty)
-      .foldLeft(predicted) { (all, name) =>
-        if (all.fieldNames.contains(name)) refuse(s"Column $name already exists.")
-        all.add(name, VectorType)
-      }
+    val vectors = Seq(params.getLeafPredictionCol, params.getFeaturesShapCol).filter(_.nonEmpty)
+    withColumns(predicted, vectors.map(_ -> VectorType))
   }
+
+  def withColumns(schema: StructType, outputs: Seq[(String, DataType)]): StructType =
+    outputs.foldLeft(schema) { case (all, (name, dataType)) =>
+      if (all.fieldNames.contains(name)) refuse(s"Column $name already exists.")
+      all.add(name, dataType)
+    }
 }

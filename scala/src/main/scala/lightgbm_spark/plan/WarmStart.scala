@@ -54,6 +54,9 @@ private[plan] object WarmStart {
     val forest = ModelText.parse(text)
     if (forest.header.isAveraged)
       refuse("modelString is a random forest, whose trees are averaged and cannot be added to.")
+    if (forest.isLinear)
+      refuse(
+        "modelString has linear trees, which need raw values, but a worker receives only bins.")
     val place = places(forest.header, inputs, params.getSlotNames.toVector)
     def inputOf(feature: Int) =
       FeatureMatch.asMeant(
