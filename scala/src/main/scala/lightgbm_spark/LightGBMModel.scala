@@ -1,6 +1,5 @@
 package lightgbm_spark
 
-import scala.collection.immutable.ListMap
 import scala.reflect.runtime.universe.TypeTag
 
 import lightgbm_spark.model.Forest
@@ -60,8 +59,8 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
     getFeatureShaps(Vectors.sparse(size, indices, values))
 
   /** Returns each feature's mean absolute SHAP value, summed over the classes, highest first. */
-  def getShapImportance(dataset: Dataset[_]): ListMap[String, Double] =
-    ListMap(shapColumns.importances(dataset.toDF(), contributions(dataset)): _*)
+  def getShapImportance(dataset: Dataset[_]): Seq[(String, Double)] =
+    shapColumns.importances(dataset.toDF(), contributions(dataset))
 
   /** Returns the iteration that early stopping chose, from 0, or -1 without early stopping. */
   def getBoosterBestIteration(): Int = getModel.bestIteration
