@@ -150,10 +150,10 @@ def test_importances_are_the_mean_absolute_values(explained):
     ours = model.getShapImportance(model.transform(frame))
     assert (list(ours.index), ours.to_dict()) == (order, pytest.approx(expected))
     in_scala = model._java_obj.getShapImportance(frame._jdf)
-        pairs = [in_scala.apply(at) for at in range(in_scala.size())]
+    pairs = [in_scala.apply(at) for at in range(in_scala.size())]
     assert [pair._1() for pair in pairs] == order
     assert {pair._1(): pair._2() for pair in pairs} == pytest.approx(expected)
-assert_refused(lambda: model.getShapImportance(frame.limit(0)), "at least one row")
+    assert_refused(lambda: model.getShapImportance(frame.limit(0)), "at least one row")
 
 
 def test_the_plot_shows_the_largest_values_in_the_colours_of_their_features(explained):
