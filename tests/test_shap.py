@@ -88,7 +88,7 @@ def test_values_by_name_are_lightgbms(explained):
     scored = named.transform(frame)
     assert_allclose(column(scored, "why").reshape(shap.shape), shap, atol=1e-12)
     kind = scored.schema["why"].dataType
-    assert getattr(kind, "elementType", kind).names == [*NAMES, "_expected_value"]
+    assert getattr(kind, "elementType", kind).names == [*NAMES, "expected_value_1"]
     assert_refused(lambda: named.setShapByNameCol("LABEL").transform(frame), "already exists")
 
 
@@ -178,6 +178,13 @@ def test_reordered_columns_keep_their_names(spark):
     model.setParams(featuresCols=["b", "a"], shapByNameCol="why")
     row = model.transform(frame.where("a = 6")).first()
     assert (row.why.b, row.why.a + row.why.expected_value) == pytest.approx((0, row.prediction))
+
+
+def test_repeated_names_get_fields_of_their_own(spark):
+    frame = table("regression", 200).frame(spark)
+    model = LightGBMRegressor(slotNames=["a", "A", "a_1", *"bbcd"], numIterations=1).fit(frame)
+    fields = model.setShapByNameCol("why").transform(frame).select("why.*").columns
+    assert fields == ["a", "A_2", "a_1", "b", "b_1", "c", "d", "expected_value"]
 
 
 def test_too_many_interactions_are_refused_before_a_row_is_read(unreadable):

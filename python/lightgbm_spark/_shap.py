@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # ModelCalls.scala looks for this column.
 _EXPLAIN = "_lightgbm_spark_explain"
+# Not a seed that users choose, since rand() would then repeat the values of their own column.
+_SEED = 1_873_462_091
 _NO_ROWS = "A summary of SHAP values needs at least one row, but the input has none."
 
 
@@ -46,7 +48,7 @@ def plot(
         raise refusal(f"max_rows and max_features must be at least 1, not {rows} and {features}.")
     if not 0 <= label < classes:
         raise refusal(f"class_index is {label}, but the model explains {classes} raw scores.")
-    sample = _explained(model, frame.orderBy(functions.rand(0)).limit(rows)).collect()
+    sample = _explained(model, frame.orderBy(functions.rand(_SEED)).limit(rows)).collect()
     if not sample:
         raise refusal(_NO_ROWS)
     shap = np.array([row.shap.toArray() for row in sample]).reshape(len(sample), classes, -1)

@@ -53,7 +53,7 @@ private[model] final class ShapTree(val tree: Tree, statistics: Tree.Statistics)
    */
   val (points: Array[Double], weights: Array[Double]) = {
     val count = (depth + 1) / 2 min math.ceil(4 * math.sqrt(depth.toDouble)).toInt
-    val rule = ShapTree.rules.legendre(count max 1, 0, 1)
+    val rule = ShapTree.rules.synchronized(ShapTree.rules.legendre(count max 1, 0, 1))
     (Array.tabulate(count)(rule.getPoint), Array.tabulate(count)(rule.getWeight))
   }
 }

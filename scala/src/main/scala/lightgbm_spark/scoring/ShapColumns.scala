@@ -1,5 +1,9 @@
 package lightgbm_spark.scoring
 
+import java.util.Locale
+
+import scala.collection.mutable
+
 import lightgbm_spark.model.{Forest, Limits}
 import lightgbm_spark.util.refuse
 import org.apache.spark.ml.functions.vector_to_array
@@ -16,10 +20,17 @@ private[lightgbm_spark] final class ShapColumns(forest: Forest, featureNames: Se
   // A text that was cut down for serving may have no names.
   private val names = if (featureNames.isEmpty) Seq.tabulate(width)("Column_" + _) else featureNames
 
+  /** A repeated name gets a number, since Spark could not select it, even in another case. */
   def byNameType: DataType = {
-    val taken = names.map(_.toLowerCase(java.util.Locale.ROOT)).toSet
-    val expected = Iterator.iterate("expected_value")("_" + _).filterNot(taken).next()
-    ofEachClass(StructType((names :+ expected).map(StructField(_, DoubleType, nullable = false))))
+    val wanted = names :+ "expected_value"
+    def key(name: String) = name.toLowerCase(Locale.ROOT)
+    val (reserved, taken) = (wanted.map(key).toSet, mutable.Set.empty[String])
+    val fields = wanted.map { name =>
+      val numbered = Iterator.from(1).map(n => s"${name}_$n").filterNot(own => reserved(key(own)))
+      val unique = (Iterator(name) ++ numbered).find(own => taken.add(key(own))).get
+      StructField(unique, DoubleType, nullable = false)
+    }
+    ofEachClass(StructType(fields))
   }
 
   /** Turns a column of `Forest.contributions` into one of `byNameType`. */
