@@ -15,7 +15,7 @@ ROOT = "lightgbm_spark"
 PUBLIC_SPARK = re.compile(
     r"org\.apache\.spark(\.(broadcast|rdd|resource|storage|serializer"
     r"|ml(\.(attribute|classification|linalg|param|param\.shared|regression|util))?"
-    r"|sql(\.(expressions|types|vectorized))?))?\.[^.]+"
+    r"|sql(\.(api\.java|expressions|types|vectorized))?))?\.[^.]+"
 )
 
 
