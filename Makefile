@@ -1,6 +1,7 @@
 # Needs Python 3.10 or newer. .ci/packages adds what the system lacks, and all else goes into .venv.
 PYTHON ?= python3
 DEVICE ?= cpu
+BENCHMARK ?= boost
 
 BIN := $(CURDIR)/.venv/bin
 SBT := $(BIN)/python $(CURDIR)/project/sbt.py
@@ -78,7 +79,7 @@ test-gpu: packages examples
 bench: build
 	$(BIN)/pip install --editable '.[dev,bench]'
 	$(BIN)/lightgbm-spark build-native --architectures native
-	$(BIN)/python benchmarks/run.py $(OPTIONS)
+	$(BIN)/python benchmarks/$(BENCHMARK).py $(OPTIONS)
 
 lint: build
 	$(BIN)/ruff check

@@ -1,13 +1,13 @@
-"""What is compared with what, and the targets."""
+"""The whole fits that are compared, with their peers and targets."""
 
 from dataclasses import dataclass
 
 import on_spark
-from boosters import PLAIN_FIT, PLAIN_SCORING, Variant, lightgbm_boosting, xgboost_boosting
 from judges import LARGE_FIT, TUNED_FIT
 from on_spark import MLLIB, SYNAPSE, XGBOOST, fits, ours
+from plain import PLAIN_FIT, PLAIN_SCORING
 from trial import Contender
-from workloads import CLASSES, DISCRETE, HASHED, MIXED, ORDERED, RANKING, TALL, Workload
+from workloads import DISCRETE, HASHED, ORDERED, TALL, Workload
 
 
 @dataclass(frozen=True)
@@ -29,41 +29,29 @@ class Case:
     judged_by: str = ""  # The case in which LightGBM has trained on the CPU, if not this one.
 
 
-def _boosting(workload: Workload) -> Case:
-    plain = Variant()
-    peers = [
-        Peer(xgboost_boosting(plain), 4),
-        Peer(xgboost_boosting(plain, is_leaf_wise=False), 1),
-        Peer(lightgbm_boosting("upstream CUDA", plain), 6),
-        Peer(lightgbm_boosting("CPU", plain)),
-    ]
-    return Case(f"boost/{workload.name}", workload, lightgbm_boosting("ours", plain), peers)
-
-
-def _variant(name: str, workload: Workload, variant: Variant) -> Case:
-    peers = [Peer(xgboost_boosting(variant), 2.5), Peer(lightgbm_boosting("CPU", variant))]
-    return Case(f"boost/{name}", workload, lightgbm_boosting("ours", variant), peers)
-
-
-def _fit(workload: Workload, as_vector: bool) -> Case:
-    name = f"fit/{workload.name}-{'vector' if as_vector else 'columns'}"
-    peer = Peer(fits(XGBOOST, as_vector), 4 if as_vector else 6)
-    return Case(
-        name, workload, fits(ours("cuda"), as_vector), [peer], None, f"boost/{workload.name}"
+def _fits(workload: Workload) -> list[Case]:
+    from_columns = Case(
+        f"fit/{workload.name}-columns",
+        workload,
+        fits(ours("cuda"), as_vector=False),
+        [Peer(fits(XGBOOST, as_vector=False), 6), Peer(LARGE_FIT)],
     )
+    from_vector = Case(
+        f"fit/{workload.name}-vector",
+        workload,
+        fits(ours("cuda"), as_vector=True),
+        [Peer(fits(XGBOOST, as_vector=True), 4)],
+        judged_by=from_columns.name,
+    )
+    return [from_columns, from_vector]
 
 
 _ON_CUDA, _ON_CPU = fits(ours("cuda"), as_vector=False), fits(ours("cpu"), as_vector=True)
 
 CASES = [
-    _boosting(TALL),
-    _variant("31-leaves", TALL, Variant(leaves=31)),
-    _boosting(ORDERED),
-    _boosting(DISCRETE),
-    _variant("mixed", MIXED, Variant(bagging=0.8, validates=True)),
-    _variant("classes", CLASSES, Variant()),
-    _variant("ranking", RANKING, Variant()),
-    *(_fit(own, as_vector) for own in (TALL, ORDERED, DISCRETE) for as_vector in (False, True)),
+    *_fits(TALL),
+    *_fits(ORDERED),
+    *_fits(DISCRETE),
     Case(
         "tuning",
         TALL.with_rows(100_000),

@@ -9,7 +9,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from boosters import PENALTIES, RATES, TREES, Variant, lightgbm_params, scored_by
+from plain import PENALTIES, RATES, TREES, lightgbm_params, scored_by
 from trial import Contender, Run, Setup
 from workloads import Array, Rows, Workload, training_rows
 
@@ -55,7 +55,7 @@ def _judge(fit: Callable[[Workload, dict[str, Any]], lightgbm.Booster]) -> Conte
     def runs(workload: Workload, setup: Setup) -> Iterator[Run]:
         while True:
             start = time.perf_counter()
-            model = fit(workload, lightgbm_params(workload, Variant())).model_to_string()
+            model = fit(workload, lightgbm_params(workload)).model_to_string()
             yield scored_by(model, time.perf_counter() - start)
 
     return Contender("LightGBM CPU", runs)

@@ -15,7 +15,8 @@ from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
 from pyspark.sql import DataFrame, SparkSession
 
 import parquet
-from boosters import (
+from lightgbm_spark import LightGBMClassifier, LightGBMRegressor
+from plain import (
     BINS,
     LEARNING_RATE,
     LEAVES,
@@ -24,9 +25,7 @@ from boosters import (
     SCORING_MODEL_ROWS,
     TREES,
     predict_with,
-    xgboost_params,
 )
-from lightgbm_spark import LightGBMClassifier, LightGBMRegressor
 from trial import Contender, Run, Setup, Unavailable
 from workloads import Workload
 
@@ -148,7 +147,9 @@ def _xgboost_stage(workload: Workload, names: list[str] | None, trees: int) -> A
 
     kind = SparkXGBClassifier if workload.task == "binary" else SparkXGBRegressor
     features = names or "features"
-    return kind(features_col=features, num_workers=1, n_estimators=trees, **xgboost_params(LEAVES))
+    leaf_wise = {"grow_policy": "lossguide", "max_depth": 0, "max_leaves": LEAVES}
+    settings = {"device": "cuda", "learning_rate": LEARNING_RATE, **leaf_wise}
+    return kind(features_col=features, num_workers=1, n_estimators=trees, **settings)
 
 
 def _xgboost_predict(model: Any, x: Any) -> Any:

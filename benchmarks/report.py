@@ -74,7 +74,7 @@ def draw(records: dict[str, Record], path: Path) -> None:
     for place, own in enumerate(ratios):
         axes.text(0, place, f" {own:.1f}x", verticalalignment="center")
     axes.scatter(targets, list(bars), marker="|", s=200, color="black", label="target")
-    axes.set_xlabel("Times as fast as XGBoost on the same GPU, both leaf-wise")
+    axes.set_xlabel("Times as fast as xgboost.spark on the same GPU, in a whole fit")
     axes.spines[["top", "right"]].set_visible(False)
     axes.invert_yaxis()
     axes.legend(frameon=False)

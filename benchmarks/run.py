@@ -1,4 +1,4 @@
-"""Runs lightgbm-spark and its peers in turn on the same data, and prints how they compare."""
+"""Runs whole fits of lightgbm-spark and its peers on the same data, and prints how they compare."""
 
 import argparse
 import math
@@ -40,12 +40,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     names = ", ".join(case.name for case in CASES)
-    add("cases", nargs="*", default=["*"], help=f"patterns such as 'boost/*', for: {names}")
+    add("cases", nargs="*", default=["*"], help=f"patterns such as 'fit/*', for: {names}")
     add("--skip", nargs="+", default=[], metavar="PEER", help="patterns of peers to leave out")
     add("--repeats", type=int, default=3)
     add("--patience", type=float, default=math.inf, help="seconds after which none is repeated")
     add("--scale", type=float, default=1, help="a factor for the rows")
-    add("--upstream", type=Path, help="a lib_lightgbm with LightGBM's own CUDA learner")
     add("--data", type=Path, help="a folder that keeps the Parquet files between runs")
     add("--heap", default=f"{int(0.4 * psutil.virtual_memory().total) >> 30}g", help="of Spark")
     add("--results", type=Path, help="a JSON file whose cases are replaced as they are measured")
@@ -58,7 +57,7 @@ def main() -> None:
     records = report.load(options.results) if options.results else {}
     with tempfile.TemporaryDirectory() as scratch:
         data = options.data or Path(scratch)
-        setup = Setup(options.repeats, options.patience, data, options.heap, options.upstream)
+        setup = Setup(options.repeats, options.patience, data, options.heap)
         for case in chosen:
             print(f"Running {case.name}", file=sys.stderr, flush=True)
             records[case.name] = run(

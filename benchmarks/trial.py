@@ -16,7 +16,7 @@ import psutil
 import pynvml
 from sklearn import metrics
 
-from workloads import Array, Workload, query_sizes, training_rows
+from workloads import Array, Workload, training_rows
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,6 @@ class Setup:
     patience: float
     data: Path
     heap: str
-    upstream: Path | None
 
 
 @dataclass(frozen=True)
@@ -130,14 +129,5 @@ def _quality(workload: Workload, run: Run) -> dict[str, float]:
     predicted = np.asarray(run.predict(test.x.astype(np.float32)), dtype=np.float64)
     if workload.task == "regression":
         return {"loss": metrics.mean_squared_error(test.y, predicted)}
-    if workload.task == "lambdarank":
-        cuts = np.cumsum(query_sizes(len(test.y)))[:-1]
-        queries = zip(np.split(2**test.y - 1, cuts), np.split(predicted, cuts), strict=True)
-        scores = [
-            metrics.ndcg_score([gains], [own], k=10) for gains, own in queries if len(own) > 1
-        ]
-        return {"NDCG@10": float(np.mean(scores))}
-    if workload.task == "multiclass":
-        return {"loss": metrics.log_loss(test.y, predicted / predicted.sum(1, keepdims=True))}
     auc = metrics.roc_auc_score(test.y, predicted)
     return {"AUC": auc, "loss": metrics.log_loss(test.y, predicted)}

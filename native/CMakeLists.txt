@@ -51,6 +51,7 @@ endif()
 add_library(learner OBJECT
   boosting/auc.cpp
   boosting/bin_store.cpp
+  boosting/class_growers.cpp
   boosting/distributed_objective.cpp
   boosting/gradients.cpp
   boosting/labels.cpp
@@ -69,6 +70,7 @@ add_library(learner OBJECT
   collective/histogram_exchange.cpp
   core/layout.cpp
   tree/feature_sampler.cpp
+  tree/fixed_point.cpp
   tree/grower.cpp
   tree/sampled_columns.cpp
   tree/split_finder.cpp)

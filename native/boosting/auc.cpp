@@ -10,7 +10,8 @@ Auc::Auc(ContextPtr context, const LightGBM::Metadata& metadata, int rows)
       rows_(rows),
       weights_(context_, "AUC"),
       sorted_weights_(context_, "AUC"),
-      sorted_scores_(context_, "AUC") {
+      sorted_scores_(context_, "AUC"),
+      wins_(context_, "AUC") {
   // AUC takes 28 bytes a row and some scratch space for the sort. Requiring 64 leaves as much again
   // for the learner.
   if (context_->kernels->FreeBytes() / 64 < static_cast<size_t>(rows)) return;
@@ -47,7 +48,7 @@ std::optional<double> Auc::Of(const double* scores) {
                           negative_scale_};
   kernels.ForEach(rows_, WeighNegatives{sorted});
   kernels.PrefixSum(sorted.negatives, rows_);
-  const Totals wins = kernels.Reduce(rows_, SumWins{sorted});
+  const Totals wins = Reduce(rows_, SumWins{sorted}, &wins_);
   return static_cast<double>(wins.sums[1]) / static_cast<double>(wins.sums[0]);
 }
 

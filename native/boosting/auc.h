@@ -22,6 +22,7 @@ class Auc {
   double positive_scale_ = 0, negative_scale_ = 0;
   Buffer<float> weights_, sorted_weights_;
   Buffer<double> sorted_scores_;
+  Buffer<Totals> wins_;
 };
 
 }  // namespace lightgbm_spark

@@ -77,12 +77,6 @@ void ReadPiece(const LightGBM::Dataset& dataset, const Feature& feature, int fir
 
 }  // namespace
 
-DeviceRows::DeviceRows(const ContextPtr& context, const Layout& layout, int count)
-    : rows(count), bytes(context, kPurpose, rows * layout.row_bytes) {
-  // The histogram kernel reads the padding of a group too.
-  if (bytes.data()) context->kernels->Zero(bytes.data(), bytes.capacity());
-}
-
 BinStore::BinStore(const LightGBM::Dataset& dataset, int gpu, const Communicator& communicator)
     : context_(std::make_shared<Context>(OpenKernels(std::max(gpu, 0)), communicator)),
       layout_(std::make_shared<Layout>(LayoutOf(dataset, context_->communicator))),
@@ -120,32 +114,32 @@ void BinStore::Push(const LightGBM::Dataset& dataset, int first_row, int rows, S
                                                    staged + cells, features_of_columns_.data()});
 }
 
-std::shared_ptr<const DeviceRows> BinStore::RowsOf(const LightGBM::Dataset& dataset) {
+std::shared_ptr<BinMatrix> BinStore::RowsOf(const LightGBM::Dataset& dataset) {
   if (const auto found = pushed_.find(&dataset); found != pushed_.end()) return found->second;
   const auto copy = Allocate(dataset);
   if (layout_->held > 0) CopyInto(*copy, dataset);
   return copy;
 }
 
-std::shared_ptr<DeviceRows> BinStore::Allocate(const LightGBM::Dataset& dataset) {
-  auto rows = std::make_shared<DeviceRows>(context_, *layout_, dataset.num_data());
-  bytes_ += rows->bytes.capacity();
+std::shared_ptr<BinMatrix> BinStore::Allocate(const LightGBM::Dataset& dataset) {
+  auto rows = std::make_shared<BinMatrix>(context_, *layout_, dataset.num_data());
+  bytes_ += rows->bytes();
   return rows;
 }
 
-DeviceRows& BinStore::Pushed(const LightGBM::Dataset& dataset) {
+BinMatrix& BinStore::Pushed(const LightGBM::Dataset& dataset) {
   auto& rows = pushed_[&dataset];
   if (!rows) rows = Allocate(dataset);
   return *rows;
 }
 
-BinRange BinStore::RangeOf(const DeviceRows& all, int first_row, int rows) const {
-  if (first_row < 0 || rows < 0 || rows > all.rows - first_row)
+BinRange BinStore::RangeOf(const BinMatrix& all, int first_row, int rows) const {
+  if (first_row < 0 || rows < 0 || rows > all.view().rows - first_row)
     throw std::invalid_argument("The pushed rows lie outside their Dataset.");
-  return {all.bytes.data(), all.rows, first_row, features_.data(), layout_->held};
+  return {all.data(), all.view(), first_row, features_.data(), layout_->held};
 }
 
-void BinStore::Place(const DeviceRows& all, int first_row, int rows, DenseBins bins) {
+void BinStore::Place(const BinMatrix& all, int first_row, int rows, DenseBins bins) {
   const size_t columns = feature_of_column_.size(), size = bins.starts[columns];
   staged_bytes_.Grow(size);
   staged_bytes_.Write(0, bins.bytes, size);
@@ -157,13 +151,13 @@ void BinStore::Place(const DeviceRows& all, int first_row, int rows, DenseBins b
                    columns_of_features_.data(), rows});
 }
 
-void BinStore::CopyInto(const DeviceRows& all, const LightGBM::Dataset& dataset) {
+void BinStore::CopyInto(const BinMatrix& all, const LightGBM::Dataset& dataset) {
   const int columns = static_cast<int>(feature_of_column_.size());
   const int step = std::max(kStagedCells / columns, 1);
   std::vector<uint8_t> bytes;
   std::vector<int> starts(columns + 1);
-  for (int64_t first = 0; first < all.rows; first += step) {
-    const int rows = static_cast<int>(std::min<int64_t>(step, all.rows - first));
+  for (int64_t first = 0; first < all.view().rows; first += step) {
+    const int rows = static_cast<int>(std::min<int64_t>(step, all.view().rows - first));
     const auto bin_bytes = [&](int at) {
       return at < 0 ? 0 : 1 + layout_->features[at].column.wide;
     };

@@ -8,19 +8,9 @@
 #include <memory>
 
 #include "collective/context.h"
-#include "core/layout.h"
+#include "kernels/bin_matrix.h"
 
 namespace lightgbm_spark {
-
-// The bins of one Dataset's held features, dense and unbundled however LightGBM would store them.
-struct DeviceRows {
-  DeviceRows(const ContextPtr& context, const Layout& layout, int count);
-
-  BinView view() const { return {bytes.data(), rows}; }
-
-  int64_t rows;
-  Buffer<uint8_t> bytes;
-};
 
 // DenseBins and SparseBins are blocks of rows to push. Both contain only the columns that this
 // worker holds, in their original order and numbered from 0.
@@ -48,14 +38,14 @@ class BinStore {
   void Push(const LightGBM::Dataset& dataset, int first_row, int rows, SparseBins bins);
 
   // Returns the bins that were pushed for this Dataset, or else a copy of the Dataset's own.
-  std::shared_ptr<const DeviceRows> RowsOf(const LightGBM::Dataset& dataset);
+  std::shared_ptr<BinMatrix> RowsOf(const LightGBM::Dataset& dataset);
 
  private:
-  std::shared_ptr<DeviceRows> Allocate(const LightGBM::Dataset& dataset);
-  DeviceRows& Pushed(const LightGBM::Dataset& dataset);
-  BinRange RangeOf(const DeviceRows& all, int first_row, int rows) const;
-  void Place(const DeviceRows& all, int first_row, int rows, DenseBins bins);
-  void CopyInto(const DeviceRows& all, const LightGBM::Dataset& dataset);
+  std::shared_ptr<BinMatrix> Allocate(const LightGBM::Dataset& dataset);
+  BinMatrix& Pushed(const LightGBM::Dataset& dataset);
+  BinRange RangeOf(const BinMatrix& all, int first_row, int rows) const;
+  void Place(const BinMatrix& all, int first_row, int rows, DenseBins bins);
+  void CopyInto(const BinMatrix& all, const LightGBM::Dataset& dataset);
 
   ContextPtr context_;
   std::shared_ptr<const Layout> layout_;
@@ -63,7 +53,7 @@ class BinStore {
   Buffer<Feature> features_;
   Buffer<int> features_of_columns_, columns_of_features_, staged_numbers_;
   Buffer<uint8_t> staged_bytes_;
-  std::map<const LightGBM::Dataset*, std::shared_ptr<DeviceRows>> pushed_;
+  std::map<const LightGBM::Dataset*, std::shared_ptr<BinMatrix>> pushed_;
   int64_t bytes_ = 0;
 };
 

@@ -62,7 +62,9 @@ std::vector<double> Quantiles::Find(const Residuals& residuals, int leaves) {
   Kernels& kernels = *context_->kernels;
   const int64_t rows = residuals.labels.rows;
   // Shorter digits take more passes, but fewer counts in memory and between the workers.
-  const int bits = leaves <= kMaxCounts >> 8 && !context_->communicator.SplitsRows() ? 8 : 4;
+  constexpr int kLong = DigitPass::kMaxBits;
+  const int bits =
+      leaves <= kMaxCounts >> kLong && !context_->communicator.SplitsRows() ? kLong : 4;
   const int64_t cells = int64_t{leaves} << bits;
   const int copies = static_cast<int>(std::clamp<int64_t>(Min(kMaxCounts, rows) / cells, 1, 32));
   selections_.AssignZeros(leaves);
@@ -74,7 +76,7 @@ std::vector<double> Quantiles::Find(const Residuals& residuals, int leaves) {
     kernels.ForEach(rows, CountDigits{residuals, pass, leaf_of_row_.data()});
     kernels.ForEach(cells, AddUpCopies{pass});
     if (context_->communicator.SplitsRows()) AddUpWorkers(cells);
-    kernels.ForEach(leaves, SettleDigit{pass, residuals.rule});
+    kernels.ForEachBlock(leaves, SettleDigit{pass, residuals.rule});
   }
   // With all digits known, this finds the rows that have the key and their lower neighbours.
   kernels.ForEach(rows, CountDigits{residuals, pass, leaf_of_row_.data()});

@@ -3,21 +3,6 @@
 #include <algorithm>
 
 namespace lightgbm_spark {
-namespace {
-
-// Returns the highest importance that at least `count` rows reach, finding two bits in each pass.
-uint32_t ImportanceOfTop(const Context& context, GradientView view, int64_t count) {
-  uint32_t level = 0;
-  for (int shift = 30; shift >= 0; shift -= 2) {
-    const uint32_t step = 1u << shift;
-    const Totals reached = context.OverAllRows(context.kernels->Reduce(
-        view.rows, CountImportantRows{view, {level + step, level + 2 * step, level + 3 * step}}));
-    for (int n = 0; n < 3; ++n) level += reached.sums[n] >= count ? step : 0;
-  }
-  return level;
-}
-
-}  // namespace
 
 Bag RowSampler::Draw(const LightGBM::Config& config, int round, bool has_positives,
                      const Gradients& gradients) {
@@ -46,11 +31,28 @@ Bag RowSampler::DrawImportant(const LightGBM::Config& config, Key key, GradientV
   const int64_t top = std::max<int64_t>(1, rows_.all * config.top_rate);
   const double others = std::max(1.0, std::floor(rows_.all * config.other_rate));
   const double other_share = others / std::max<double>(others, rows_.all - top);
-  const uint32_t least = ImportanceOfTop(*context_, view, top);
+  const uint32_t least = ImportanceOfTop(view, top);
   left_out_.Reserve(view.rows);
   context_->kernels->ForEach(
       view.rows, DrawGossBag{view, {key, rows_.before}, least, other_share, left_out_.data()});
   return {left_out_.data()};
+}
+
+// Returns the highest importance that at least `count` rows reach, finding a digit in each pass.
+uint32_t RowSampler::ImportanceOfTop(GradientView view, int64_t count) {
+  using Count = CountImportance;
+  uint32_t prefix = 0;
+  for (int shift = 2 * Count::kBits; shift >= 0; shift -= Count::kBits) {
+    counts_.AssignZeros(Count::kDigits);
+    context_->kernels->ForEachBlock(DivideUp(view.rows, Count::kRowsOfBlock),
+                                    Count{view, prefix, shift, counts_.data()});
+    std::vector<int64_t> counts = counts_.Read(Count::kDigits);
+    context_->communicator.AllreduceSum(&counts);
+    int digit = Count::kDigits - 1;
+    while (digit > 0 && counts[digit] < count) count -= counts[digit--];
+    prefix = prefix << Count::kBits | digit;
+  }
+  return prefix;
 }
 
 }  // namespace lightgbm_spark

@@ -12,7 +12,10 @@ namespace lightgbm_spark {
 class RowSampler {
  public:
   RowSampler(const ContextPtr& context, Span rows)
-      : context_(context), rows_(rows), left_out_(context, "the bag") {}
+      : context_(context),
+        rows_(rows),
+        left_out_(context, "the bag"),
+        counts_(context, "the bag") {}
 
   // Draws the bag of one round. GOSS also scales up the gradients of the rows that it samples.
   // Balanced bagging applies only if the objective reports positive rows (`has_positives`).
@@ -21,10 +24,12 @@ class RowSampler {
 
  private:
   Bag DrawImportant(const LightGBM::Config& config, Key key, GradientView view);
+  uint32_t ImportanceOfTop(GradientView view, int64_t count);
 
   ContextPtr context_;
   Span rows_;
   Buffer<uint8_t> left_out_;
+  Buffer<int64_t> counts_;
 };
 
 }  // namespace lightgbm_spark

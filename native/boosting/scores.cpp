@@ -19,7 +19,7 @@ DeviceScores::DeviceScores(BinStore* store, const LightGBM::Dataset& dataset, in
   scores_.Write(0, score_.data(), score_.size());
   // LightGBM keeps the array's address from before a Fetch, so the array must never be reallocated.
   score_.reserve(scores_.capacity());
-  if (context_->communicator.SplitsColumns()) router_.emplace(context_, bins());
+  if (context_->communicator.SplitsColumns()) router_.emplace(context_, *rows_);
 }
 
 TreeWalk DeviceScores::Walk(const LightGBM::Tree& tree) {

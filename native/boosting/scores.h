@@ -21,6 +21,7 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
                LightGBM::ScoreUpdater* host, std::shared_ptr<DeviceLabels> labels);
 
   BinView bins() const { return rows_->view(); }
+  BinMatrix* matrix() const { return rows_.get(); }
   const double* on_device() const { return scores_.data(); }
 
   // Returns null unless the columns are split.
@@ -54,7 +55,7 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
 
   ContextPtr context_;
   std::shared_ptr<const Layout> layout_;
-  std::shared_ptr<const DeviceRows> rows_;
+  std::shared_ptr<BinMatrix> rows_;
   Buffer<double> scores_;
   DeviceTree tree_;
   std::optional<RowRouter> router_;

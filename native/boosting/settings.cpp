@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "tree/grower.h"
+
 namespace lightgbm_spark {
 
 void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& dataset) {
@@ -24,10 +26,6 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
       CHANGED(cegb_penalty_split),
       CHANGED(cegb_penalty_feature_lazy),
       CHANGED(cegb_penalty_feature_coupled),
-      CHANGED(use_quantized_grad),
-      CHANGED(num_grad_quant_bins),
-      CHANGED(quant_train_renew_leaf),
-      CHANGED(stochastic_rounding),
       CHANGED(lambdarank_position_bias_regularization),
       {"position", dataset.metadata().positions() != nullptr},
   };
@@ -36,6 +34,10 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
     if (!is_used) continue;
     throw std::invalid_argument(std::string("The CUDA Tree Learner does not support ") + name +
                                 ". Leave it at its default, or set device_type=cpu.");
+  }
+  if (config.use_quantized_grad &&
+      (config.num_grad_quant_bins < 2 || config.num_grad_quant_bins > 254)) {
+    throw std::invalid_argument("num_grad_quant_bins must be from 2 to 254.");
   }
   // LightGBM checks the GOSS parameters too, but not when they are reset during training.
   const bool has_shares =
@@ -49,12 +51,13 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
 }
 
 // Returns what is left of a row's memory budget, which is 1.25 bytes for each feature and 64 for
-// each class. Beside its bins, a row has a score and a gradient for each class, a label, a weight,
-// an entry in each of the two row orders, a bag flag and a leaf index.
+// each class. Beside its bins, a row has a label, a weight, a bag flag and a leaf index. For each
+// class it has a score, a gradient, and what that class's grower needs.
 static double SpareRowBytes(const LightGBM::Config& config, const Layout& layout) {
-  const int of_queries = config.objective == "lambdarank" ? 16 : 0;
+  const int of_queries = config.objective == "lambdarank" ? 12 : 0;
   const int of_auc = config.is_provide_training_metric ? 28 : 0;
-  const int needed = layout.row_bytes + 16 * config.num_class + 21 + of_queries + of_auc;
+  const int needed =
+      layout.row_bytes + 13 + (16 + Grower::kRowBytes) * config.num_class + of_queries + of_auc;
   return 1.25 * layout.held + 64 * config.num_class - needed;
 }
 
@@ -76,6 +79,8 @@ TreeSettings TreeSettingsOf(const LightGBM::Config& config, const Layout& layout
   split.has_monotone = !config.monotone_constraints.empty();
   split.extra_trees = config.extra_trees;
 
+  settings.quantization = {config.use_quantized_grad ? config.num_grad_quant_bins : 0,
+                           config.stochastic_rounding, config.quant_train_renew_leaf, config.seed};
   settings.max_leaves = config.num_leaves;
   settings.max_depth = config.max_depth;
   settings.monotone_penalty = config.monotone_penalty;

@@ -39,16 +39,17 @@ void DeviceTreeLearner::ResetConfig(const LightGBM::Config* config) {
       config->gpu_device_id != config_.gpu_device_id) {
     throw std::invalid_argument("device_type and gpu_device_id cannot change during training.");
   }
-  // A new learning rate alone keeps the grower, which does not use it. A schedule changes the rate
+  // A new learning rate alone keeps the growers, which do not use it. A schedule changes the rate
   // in every round.
   config_.learning_rate = config->learning_rate;
-  if (config_.ToString() != config->ToString()) grower_.reset();
+  if (config_.ToString() != config->ToString()) growers_.reset();
   config_ = *config;
 }
 
 void DeviceTreeLearner::StartRound(int round, bool has_positives, const float* host_gradients) {
   round_ = round;
   host_gradients_ = host_gradients;
+  if (growers_) growers_->StartRound();
   if (!IsReplaying()) bag_ = sampler_->Draw(config_, round, has_positives, *gradients_);
 }
 
@@ -61,14 +62,10 @@ LightGBM::Tree* DeviceTreeLearner::Train(const float* host_gradients, const floa
 }
 
 Journal::Entry DeviceTreeLearner::Grow(const float* host_gradients) {
-  // The grower sizes its histogram pool by the free memory, so it is created last.
-  if (!grower_)
-    grower_.emplace(context_, *layout_, scores_->bins(), scores_->router(),
-                    TreeSettingsOf(config_, *layout_, worker_.wave_width));
-  const int64_t offset = host_gradients - host_gradients_;
-  const Key key = Key{}.With(round_).With(offset / dataset_->num_data());
-  const GrownTree& grown = grower_->Grow(gradients_->view().gradients + offset, bag_, key);
-  return Describe(grown, *layout_, config_.min_gain_to_split);
+  // The growers size their histogram pools by the free memory, so they are created last.
+  if (!growers_) growers_.emplace(context_, *layout_, scores_, config_, worker_.wave_width);
+  const int k = static_cast<int>((host_gradients - host_gradients_) / dataset_->num_data());
+  return growers_->Grow(k, gradients_->view(), bag_, round_);
 }
 
 Residuals DeviceTreeLearner::ResidualsOf(const DistributedObjective& objective,

@@ -1,5 +1,5 @@
 // Implements LightGBM's TreeLearner interface with the CUDA learner. It owns the gradients, the row
-// sampler and the grower, and records or replays its results through the journal.
+// sampler and the growers, and records or replays its results through the journal.
 #pragma once
 
 #include <LightGBM/objective_function.h>
@@ -11,13 +11,13 @@
 #include <utility>
 #include <vector>
 
+#include "boosting/class_growers.h"
 #include "boosting/distributed_objective.h"
 #include "boosting/gradients.h"
 #include "boosting/quantiles.h"
 #include "boosting/row_sampler.h"
 #include "boosting/scores.h"
 #include "boosting/worker.h"
-#include "tree/grower.h"
 
 namespace lightgbm_spark {
 
@@ -88,7 +88,7 @@ class DeviceTreeLearner final : public LightGBM::TreeLearner {
   std::shared_ptr<DeviceLabels> labels_;
   std::optional<Gradients> gradients_;
   std::optional<RowSampler> sampler_;
-  std::optional<Grower> grower_;
+  std::optional<ClassGrowers> growers_;
   mutable std::optional<Quantiles> quantiles_;
 
   int round_ = 0;

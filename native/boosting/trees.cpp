@@ -38,6 +38,7 @@ int Below(double number, int count) {
 
 Journal::Entry Describe(const GrownTree& grown, const Layout& layout, double min_gain) {
   Journal::Entry entry{grown.splits.empty() ? 0 : grown.nodes[0].output};
+  entry.reserve(1 + kFields * grown.splits.size());
   for (const auto [id, leaf] : grown.splits) {
     const Node& node = grown.nodes[id];
     const Feature& feature = layout.features[node.best.feature];

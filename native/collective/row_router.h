@@ -6,31 +6,34 @@
 #include <vector>
 
 #include "collective/context.h"
+#include "kernels/bin_matrix.h"
 
 namespace lightgbm_spark {
 
 class RowRouter {
  public:
-  RowRouter(const ContextPtr& context, BinView bins)
+  RowRouter(const ContextPtr& context, const BinMatrix& bins)
       : context_(context),
         bins_(bins),
-        words_(DivideUp(bins.rows, 64)),
+        rows_(bins.view().rows),
+        words_(DivideUp(rows_, 64)),
         nodes_(context, kPurpose),
-        places_(context, kPurpose, bins.rows),
-        sides_(context, kPurpose, bins.rows),
+        places_(context, kPurpose, rows_),
+        sides_(context, kPurpose, rows_),
         bits_(context, kPurpose, words_.size()) {}
 
   // Returns each row's node, or ~leaf once the row has reached a leaf.
   const int* places() const { return places_.data(); }
   // Returns a one-byte column that is 0 for the rows that went left in the last step.
-  BinView sides() const { return {sides_.data(), bins_.rows}; }
+  BinView sides() const { return {sides_.data(), rows_}; }
 
-  void StartAtRoot() { context_->kernels->Zero(places_.data(), bins_.rows * sizeof(int)); }
+  void StartAtRoot() { context_->kernels->Zero(places_.data(), rows_ * sizeof(int)); }
 
   void Step(const std::vector<TreeNode>& nodes, const uint32_t* bitsets) {
     nodes_.Assign(nodes);
     context_->kernels->ForEach(
-        8 * words_.size(), MarkSides{{bins_, nodes_.data(), bitsets, nullptr}, places(), bytes()});
+        8 * words_.size(),
+        MarkSides{{bins_.view(), nodes_.data(), bitsets, nullptr}, places(), bytes()});
     bits_.ReadInto(words_.data(), words_.size());
     context_->communicator.AllreduceOr(&words_);
     bits_.Write(0, words_.data(), words_.size());
@@ -50,12 +53,13 @@ class RowRouter {
 
   uint8_t* bytes() const { return reinterpret_cast<uint8_t*>(bits_.data()); }
   void Follow() {
-    context_->kernels->ForEach(bins_.rows,
+    context_->kernels->ForEach(rows_,
                                FollowSides{nodes_.data(), bytes(), places_.data(), sides_.data()});
   }
 
   ContextPtr context_;
-  BinView bins_;
+  const BinMatrix& bins_;
+  int64_t rows_;
   std::vector<uint64_t> words_;
   Buffer<TreeNode> nodes_;
   Buffer<int> places_;

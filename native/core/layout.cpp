@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/block.h"
+
 namespace lightgbm_spark {
 
 Layout::Layout(std::vector<Feature> described) : features(std::move(described)) {
@@ -30,7 +32,7 @@ Layout::Layout(std::vector<Feature> described) : features(std::move(described)) 
   }
   feature_of_inner.resize(features.size());
   for (int at = 0; at < static_cast<int>(features.size()); ++at)
-    feature_of_inner[features[at].inner] = at;
+    feature_of_inner[features[at].inner] = features[at].position = at;
   Place();
 }
 
@@ -46,19 +48,27 @@ Layout Layout::Narrowed(const std::vector<uint8_t>& kept) const {
 void Layout::Place() {
   std::vector<int> of_bytes, wide;
   for (int at = 0; at < held; ++at) {
-    Feature& feature = features[at];
-    if (!feature.is_held) continue;
-    (feature.bins <= kByteBins ? of_bytes : wide).push_back(at);
-    if (!feature.categorical) continue;
-    feature.category_index = static_cast<int>(categorical_features.size());
-    feature.first_category = static_cast<int>(feature_of_category.size());
-    categorical_features.push_back(at);
-    feature_of_category.insert(feature_of_category.end(), feature.bins, at);
+    const Feature& feature = features[at];
+    if (feature.is_held) (feature.bins <= kByteBins ? of_bytes : wide).push_back(at);
   }
-  for (size_t first = 0; first < of_bytes.size(); first += kGroupFeatures)
-    AddGroup(&of_bytes[first], std::min<int>(kGroupFeatures, of_bytes.size() - first), false);
+  // The group that is not full takes the features of fewest bins. That way, leaving a feature out
+  // never moves another into a group of more bins.
+  for (int first = 0, count = static_cast<int>(of_bytes.size()); first < count;) {
+    const int members = (count - first - 1) % kGroupFeatures + 1;
+    AddGroup(&of_bytes[first], members, false);
+    first += members;
+  }
   byte_groups = static_cast<int>(groups.size());
   for (const int& at : wide) AddGroup(&at, 1, true);
+  for (Feature& feature : features) {
+    if (!feature.is_held) continue;
+    if (feature.categorical) {
+      feature.category_index = static_cast<int>(categorical_features.size());
+      feature.first_category = std::exchange(categories, categories + feature.bins);
+    }
+    (feature.categorical ? categorical_features : numeric_features).push_back(feature);
+  }
+  AddBatches();
 }
 
 void Layout::AddGroup(const int* members, int count, bool wide) {
@@ -72,31 +82,29 @@ void Layout::AddGroup(const int* members, int count, bool wide) {
     throw std::invalid_argument("The CUDA Tree Learner takes at most 2^31 bins over all features.");
   }
 
-  // A thread adds up the totals of the segments and then scans the bins of its own. Segments of
-  // sqrt(bins) bins keep both loops short.
-  const int segment_bins = std::max(16, static_cast<int>(std::ceil(std::sqrt(bins))));
-  const int segments = static_cast<int>(DivideUp(bins, segment_bins));
-  std::vector<int> numeric;
   for (int lane = 0; lane < count; ++lane) {
     Feature& feature = features[members[lane]];
     feature.column = {row_bytes, stride, static_cast<uint8_t>(lane), wide};
     feature.first_cell = cells + lane;
     feature.cell_stride = group.cell_stride;
-    if (!feature.categorical) numeric.push_back(members[lane]);
   }
-  for (size_t n = 0; n < numeric.size(); ++n) {
-    Feature& feature = features[numeric[n]];
-    feature.first_segment = static_cast<int>(feature_of_segment.size() + n);
-    feature.segment_stride = static_cast<int>(numeric.size());
-    feature.segments = segments;
-    feature.segment_bins = segment_bins;
-  }
-  for (int segment = 0; segment < segments; ++segment)
-    feature_of_segment.insert(feature_of_segment.end(), numeric.begin(), numeric.end());
-
   groups.push_back(group);
   cells += bins * group.cell_stride;
   row_bytes += stride;
+}
+
+void Layout::AddBatches() {
+  constexpr int kSegmentBins = 8;
+  for (int n = 0; n < static_cast<int>(numeric_features.size()); ++n) {
+    const int wanted = static_cast<int>(DivideUp(numeric_features[n].bins, kSegmentBins));
+    const int segments = std::min(PowerOfTwoFrom(wanted), kBlockThreads);
+    // The features come by rising number of bins, so the last of a batch needs the most segments.
+    if (batches.empty() || (batches.back().features + 1) * segments > kBlockThreads)
+      batches.push_back({n, 0, 0, 0});
+    Batch& batch = batches.back();
+    batch.lanes = PowerOfTwoFrom(++batch.features);
+    batch.segments = segments;
+  }
 }
 
 }  // namespace lightgbm_spark

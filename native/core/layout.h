@@ -2,9 +2,8 @@
 // and in the arrays of the split search.
 //
 // Features are stored in groups of up to 32. A histogram has a cell, a pair of gradient and Hessian
-// sums, for each bin of each feature. A segment is a run of bins of a numeric feature that one
-// thread searches. A feature is held if this worker stores its bins, which is always so unless the
-// workers split the columns among them.
+// sums, for each bin of each feature. A feature is held if this worker stores its bins, which is
+// always so unless the workers split the columns among them.
 #pragma once
 
 #include <vector>
@@ -17,26 +16,30 @@ constexpr int kGroupFeatures = 32;
 constexpr int kByteBins = 256;
 constexpr int kMaxBins = 65536;
 
-// Locates a feature in the binned rows. Groups are stored one after another, each in row order.
+// Locates a feature in the binned rows. Groups are stored one after another.
 struct Column {
   int before;      // Bytes that one row has in the groups before this one.
   uint8_t stride;  // Bytes that one row has in this group.
   uint8_t lane;
   bool wide;  // Two bytes a bin, in a group of its own.
-
-  PORTABLE int64_t Offset(int64_t row, int64_t rows) const {
-    return before * rows + row * stride + lane;
-  }
 };
 
-// A view of the binned rows of a data set on the device.
+// A view of the binned rows of a data set on the device. Within a group, the bins are stored row
+// after row, or column after column.
 struct BinView {
   const uint8_t* bytes;
   int64_t rows;
+  bool by_columns = false;
 
-  PORTABLE const uint8_t* Start(const Column& column) const { return bytes + column.before * rows; }
+  // The rows for which there is room. The padding aligns each group and each column.
+  PORTABLE static int64_t Pitch(int64_t rows) { return (rows + 31) & ~int64_t{31}; }
+
+  PORTABLE int64_t Offset(const Column& column, int64_t row) const {
+    if (by_columns) return (column.before + column.lane) * Pitch(rows) + (row << column.wide);
+    return column.before * Pitch(rows) + row * column.stride + column.lane;
+  }
   PORTABLE int Get(const Column& column, int64_t row) const {
-    const uint8_t* at = bytes + column.Offset(row, rows);
+    const uint8_t* at = bytes + Offset(column, row);
     return column.wide ? *reinterpret_cast<const uint16_t*>(at) : *at;
   }
 };
@@ -69,15 +72,15 @@ struct Feature {
   bool first_bin_is_commonest;
   bool is_held;  // False for the columns of other workers.
 
+  int position;  // Its index in Layout::features, which Layout sets.
+
   // Layout sets these fields if the feature is held.
   Column column;
   int first_cell, cell_stride;
-  int first_segment, segment_stride, segments, segment_bins;
   int category_index;  // The index among the categorical features.
   int first_category;  // The index of its bin 0 among the bins of all categorical features.
 
   PORTABLE int Cell(int bin) const { return first_cell + bin * cell_stride; }
-  PORTABLE int Segment(int n) const { return first_segment + n * segment_stride; }
   PORTABLE int MissingBin() const {
     return missing == Missing::kNaN ? bins - 1 : missing == Missing::kZero ? zero_bin : -1;
   }
@@ -92,28 +95,36 @@ struct Group {
   int first_cell, cell_stride;
 };
 
+// Numeric features that one block of threads searches together. Each has a lane of `segments`
+// threads, which share its bins. Both `lanes` and `segments` are powers of two.
+struct Batch {
+  int first, features;  // A range of Layout::numeric_features.
+  int lanes, segments;
+};
+
 struct Layout {
   // Orders and places the features, whose fields from the Dataset must already be set.
   explicit Layout(std::vector<Feature> described);
   // Returns a layout that places only the held features marked in `kept`. All features keep their
-  // positions in `features`.
+  // positions in `features`. It never has more cells, categories or bytes in a row than this one.
   Layout Narrowed(const std::vector<uint8_t>& kept) const;
 
   std::vector<Feature> features;  // Held features come first.
   std::vector<Group> groups;      // Groups with one byte a bin come first.
   std::vector<int> feature_of_inner;
-  std::vector<int> feature_of_segment;
-  std::vector<int> feature_of_category;  // Has an entry for each bin of each categorical feature.
-  std::vector<int> categorical_features;
+  std::vector<Feature> numeric_features, categorical_features;  // Copies of the placed ones.
+  std::vector<Batch> batches;
   int held = 0;  // In a narrowed layout, this still counts the features that were left out.
   int byte_groups = 0;
   int cells = 0;
+  int categories = 0;  // The bins of all categorical features.
   int row_bytes = 0;
 
  private:
   Layout() = default;
   void Place();
   void AddGroup(const int* members, int count, bool wide);
+  void AddBatches();
 };
 
 }  // namespace lightgbm_spark

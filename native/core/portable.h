@@ -30,6 +30,12 @@ struct alignas(8) Gradient {
   float g, h;
 };
 
+// A gradient that `use_quantized_grad` has rounded. It is already in fixed point.
+struct alignas(2) QuantizedGradient {
+  int8_t g;
+  uint8_t h;
+};
+
 // Gradients in fixed point. Integer sums and differences are exact in any order.
 struct Sums {
   int64_t g, h;
@@ -38,8 +44,8 @@ struct Sums {
 PORTABLE Sums operator+(Sums a, Sums b) { return {a.g + b.g, a.h + b.h}; }
 PORTABLE Sums operator-(Sums a, Sums b) { return {a.g - b.g, a.h - b.h}; }
 
-// The factors that convert one tree's gradients to fixed point (see tree/fixed_point.h). Both are
-// powers of two, so the products are exact.
+// The factors that convert one tree's gradients to fixed point (see tree/fixed_point.h). Unless
+// the gradients are quantized, both are powers of two, so the products are exact.
 struct Scale {
   float g, h;
 
@@ -52,6 +58,21 @@ PORTABLE uint32_t MagnitudeBits(float value) {
   uint32_t bits;
   memcpy(&bits, &value, sizeof bits);
   return bits & 0x7fffffffu;
+}
+
+PORTABLE float FromMagnitudeBits(uint32_t bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// `value` must not be 0.
+PORTABLE int LeadingZeros(uint64_t value) {
+#ifdef __CUDA_ARCH__
+  return __clzll(value);
+#else
+  return __builtin_clzll(value);
+#endif
 }
 
 // Returns an integer that sorts as `value` does, with -0 equal to 0. No number maps to 0.
@@ -88,7 +109,7 @@ struct Key {
 };
 
 // Each use of randomness has its own stream, even where the user gives all of them one seed.
-enum class Stream { kRows = 1, kFeatures, kThresholds };
+enum class Stream { kRows = 1, kFeatures, kThresholds, kRounding };
 
 inline Key KeyFor(Stream stream, int seed) { return Key{static_cast<uint64_t>(stream)}.With(seed); }
 
@@ -131,11 +152,28 @@ PORTABLE double Exp(double x) {
   return ldexp(sum, static_cast<int>(twos));
 }
 
+// The same in single precision, for an argument of at most 80 in magnitude.
+PORTABLE float ExpFloat(float x) {
+  const float twos = rintf(x * 0x1.715476p0f);
+  const float rest = fmaf(-twos, -0x1.05c61p-29f, fmaf(-twos, 0x1.62e43p-1f, x));
+  float sum = fmaf(fmaf(fmaf(rest, 1.0f / 5040, 1.0f / 720), rest, 1.0f / 120), rest, 1.0f / 24);
+  sum = fmaf(fmaf(fmaf(fmaf(sum, rest, 1.0f / 6), rest, 0.5f), rest, 1.0f), rest, 1.0f);
+  return sum * FromMagnitudeBits(static_cast<uint32_t>(static_cast<int>(twos) + 127) << 23);
+}
+
 // Many threads of a kernel may call AtomicAdd and AtomicMax on one address. The host runs a kernel
 // in a single thread, so it needs no atomics.
 PORTABLE int64_t AtomicAdd(int64_t* sum, int64_t value) {
 #ifdef __CUDA_ARCH__
   return atomicAdd(reinterpret_cast<unsigned long long*>(sum), value);
+#else
+  return (*sum += value) - value;
+#endif
+}
+
+PORTABLE int AtomicAdd(int* sum, int value) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(sum, value);
 #else
   return (*sum += value) - value;
 #endif

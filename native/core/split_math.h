@@ -28,8 +28,7 @@ struct Bounds {
   double least = -DBL_MAX, most = DBL_MAX;
 };
 
-// The gradient sums and the count of a set of rows. Histograms store no counts, so a bin's count is
-// estimated from its Hessian, as in the CPU learner.
+// The gradient sums and the count of a set of rows. The count may be a RowEstimator's.
 struct Part {
   Sums sums;
   int rows;
@@ -38,36 +37,26 @@ struct Part {
 PORTABLE Part operator+(Part a, Part b) { return {a.sums + b.sums, a.rows + b.rows}; }
 PORTABLE Part operator-(Part a, Part b) { return {a.sums - b.sums, a.rows - b.rows}; }
 
+// The values of a gradient and of a Hessian that are 1 in fixed point.
+struct Units {
+  Units(Scale scale) : g(1.0 / scale.g), h(1.0 / scale.h) {}
+
+  double g, h;
+};
+
 // Computes leaf outputs and split gains for one node.
 class NodeMath {
  public:
-  PORTABLE NodeMath(const SplitSettings& settings, Scale scale, Part all, double output,
+  PORTABLE NodeMath(const SplitSettings& settings, Units units, Part all, double output,
                     Bounds bounds)
-      : s_(settings),
-        g_unit_(1.0 / scale.g),
-        h_unit_(1.0 / scale.h),
-        all_(all),
-        output_(output),
-        bounds_(bounds),
-        rows_per_hessian_(all.rows / (H(all.sums) + 2 * kEpsilon)) {}
+      : s_(settings), units_(units), all_(all), output_(output), bounds_(bounds) {}
 
-  PORTABLE double G(Sums sums) const { return static_cast<double>(sums.g) * g_unit_; }
-  PORTABLE double H(Sums sums) const { return static_cast<double>(sums.h) * h_unit_; }
+  PORTABLE double G(Sums sums) const { return static_cast<double>(sums.g) * units_.g; }
+  PORTABLE double H(Sums sums) const { return static_cast<double>(sums.h) * units_.h; }
   PORTABLE Part Rest(Part part) const { return all_ - part; }
 
-  PORTABLE Part Estimate(Sums bin) const {
-    // Hessians of both signs, which only custom gradients have, could overflow an int.
-    const double most = all_.rows;
-    return {bin, static_cast<int>(Max(0.0, Min(most, H(bin) * rows_per_hessian_)) + 0.5)};
-  }
-
-  // An estimated count can be positive for a side with no rows; an exact sum cannot.
-  PORTABLE bool IsLargeEnough(Part side) const {
-    return side.rows >= s_.min_rows && side.sums.h > 0 && H(side.sums) + kEpsilon >= s_.min_hessian;
-  }
-
-  // The value of the root, which is not smoothed.
-  PORTABLE double RootOutput() const { return Capped(G(all_.sums), H(all_.sums), s_.l2); }
+  // The node's own value, neither smoothed nor bounded.
+  PORTABLE double FreeOutput() const { return Capped(G(all_.sums), H(all_.sums), s_.l2); }
 
   PORTABLE double Output(Part side, double l2) const {
     const double free = Smoothed(G(side.sums), H(side.sums) + kEpsilon, l2, side.rows);
@@ -130,11 +119,10 @@ class NodeMath {
   }
 
   const SplitSettings& s_;
-  double g_unit_, h_unit_;
+  Units units_;
   Part all_;
   double output_;
   Bounds bounds_;
-  double rows_per_hessian_;
 };
 
 }  // namespace lightgbm_spark

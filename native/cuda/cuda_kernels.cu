@@ -2,21 +2,23 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <stdexcept>
 #include <string>
 
+#include "cuda/generic.cuh"
 #include "cuda/histogram.cuh"
 #include "cuda/partition.cuh"
 #include "cuda/sorting.cuh"
-#include "kernels/kernels.h"
+#include "cuda/wide_histogram.cuh"
 
 namespace lightgbm_spark {
 namespace {
 
-constexpr int kThreads = 128;
 constexpr size_t kPinnedBytes = 64 << 10;
+constexpr int kBinBytes = kWordsOfBin * sizeof(unsigned);
 
 struct CopyWords {
   int* to;
@@ -25,43 +27,6 @@ struct CopyWords {
   __device__ void operator()(int64_t index) const { to[index] = from[index]; }
 };
 
-// The number of blocks that should fit on one multiprocessor, which limits each block's registers.
-template <class Op>
-constexpr int kBlocksAtOnce = 1;
-template <>
-constexpr int kBlocksAtOnce<SearchSegments<true>> = 5;
-
-template <class Op>
-__global__ void __launch_bounds__(kThreads, kBlocksAtOnce<Op>)
-    MapKernel(int64_t count, const __grid_constant__ Op op) {
-  const int64_t index = int64_t{kThreads} * blockIdx.x + threadIdx.x;
-  if (index < count) op(index);
-}
-
-template <class Op>
-__global__ void __launch_bounds__(kThreads)
-    ReduceKernel(int64_t count, const __grid_constant__ Op op, Totals* result) {
-  Totals own{};
-#pragma unroll 4
-  for (int64_t index = int64_t{kThreads} * blockIdx.x + threadIdx.x; index < count;
-       index += int64_t{kThreads} * gridDim.x) {
-    own.Add(op(index));
-  }
-  for (int distance = 16; distance > 0; distance /= 2) {
-    Totals other;
-    for (int n = 0; n < Totals::kSums; ++n)
-      other.sums[n] = __shfl_down_sync(kWholeWarp, own.sums[n], distance);
-    for (int n = 0; n < Totals::kMaxima; ++n)
-      other.maxima[n] = __shfl_down_sync(kWholeWarp, own.maxima[n], distance);
-    own.Add(other);
-  }
-  if (threadIdx.x % 32 != 0) return;
-  for (int n = 0; n < Totals::kSums; ++n) AddGlobal(&result->sums[n], own.sums[n]);
-  for (int n = 0; n < Totals::kMaxima; ++n) {
-    if (own.maxima[n] != 0) atomicMax(&result->maxima[n], own.maxima[n]);
-  }
-}
-
 void Check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Clears the error, or the next fit in this thread would see it.
@@ -69,27 +34,85 @@ void Check(cudaError_t status, const char* doing) {
                            cudaGetErrorString(status) + ".");
 }
 
+// How the histogram kernels are launched, which follows from a multiprocessor's shared memory.
+struct HistogramShape {
+  // LIGHTGBM_SPARK_SHARED_KIB lets tests give a large GPU the shapes of a smaller one.
+  explicit HistogramShape(const cudaDeviceProp& device) {
+    size_t room = device.sharedMemPerMultiprocessor;
+    if (const char* limit = std::getenv("LIGHTGBM_SPARK_SHARED_KIB"))
+      room = std::min<size_t>(room, std::stoul(limit) << 10);
+    const int spare_bins = std::min(room, device.sharedMemPerBlockOptin) / kBinBytes - kByteBins;
+    hot_bins = std::clamp(spare_bins, 0, kMaxHotBins);
+    max_bytes = (kByteBins + hot_bins) * kBinBytes;
+    const bool fits_two = 2 * (max_bytes + device.reservedSharedMemPerBlock) <= room;
+    threads = fits_two ? kMinHistogramThreads : kMaxHistogramThreads;
+    blocks_at_once = device.multiProcessorCount * kMaxHistogramThreads / threads;
+  }
+
+  // Chooses the number of blocks for each group. Every block ends by flushing its cells to global
+  // memory, so there are only enough blocks to fill the GPU once. Where a flush costs little beside
+  // the rows, they fill it a few times, which balances the load.
+  dim3 Blocks(const HistogramWave& wave, int groups, int bins) const {
+    const int64_t rows = wave.expected_rows, worthwhile = wave.count + rows / min_rows;
+    const int64_t rounds =
+        std::clamp<int64_t>(rows * groups / (blocks_at_once * 64 * (bins + 8)), 1, 8);
+    return dim3(groups, std::clamp<int64_t>(rounds * blocks_at_once / groups, 1, worthwhile));
+  }
+
+  int threads, hot_bins, max_bytes;
+  int64_t blocks_at_once;
+  int min_rows = 1024;
+};
+
+auto ByteKernelFor(const FixedGradients& gradients) {
+  if (gradients.has_unit_hessians) return ByteHistogramKernel<Adding::kUnitHessians>;
+  if (!gradients.quantized) return ByteHistogramKernel<Adding::kFloats>;
+  return gradients.levels <= kMaxPackedLevels ? ByteHistogramKernel<Adding::kPacked>
+                                              : ByteHistogramKernel<Adding::kQuantized>;
+}
+
+cudaDeviceProp Open(int device) {
+  cudaDeviceProp properties;
+  Check(cudaSetDevice(device), ("open GPU " + std::to_string(device)).c_str());
+  Check(cudaGetDeviceProperties(&properties, device), "query the GPU");
+  return properties;
+}
+
+using Pinned = std::unique_ptr<void, decltype(&cudaFreeHost)>;
+
+Pinned AllocatePinned(size_t bytes) {
+  void* memory;
+  Check(cudaMallocHost(&memory, bytes), "allocate memory on the host");
+  return {memory, cudaFreeHost};
+}
+
 class CudaKernels final : public Kernels {
  public:
-  explicit CudaKernels(int device) : device_(device) {
-    Check(cudaSetDevice(device), ("open GPU " + std::to_string(device)).c_str());
-    Check(cudaGetDeviceProperties(&properties_, device), "query the GPU");
+  explicit CudaKernels(int device)
+      : device_(device), properties_(Open(device)), histograms_(properties_) {
+    // The limit holds for the whole process, so it is the GPU's own and not this instance's.
+    const int most =
+        Min<int>((kByteBins + kMaxHotBins) * kBinBytes, properties_.sharedMemPerBlockOptin);
     for (const auto kernel :
-         {ByteHistogramKernel<4>, ByteHistogramKernel<8>, ByteHistogramKernel<16>,
-          ByteHistogramKernel<32>, WideHistogramKernel}) {
-      Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 kSharedCells * kBytesPerSharedCell),
+         {ByteHistogramKernel<Adding::kFloats>, ByteHistogramKernel<Adding::kUnitHessians>,
+          ByteHistogramKernel<Adding::kQuantized>, ByteHistogramKernel<Adding::kPacked>,
+          WideHistogramKernel<false>, WideHistogramKernel<true>}) {
+      Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
             "load its kernels");
     }
+    cudaFuncAttributes compiled;
+    Check(cudaFuncGetAttributes(&compiled, PartitionKernel), "load its kernels");
+    overlaps_ = compiled.ptxVersion >= 90;
+    // VARIANTS
+    const std::string variant = std::getenv("VARIANT") ? std::getenv("VARIANT") : "";
+    if (variant.find('p') != variant.npos) overlaps_ = false;
+    if (variant.find('m') != variant.npos) histograms_.min_rows = 2560;
+    if (variant.find('t') != variant.npos)
+      histograms_.threads = 1024, histograms_.blocks_at_once /= 2;
+    // END
     cudaStream_t stream;
     Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     stream_.reset(stream);
-    void* totals;
-    Check(cudaMalloc(&totals, sizeof(Totals)), "allocate memory");
-    totals_.reset(static_cast<Totals*>(totals));
-    void* pinned;
-    Check(cudaMallocHost(&pinned, kPinnedBytes), "allocate memory on the host");
-    pinned_.reset(pinned);
   }
 
   std::string DeviceName() override { return properties_.name; }
@@ -123,7 +146,7 @@ class CudaKernels final : public Kernels {
     Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, Stream()), "copy to the GPU");
   }
 
-  // Every wave ends with a small download. For those, a kernel writes straight to pinned host
+  // For a small download, a kernel writes straight to pinned host
   // memory, which avoids the wait for the GPU's copy engine.
   void Download(void* to, const void* from, size_t bytes) override {
     const std::lock_guard lock(downloading_);  // Several threads may read scores at once.
@@ -135,7 +158,7 @@ class CudaKernels final : public Kernels {
       Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, Stream()),
             "copy from the GPU");
     }
-    Check(cudaStreamSynchronize(stream_.get()), "run its kernels");
+    Wait();
     if (is_small) std::memcpy(to, pinned_.get(), bytes);
   }
 
@@ -147,43 +170,63 @@ class CudaKernels final : public Kernels {
     Check(cudaMemsetAsync(memory, 0, bytes, Stream()), "clear memory");
   }
 
+  void* Outbox(size_t bytes) override {
+    if (bytes > outbox_bytes_) {
+      Stream();
+      outbox_ = AllocatePinned(2 * bytes + kPinnedBytes);
+      outbox_bytes_ = 2 * bytes + kPinnedBytes;
+    }
+    return outbox_.get();
+  }
+
+  void Wait() override { Check(cudaStreamSynchronize(Stream()), "run its kernels"); }
+
   void ForEach(int64_t count, const Map& map) override {
     std::visit([&](const auto& op) { Start(count, op); }, map);
   }
 
-  Totals Reduce(int64_t count, const Reduction& reduction) override {
-    const int blocks = static_cast<int>(
-        std::clamp<int64_t>(DivideUp(count, 8 * kThreads), 1, 8 * properties_.multiProcessorCount));
-    Zero(totals_.get(), sizeof(Totals));
+  void ForEachBlock(int64_t count, const BlockMap& map) override {
     std::visit(
         [&](const auto& op) {
-          ReduceKernel<<<blocks, kThreads, 0, Stream()>>>(count, op, totals_.get());
+          Launch(BlockKernel<std::decay_t<decltype(op)>>, {dim3(count), kBlockThreads}, op);
+        },
+        map);
+  }
+
+  void Reduce(int64_t count, const Reduction& reduction, Totals* totals) override {
+    const dim3 blocks(
+        Min<int64_t>(DivideUp(count, 4 * kReduceThreads), 8 * properties_.multiProcessorCount));
+    std::visit(
+        [&](const auto& op) {
+          Launch(ReduceKernel<std::decay_t<decltype(op)>>, {blocks, kReduceThreads}, count, op,
+                 totals);
         },
         reduction);
-    CheckLaunch();
-    Totals totals;
-    Download(&totals, totals_.get(), sizeof totals);
-    return totals;
   }
 
-  void Partition(const PartitionWave& wave) override {
-    // With a row split, a worker may have no row in any node of a wave.
-    if (wave.tiles == 0) return;
-    PartitionKernel<<<wave.tiles, kPartitionThreads, 0, Stream()>>>(wave);
-    CheckLaunch();
-  }
+  void RunWave(const PartitionWave& partition, const HistogramWave& wave,
+               const Layout& layout) override {
+    const dim3 blocks(partition.tiles + wave.count * ClearingBlocks(wave));
+    Launch(PartitionKernel, {blocks, kPartitionThreads}, partition, wave);
+    if (wave.count == 0) return;
 
-  void BuildHistograms(const HistogramWave& wave, const Layout& layout) override {
-    // Only the last group of bytes can be narrower than the others.
-    const int bytes = layout.byte_groups, all = static_cast<int>(layout.groups.size());
-    const int last = bytes > 0 ? layout.groups[bytes - 1].cell_stride : kGroupFeatures;
-    const int full = bytes - (last < kGroupFeatures);
-    const auto narrow = last == 4   ? ByteHistogramKernel<4>
-                        : last == 8 ? ByteHistogramKernel<8>
-                                    : ByteHistogramKernel<16>;
-    Launch(ByteHistogramKernel<kGroupFeatures>, wave, layout, 0, full, kGroupFeatures);
-    Launch(narrow, wave, layout, full, bytes, kGroupFeatures);
-    Launch(WideHistogramKernel, wave, layout, bytes, all, 1);
+    // In each kind of group, the last has the most bins.
+    const int of_bytes = layout.byte_groups,
+              wide = static_cast<int>(layout.groups.size()) - of_bytes;
+    if (of_bytes > 0) {
+      const int bins = layout.groups[of_bytes - 1].bins;
+      const LaunchShape shape{histograms_.Blocks(wave, of_bytes, bins), histograms_.threads,
+                              (bins + histograms_.hot_bins) * kBinBytes};
+      Launch(ByteKernelFor(wave.gradients), shape, wave, histograms_.hot_bins);
+    }
+    if (wide > 0) {
+      const int bins = std::min(layout.groups.back().bins, kSharedWideBins);
+      // The kernel clears its words in runs of four.
+      const int bytes = static_cast<int>(DivideUp(2 * bins, 4) * sizeof(uint4));
+      Launch(wave.gradients.quantized ? WideHistogramKernel<true> : WideHistogramKernel<false>,
+             {histograms_.Blocks(wave, wide, bins / 8), histograms_.threads, bytes}, wave,
+             of_bytes);
+    }
   }
 
   int Sort(double* keys, float* values, int count) override {
@@ -207,14 +250,19 @@ class CudaKernels final : public Kernels {
     return stream_.get();
   }
 
-  static void CheckLaunch() { Check(cudaGetLastError(), "start a kernel"); }
+  template <class Kernel, class... Arguments>
+  void Launch(Kernel kernel, LaunchShape shape, const Arguments&... arguments) {
+    if (shape.blocks.x == 0) return;
+    Check(LaunchKernel(kernel, shape, Stream(), overlaps_, arguments...), "start a kernel");
+  }
 
   template <class Op>
   void Start(int64_t count, const Op& op) {
-    if (count == 0) return;
-    const unsigned blocks = static_cast<unsigned>(DivideUp(count, kThreads));
-    MapKernel<<<blocks, kThreads, 0, Stream()>>>(count, op);
-    CheckLaunch();
+    constexpr int kBlocksOfMultiprocessor = 64;
+    const int64_t enough = kBlocksOfMultiprocessor * properties_.multiProcessorCount * kMapThreads;
+    const int each = static_cast<int>(std::clamp<int64_t>(count / enough, 1, 8));
+    Launch(MapKernel<Op>, {dim3(DivideUp(count, each * kMapThreads)), kMapThreads}, count, each,
+           op);
   }
 
   template <class Algorithm>
@@ -230,39 +278,15 @@ class CudaKernels final : public Kernels {
     Check(run(scratch_.get(), &bytes), "start a kernel");
   }
 
-  template <class Kernel>
-  void Launch(Kernel kernel, const HistogramWave& wave, const Layout& layout, int begin, int end,
-              int lanes) {
-    constexpr int kMaxGridHeight = 65535;
-    for (int first = begin; first < end; first += kMaxGridHeight) {
-      const int groups = std::min(kMaxGridHeight, end - first);
-      const int bins = layout.groups[first + groups - 1].bins;
-      const int bytes = std::min(bins * lanes, kSharedCells) * kBytesPerSharedCell;
-      kernel<<<dim3(BlocksOfGroup(wave, groups, bins), groups), kHistogramThreads, bytes,
-               Stream()>>>(wave, first);
-      CheckLaunch();
-    }
-  }
-
-  // Chooses the number of blocks for each group. Every block ends by flushing its cells to global
-  // memory, so there are only enough blocks to fill the GPU once. Where a flush costs little beside
-  // the rows, they fill it a few times, which balances the load.
-  int BlocksOfGroup(const HistogramWave& wave, int groups, int bins) const {
-    constexpr int kMinRows = 1024;
-    const int64_t rows = wave.expected_rows, worthwhile = wave.count + rows / kMinRows;
-    const int64_t at_once = kHistogramBlocksAtOnce * properties_.multiProcessorCount;
-    const int64_t rounds = std::clamp<int64_t>(rows * groups / (at_once * 64 * (bins + 8)), 1, 8);
-    return static_cast<int>(std::clamp<int64_t>(rounds * at_once / groups, 1, worthwhile));
-  }
-
   int device_;
   cudaDeviceProp properties_;
+  HistogramShape histograms_;
+  bool overlaps_;
   std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> stream_{nullptr, cudaStreamDestroy};
-  std::unique_ptr<Totals, decltype(&cudaFree)> totals_{nullptr, cudaFree};
   std::unique_ptr<void, decltype(&cudaFree)> scratch_{nullptr, cudaFree};
-  std::unique_ptr<void, decltype(&cudaFreeHost)> pinned_{nullptr, cudaFreeHost};
+  Pinned pinned_ = AllocatePinned(kPinnedBytes), outbox_{nullptr, cudaFreeHost};
   std::mutex downloading_;
-  size_t scratch_bytes_ = 0;
+  size_t scratch_bytes_ = 0, outbox_bytes_ = 0;
 };
 
 }  // namespace

@@ -1,128 +1,42 @@
-// The histogram kernels. They build 64-bit sums with 32-bit atomics in shared memory, which are
-// several times faster than 64-bit ones. A block handles one group of features, and a share of the
-// rows of all nodes in the wave.
+// The kernel that builds the histograms of features with up to 256 bins, 32 features at a time.
+//
+// In shared memory each bin has a row of 32 words for gradients and then 32 for Hessians. A word's
+// place in its row is its column. In a group narrower than 32, each feature has several columns.
 #pragma once
 
-#include "cuda/warp.cuh"
-#include "kernels/wave.h"
+#include "cuda/launch.cuh"
+#include "cuda/shared_sums.cuh"
+#include "cuda/shares.cuh"
 
 namespace lightgbm_spark {
 
-constexpr int kHistogramThreads = 512;
-constexpr int kHistogramBlocksAtOnce = 2;
-// These cells take 64 KiB, the most shared memory that compute capability 7.5 gives a block.
-constexpr int kSharedCells = kByteBins * kGroupFeatures;
-constexpr int kBytesPerSharedCell = 2 * sizeof(unsigned);
+constexpr int kWordsOfBin = 2 * kGroupFeatures;
+// Carries usually go to the global histogram. But in a feature of few bins, or in the commonest
+// categories, all blocks would contend for the same cells. So up to this many of the first bins
+// have a second row in shared memory, for the high halves of their sums.
+constexpr int kMaxHotBins = 16;
 
-__device__ inline void AddGlobal(int64_t* cell, int64_t value) {
-  if (value != 0) AtomicAdd(cell, value);
-}
-
-// Shared words start at the middle of their range. A sum of values of both signs stays near its
-// start, so from 0 it would wrap around all the time.
-constexpr unsigned kMiddle = 1u << 31;
-
-__device__ inline unsigned* ClearedWords(int count) {
-  extern __shared__ unsigned words[];
-  for (int at = threadIdx.x; at < count; at += kHistogramThreads) words[at] = kMiddle;
-  __syncthreads();
-  return words;
-}
-
-// A 64-bit value whose low half is added to up to 32 words of shared memory. The high half and any
-// carry, which seldom add up to anything, go to the global histogram afterwards. Carries are
-// collected as bits, because a branch on each atomic's result would make the next atomic wait.
-struct Addend {
-  int64_t value;
-  unsigned carries = 0;  // A bit for each word. The lowest belongs to the word added last.
-
-  __device__ void AddTo(unsigned* word) {
-    const unsigned low = static_cast<unsigned>(value), before = atomicAdd(word, low);
-    // The compiler would take five instructions for these two.
-    asm("{ .reg .u32 sum; add.cc.u32 sum, %1, %2; addc.u32 %0, %0, %0; }"
-        : "+r"(carries)
-        : "r"(before), "r"(low));
-  }
-  __device__ int64_t Rest(int bit) const {
-    return ((value >> 32) + (carries >> bit & 1)) * (int64_t{1} << 32);
-  }
-  // Returns a mask of the words for which Rest is not 0.
-  __device__ unsigned WithRest() const {
-    return value >> 32 == 0 ? carries : value >> 32 == -1 ? ~carries : ~0u;
-  }
+// How a row's gradient and Hessian are added.
+enum class Adding {
+  kFloats,
+  kUnitHessians,  // The Hessians are counts, which never carry.
+  kQuantized,
+  kPacked  // Quantized to so few levels that one word holds both sums, in 16 bits each.
 };
 
-// The rows of one node that a block handles, and that node's histogram cells for the block's group.
-struct Share {
-  const int* rows;
-  unsigned count;
-  Sums* histogram;
-
-  __device__ int RowAt(unsigned at) const { return at < count ? rows[at] : -1; }
-};
-
-// A block's part of the work of all jobs. Both ends count from the start of its first job.
-struct Stretch {
-  int64_t from, until;
-  int first_job;
-};
-
-// Only the device knows how many rows each node has, so the blocks divide the work themselves. Each
-// thread measures one job as its rows plus `overhead`. Shared memory is used as scratch space.
-__device__ inline Stretch StretchOfBlock(const HistogramWave& wave, int overhead) {
-  constexpr int kWarps = kHistogramThreads / 32;
-  static_assert(2 * kMaxWaveWidth <= kHistogramThreads);
-  extern __shared__ int64_t of_warps[];
-  Stretch& found = *reinterpret_cast<Stretch*>(of_warps + kWarps);
-
-  const int job = threadIdx.x;
-  const int64_t own = job < wave.count ? int64_t{overhead} + wave.Rows(wave.jobs[job]).count : 0;
-  int64_t before = RunningSumInWarp(own) - own, all = 0;
-  if (job % 32 == 31) of_warps[job / 32] = before + own;
-  __syncthreads();
-#pragma unroll
-  for (int warp = 0; warp < kWarps; ++warp) {
-    all += of_warps[warp];
-    if (warp < job / 32) before += of_warps[warp];
-  }
-  if (own > 0) {
-    const int64_t from = all * blockIdx.x / gridDim.x - before;
-    if (from >= 0 && from < own) found = {from, all * (blockIdx.x + 1) / gridDim.x - before, job};
-  }
-  __syncthreads();
-  const Stretch stretch = found;
-  __syncthreads();
-  return stretch;
-}
-
-template <class Build>
-__device__ void ForEachShare(const HistogramWave& wave, const Group& group, Build build) {
-  // Clearing and flushing a node's cells takes as long as adding this many rows.
-  const int overhead = 4 * min(group.bins, kSharedCells);
-  const Stretch stretch = StretchOfBlock(wave, overhead);
-  // `from` and `until` count from the first row of the current node.
-  int64_t from = stretch.from - overhead, until = stretch.until - overhead;
-  for (int job = stretch.first_job; job < wave.count && until > 0; ++job) {
-    const RowRange range = wave.Rows(wave.jobs[job]);
-    const int64_t first = Max<int64_t>(from, 0), end = Min<int64_t>(until, range.count);
-    if (first < end) {
-      build(Share{wave.orders[range.order] + range.begin + first,
-                  static_cast<unsigned>(end - first),
-                  wave.Histogram(wave.jobs[job]) + group.first_cell});
-      __syncthreads();
-    }
-    from -= int64_t{overhead} + range.count;
-    until -= int64_t{overhead} + range.count;
-  }
-}
+// Between two drains of the packed words, the Hessians in one of them must add up to less than
+// this.
+constexpr int kPackedRoom = 1 << 15;
+constexpr int kMaxPackedLevels = (kPackedRoom - 1) / kMaxHistogramThreads;
 
 // A row's gradient and bins, in registers. After Turn, byte n holds the bin of feature n ^ lane.
-template <int kWords>
+template <int kWords, bool kIsQuantized>
 struct LoadedRow {
   // A row below 0 adds nothing.
-  __device__ LoadedRow(const uint8_t* bins, const Gradient* gradients, int row, unsigned lane) {
+  __device__ LoadedRow(const uint8_t* bins, const FixedGradients& gradients, int row,
+                       unsigned lane) {
     if (row < 0) return;
-    gradient = gradients[row];
+    gradient = LoadGradient<kIsQuantized>(gradients, row);
     bins += int64_t{row} * 4 * kWords;
     if constexpr (kWords >= 4) {
 #pragma unroll
@@ -174,101 +88,146 @@ struct LoadedRow {
   unsigned words[kWords]{};
 };
 
-// Adds one thread's row to the shared histogram. Step n updates column n ^ lane, so the lanes of a
-// warp always use 32 different banks. Each bin has 32 columns of gradients and then 32 of Hessians.
-// In a narrower group, each feature has several columns. `used` marks the steps that are not
-// padding.
-template <int kStride>
-__device__ void AddRow(LoadedRow<kStride / 4> row, Scale scale, unsigned used, unsigned* words,
-                       Sums* histogram) {
-  const unsigned lane = threadIdx.x % 32;
-  row.Turn(lane);
-  const Sums value = scale.Fix(row.gradient);
-  Addend g{value.g}, h{value.h};
-#pragma unroll
-  for (int n = kStride - 1; n >= 0; --n) {
-    // The byte offset is 256 times the bin plus four times the column.
-    const unsigned offset = __byte_perm(row.words[n / 4], 4 * lane, 0x5504 | n % 4 << 4) ^ 4 * n;
-    unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(words) + offset);
-    g.AddTo(word);
-    h.AddTo(word + kGroupFeatures);
-  }
-  for (unsigned left = (g.WithRest() | h.WithRest()) & used; left; left &= left - 1) {
-    const unsigned n = __ffs(left) - 1;
-    Sums& cell = histogram[row.Byte(n) * kStride + (n ^ lane) % kStride];
-    AddGlobal(&cell.g, g.Rest(n));
-    AddGlobal(&cell.h, h.Rest(n));
-  }
-}
+// One block's histogram of one share, in shared memory.
+template <int kStride, Adding kAdding>
+struct SharedHistogram {
+  static constexpr bool kIsPacked = kAdding == Adding::kPacked;
+  static constexpr bool kIsQuantized = kIsPacked || kAdding == Adding::kQuantized;
+  using Row = LoadedRow<kStride / 4, kIsQuantized>;
 
-template <int kStride>
-__device__ void Flush(const unsigned* words, const Group& group, Sums* histogram) {
-  for (int at = threadIdx.x; at < group.bins * 2 * kStride; at += kHistogramThreads) {
-    const int bin = at / (2 * kStride), feature = at / 2 % kStride;
-    const unsigned* own = words + (2 * bin + at % 2) * kGroupFeatures;
-    int64_t sum = 0;
+  // Step n updates column n ^ lane, so the lanes of a warp always use 32 different banks. `used`
+  // marks the steps that are not padding.
+  __device__ void Add(Row row, const FixedGradients& gradients, unsigned used) const {
+    const unsigned lane = threadIdx.x % 32;
+    row.Turn(lane);
+    const Sums value = FixLoaded<kIsQuantized>(gradients, row.gradient);
+    Addend g{value.g}, h{value.h};
 #pragma unroll
-    for (int column = 0; column < kGroupFeatures; column += kStride)
-      sum += int64_t{own[column + feature]} - kMiddle;
-    if (feature < group.features) AddGlobal(&histogram->g + at, sum);
+    for (int n = kStride - 1; n >= 0; --n) {
+      // The byte offset is 256 times the bin plus four times the column.
+      const unsigned offset = __byte_perm(row.words[n / 4], 4 * lane, 0x5504 | n % 4 << 4) ^ 4 * n;
+      unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(words) + offset);
+      if constexpr (kIsPacked) {
+        atomicAdd(word, (static_cast<unsigned>(value.g) << 16) + static_cast<unsigned>(value.h));
+      } else if constexpr (kAdding == Adding::kUnitHessians) {
+        g.AddTo(word);
+        atomicAdd(word + kGroupFeatures, static_cast<unsigned>(value.h));
+      } else {
+        g.AddTo(word);
+        h.AddTo(word + kGroupFeatures);
+      }
+    }
+    const unsigned with_rest = kIsPacked ? 0 : (g.WithRest() | h.WithRest()) & used;
+    for (unsigned left = with_rest; left; left &= left - 1) {
+      const unsigned n = __ffs(left) - 1, bin = row.Byte(n), column = n ^ lane;
+      if (bin < hot_bins) {
+        unsigned* high = words + (bins + bin) * kWordsOfBin + column;
+        if (g.Rest(n) != 0) atomicAdd(high, g.Rest(n));
+        if (h.Rest(n) != 0) atomicAdd(high + kGroupFeatures, h.Rest(n));
+      } else {
+        Sums& cell = global[bin * kStride + column % kStride];
+        AddGlobal(&cell.g, g.Rest(n) * kHighUnit);
+        AddGlobal(&cell.h, h.Rest(n) * kHighUnit);
+      }
+    }
   }
-}
 
-template <int kStride>
-__global__ void __launch_bounds__(kHistogramThreads, kHistogramBlocksAtOnce)
-    ByteHistogramKernel(const __grid_constant__ HistogramWave wave, int first_group) {
-  const Group group = wave.groups[first_group + blockIdx.y];
-  const uint8_t* bins = wave.bins.Start(group.column);
-  const unsigned lane = threadIdx.x % 32;
+  __device__ static Sums Unpacked(unsigned word) {
+    return {static_cast<int>(word ^ kMiddle) >> 16, word & 0xffff};
+  }
+
+  // Moves the packed words that are more than half full to the global histogram.
+  __device__ void Drain() const {
+    __syncthreads();
+    for (unsigned at = threadIdx.x; at < bins * kGroupFeatures; at += blockDim.x) {
+      const unsigned bin = at / kGroupFeatures, column = at % kGroupFeatures;
+      unsigned& word = words[bin * kWordsOfBin + column];
+      const Sums sums = Unpacked(word);
+      if (sums.h < kPackedRoom && abs(static_cast<int>(sums.g)) < kPackedRoom / 2) continue;
+      word = kMiddle;
+      if (column % kStride >= features) continue;
+      AddGlobal(&global[bin * kStride + column % kStride].g, sums.g);
+      AddGlobal(&global[bin * kStride + column % kStride].h, sums.h);
+    }
+    __syncthreads();
+  }
+
+  // Neighbouring threads take a cell's gradient and its Hessian.
+  __device__ void Flush() const {
+    __syncthreads();
+    for (unsigned at = threadIdx.x; at < bins * 2 * kStride; at += blockDim.x) {
+      const unsigned bin = at / (2 * kStride), feature = at / 2 % kStride, is_hessian = at % 2;
+      const unsigned* own = words + bin * kWordsOfBin + feature;
+      if (!kIsPacked) own += is_hessian * kGroupFeatures;
+      int64_t sum = 0;
+#pragma unroll
+      for (int column = 0; column < kGroupFeatures; column += kStride) {
+        if constexpr (kIsPacked) {
+          sum += is_hessian ? Unpacked(own[column]).h : Unpacked(own[column]).g;
+        } else {
+          sum += SumIn(own[column]);
+          if (bin < hot_bins) sum += SumIn(own[bins * kWordsOfBin + column]) * kHighUnit;
+        }
+      }
+      if (feature < features) AddGlobal(&global->g + at, sum);
+    }
+  }
+
+  unsigned* words;
+  unsigned features, bins, hot_bins;
+  Sums* global;
+};
+
+template <int kStride, Adding kAdding>
+__device__ void BuildGroup(const HistogramWave& wave, const Group& group, int hot_bins) {
+  using Histogram = SharedHistogram<kStride, kAdding>;
+  const uint8_t* bins = wave.bins.bytes + wave.bins.Offset(group.column, 0);
+  const unsigned lane = threadIdx.x % 32, threads = blockDim.x;
   unsigned used = 0;
   for (unsigned n = 0; n < kStride; ++n)
     used |= unsigned{(n ^ lane) % kStride < group.features} << n;
+  const unsigned rows_between_drains =
+      Histogram::kIsPacked ? (kPackedRoom - 1) / (wave.gradients.levels * threads) * threads : 0;
 
-  ForEachShare(wave, group, [&](const Share& share) {
+  ForEachShare(wave, group, 4 * group.bins, [&](const Share& share) {
     // A row is loaded one iteration before it is added, and its index two iterations before.
-    LoadedRow<kStride / 4> next(bins, wave.gradients, share.RowAt(threadIdx.x), lane);
-    int later = share.RowAt(threadIdx.x + kHistogramThreads);
-    unsigned* words = ClearedWords(group.bins * 2 * kGroupFeatures);
-    for (unsigned at = threadIdx.x; at - lane < share.count; at += kHistogramThreads) {
-      const auto row = next;
-      next = {bins, wave.gradients, later, lane};
-      later = share.RowAt(at + 2 * kHistogramThreads);
-      AddRow<kStride>(row, wave.scale, used, words, share.histogram);
-      // Lanes that handled a carry would otherwise run the next iteration apart from the others.
-      __syncwarp();
+    typename Histogram::Row next(bins, wave.gradients, share.RowAt(threadIdx.x), lane);
+    int later = share.RowAt(threadIdx.x + threads);
+    const Histogram histogram{
+        ClearedWords((group.bins + hot_bins) * kWordsOfBin), static_cast<unsigned>(group.features),
+        static_cast<unsigned>(group.bins), static_cast<unsigned>(hot_bins), share.histogram};
+    for (unsigned at = threadIdx.x, end = 0;;) {
+      end = Histogram::kIsPacked ? min(end + rows_between_drains, share.count) : share.count;
+      for (; at - lane < end; at += threads) {
+        const auto row = next;
+        next = {bins, wave.gradients, later, lane};
+        later = share.RowAt(at + 2 * threads);
+        histogram.Add(row, wave.gradients, used);
+        // Lanes that handled a carry would otherwise run the next iteration apart from the others.
+        __syncwarp();
+      }
+      if (end == share.count) break;
+      histogram.Drain();
     }
-    __syncthreads();
-    Flush<kStride>(words, group, share.histogram);
+    histogram.Flush();
   });
 }
 
-// Builds the histogram of a feature with more than 256 bins. Bins that do not fit into shared
-// memory are added in global memory. Categories are numbered from the commonest down, so threads
-// seldom contend for those bins.
-__global__ void __launch_bounds__(kHistogramThreads)
-    WideHistogramKernel(const __grid_constant__ HistogramWave wave, int first_group) {
-  const Group group = wave.groups[first_group + blockIdx.y];
-  const int shared_bins = min(group.bins, kSharedCells);
-  ForEachShare(wave, group, [&](const Share& share) {
-    unsigned* words = ClearedWords(2 * shared_bins);
-    for (unsigned at = threadIdx.x; at < share.count; at += kHistogramThreads) {
-      const int row = share.rows[at], bin = wave.bins.Get(group.column, row);
-      Sums rest = wave.scale.Fix(wave.gradients[row]);
-      if (bin < shared_bins) {
-        Addend g{rest.g}, h{rest.h};
-        g.AddTo(words + bin);
-        h.AddTo(words + shared_bins + bin);
-        rest = {g.Rest(0), h.Rest(0)};
-      }
-      AddGlobal(&share.histogram[bin].g, rest.g);
-      AddGlobal(&share.histogram[bin].h, rest.h);
-    }
-    __syncthreads();
-    for (int bin = threadIdx.x; bin < shared_bins; bin += kHistogramThreads) {
-      AddGlobal(&share.histogram[bin].g, int64_t{words[bin]} - kMiddle);
-      AddGlobal(&share.histogram[bin].h, int64_t{words[shared_bins + bin]} - kMiddle);
-    }
-  });
+template <Adding kAdding>
+__global__ void __launch_bounds__(kMaxHistogramThreads)
+    ByteHistogramKernel(const __grid_constant__ HistogramWave wave, int hot_bins) {
+  AwaitEarlierKernel();
+  const Group group = wave.groups[blockIdx.x];
+  switch (group.cell_stride) {
+    case 4:
+      return BuildGroup<4, kAdding>(wave, group, hot_bins);
+    case 8:
+      return BuildGroup<8, kAdding>(wave, group, hot_bins);
+    case 16:
+      return BuildGroup<16, kAdding>(wave, group, hot_bins);
+    default:
+      return BuildGroup<kGroupFeatures, kAdding>(wave, group, hot_bins);
+  }
 }
 
 }  // namespace lightgbm_spark

@@ -1,7 +1,8 @@
 // The kernel that partitions the rows of all nodes of a wave in one launch, with a block for each
-// tile of rows.
+// tile of rows. Further blocks clear the histograms that the wave will build, which saves a launch.
 #pragma once
 
+#include "cuda/launch.cuh"
 #include "cuda/warp.cuh"
 #include "kernels/wave.h"
 
@@ -11,9 +12,24 @@ constexpr int kPartitionThreads = 256;
 constexpr int kRowsPerThread = kTileRows / kPartitionThreads;
 static_assert(kMaxWaveWidth <= kPartitionThreads);
 
+// The blocks that clear one histogram.
+PORTABLE int ClearingBlocks(const HistogramWave& wave) {
+  return static_cast<int>(DivideUp(wave.cells, kTileRows));
+}
+
+__device__ inline void Clear(const HistogramWave& wave, unsigned block) {
+  const auto [job, tile] = Divide(block, ClearingBlocks(wave));
+  auto* cells = reinterpret_cast<longlong2*>(wave.Histogram(wave.jobs[job])) + tile * kTileRows;
+  const int count = min(kTileRows, wave.cells - tile * kTileRows);
+  for (int at = threadIdx.x; at < count; at += kPartitionThreads) cells[at] = {0, 0};
+}
+
 // Left rows fill the range from its start and right rows from its end, so one pass is enough.
 __global__ void __launch_bounds__(kPartitionThreads)
-    PartitionKernel(const __grid_constant__ PartitionWave wave) {
+    PartitionKernel(const __grid_constant__ PartitionWave wave,
+                    const __grid_constant__ HistogramWave histograms) {
+  AwaitEarlierKernel();
+  if (blockIdx.x >= wave.tiles) return Clear(histograms, blockIdx.x - wave.tiles);
   __shared__ int in_tile[2], before_tile[2];
   if (threadIdx.x < 2) in_tile[threadIdx.x] = 0;
   // The block's job is the last that starts no later than its tile.
@@ -21,7 +37,7 @@ __global__ void __launch_bounds__(kPartitionThreads)
       threadIdx.x < wave.count && wave.jobs[threadIdx.x].first_tile <= blockIdx.x;
   const int index = __syncthreads_count(has_begun) - 1, lane = threadIdx.x % 32;
   const PartitionWave::Job job = wave.jobs[index];
-  const int* from = wave.orders[job.rows.order] + job.rows.begin;
+  const int* from = wave.orders[job.rows.order];
   int* to = wave.orders[job.rows.order ^ 1] + job.rows.begin;
 
   int rows[kRowsPerThread], sides[kRowsPerThread], places[kRowsPerThread];
@@ -29,7 +45,7 @@ __global__ void __launch_bounds__(kPartitionThreads)
 #pragma unroll
   for (int n = 0; n < kRowsPerThread; ++n) {
     const int64_t at = first + n * kPartitionThreads;
-    rows[n] = at < job.rows.count ? from[at] : -1;
+    rows[n] = at < job.rows.count ? RowIn(from, job.rows.begin + at) : -1;
   }
 #pragma unroll
   for (int n = 0; n < kRowsPerThread; ++n) {

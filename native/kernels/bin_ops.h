@@ -1,18 +1,19 @@
 // Operations that write blocks of binned rows into the device's layout, or copy columns out of it.
 #pragma once
 
-#include "kernels/row_ops.h"
+#include "core/layout.h"
 
 namespace lightgbm_spark {
 
 struct BinRange {
   uint8_t* bytes;
-  int64_t all_rows, first_row;
+  BinView view;  // Of the same bytes.
+  int64_t first_row;
   const Feature* features;
   int held;
 
   PORTABLE void Set(const Feature& feature, int64_t row, int bin) const {
-    uint8_t* cell = bytes + feature.column.Offset(first_row + row, all_rows);
+    uint8_t* cell = bytes + view.Offset(feature.column, first_row + row);
     if (feature.column.wide) {
       *reinterpret_cast<uint16_t*>(cell) = static_cast<uint16_t>(bin);
     } else {
@@ -49,58 +50,57 @@ struct PlaceZeros {
   }
 };
 
-// Makes a column-major copy of data that has a single group, with a thread for each row.
-struct CopyColumns {
-  BinView bins;
-  int stride, features;
-  uint8_t* columns;
+// Copies the first `lanes` columns of one group from row order into column order, or back, with a
+// thread for each row.
+struct TransposeGroup {
+  BinView from;
+  int stride, lanes;
+  uint8_t* to;
 
   PORTABLE void operator()(int64_t row) const {
-    for (int at = 0; at < features; ++at)
-      columns[at * bins.rows + row] = bins.bytes[row * stride + at];
+    const BinView target{to, from.rows, !from.by_columns};
+    for (int lane = 0; lane < lanes; ++lane) {
+      const Column column{0, static_cast<uint8_t>(stride), static_cast<uint8_t>(lane), false};
+      to[target.Offset(column, row)] = from.bytes[from.Offset(column, row)];
+    }
   }
 };
 
-// Copies some columns into the groups of a narrowed layout, for the rows of the bag. The 32 threads
-// of a tile copy 32 rows of a group, a word of four features at a time.
+// Copies some columns, which are stored in column order, into the groups of a narrowed layout in
+// row order. A thread copies 16 rows of four neighbouring lanes.
 struct GatherColumns {
+  static constexpr int kRows = 16, kWords = kGroupFeatures / 4;
+  struct alignas(16) Run {
+    uint32_t words[kRows / 4];
+  };
+
   BinView from;
-  Bag bag;
   const Group* groups;
   const Column* sources;  // The source column for each of a group's 32 lanes. Padding repeats one.
   uint8_t* to;
 
-  PORTABLE int64_t Tiles() const { return DivideUp(from.rows, 32); }
+  PORTABLE int ThreadsOfGroup() const { return BinView::Pitch(from.rows) / kRows * kWords; }
 
   PORTABLE void operator()(int64_t index) const {
-    const auto [group, tile] = Divide(index / 32, static_cast<int>(Tiles()));
+    const auto [group, thread] = Divide(index, ThreadsOfGroup());
     const Column target = groups[group].column;
-    const int words = Max(1, target.stride / 4), lane = static_cast<int>(index % 32);
-    const int word = lane & (words - 1), step = 32 / words;
-    const int64_t first = int64_t{tile} * 32 + lane / words;
-    const Column* own = sources + group * kGroupFeatures + 4 * word;
-    if (target.wide) {
-      if (first >= from.rows) return;
-      *reinterpret_cast<uint16_t*>(to + target.Offset(first, from.rows)) = from.Get(*own, first);
-      return;
-    }
-    const Column a = own[0], b = own[1], c = own[2], d = own[3];
-    // All loads come before the first store, so that they are in flight together.
-    uint32_t values[kGroupFeatures / 4];
+    const int word = thread % kWords;
+    const int64_t row = int64_t{thread / kWords} * kRows;
+    const Column* own = sources + group * kGroupFeatures;
+    const auto source = [&](int lane) {
+      return reinterpret_cast<const Run*>(from.bytes + from.Offset(own[lane], row));
+    };
+    uint8_t* start = to + BinView{to, from.rows}.Offset(target, row);
+    if (target.wide && word < 2) reinterpret_cast<Run*>(start)[word] = source(0)[word];
+    if (target.wide || 4 * word >= target.stride) return;
+
+    const Run a = *source(4 * word), b = *source(4 * word + 1);
+    const Run c = *source(4 * word + 2), d = *source(4 * word + 3);
     FULLY_UNROLLED
-    for (int n = 0; n < kGroupFeatures / 4; ++n) {
-      const int64_t row = first + n * step;
-      const auto bin = [&](const Column& column) -> uint32_t {
-        return from.bytes[column.Offset(row, from.rows)];
-      };
-      const bool is_wanted = n < words && row < from.rows && bag.Has(row);
-      values[n] = is_wanted ? bin(a) | bin(b) << 8 | bin(c) << 16 | bin(d) << 24 : 0;
-    }
-    FULLY_UNROLLED
-    for (int n = 0; n < kGroupFeatures / 4; ++n) {
-      const int64_t row = first + n * step;
-      if (n < words && row < from.rows)
-        *reinterpret_cast<uint32_t*>(to + target.Offset(row, from.rows) + 4 * word) = values[n];
+    for (int n = 0; n < kRows; ++n) {
+      const auto bin = [&](const Run& run) { return run.words[n / 4] >> n % 4 * 8 & 255; };
+      reinterpret_cast<uint32_t*>(start + n * target.stride)[word] =
+          bin(a) | bin(b) << 8 | bin(c) << 16 | bin(d) << 24;
     }
   }
 };

@@ -43,6 +43,7 @@ class Buffer {
   ~Buffer() { Release(); }
 
   T* data() const { return data_; }
+  Kernels& kernels() const { return *device_->kernels; }
   size_t capacity() const { return capacity_; }
 
   // Makes room for `count` values, and keeps the contents.
@@ -96,5 +97,12 @@ class Buffer {
   T* data_ = nullptr;
   size_t capacity_ = 0;
 };
+
+// Runs a reduction into `totals`, and waits for its result.
+inline Totals Reduce(int64_t count, const Reduction& reduction, Buffer<Totals>* totals) {
+  totals->AssignZeros(1);
+  totals->kernels().Reduce(count, reduction, totals->data());
+  return totals->Read(1)[0];
+}
 
 }  // namespace lightgbm_spark

@@ -1,173 +1,219 @@
-// Finds the best split of a categorical feature, which is a set of categories that go left. Bin 0
-// holds NaN and rare values, and is never in that set.
+// Finds the best split of one categorical feature in one node, with a block of threads. Such a
+// split is a set of categories that go left. Bin 0 holds NaN and rare values, and is never in it.
+//
+// A split takes up to `max_categories` categories from one end of their order by gradient over
+// Hessian, so only the two ends are sorted. Each thread notes the lowest key among its own bins.
+// The bins at the low end cannot lie above the `max_categories`-th lowest of those keys, and
+// likewise for the high end. This rules out nearly all bins, and the rest are ranked by counting.
 #pragma once
 
 #include "kernels/search_state.h"
 
 namespace lightgbm_spark {
 
-// The key of a category with too few rows to be sorted.
-constexpr uint64_t kUnsorted = 0;
-
-// The node, categorical feature and bin that one thread works on.
-struct Category {
-  int node, at;
-  const Feature& feature;
-  int bin;
+struct CategoryScratch {
+  RowEstimator rows;
+  // For each end, the most extreme key of each thread, and the least extreme that may be in the
+  // end. The low end's keys have their bits inverted, so that higher is more extreme for both.
+  uint64_t extremes[2][kBlockThreads], cutoffs[2];
+  int listed;
+  Candidate candidates[kBlockThreads];
 };
 
-PORTABLE Category CategoryAt(const Search& search, int64_t index) {
-  const auto [node, category] = Divide(index, search.category_count);
-  const int at = search.feature_of_category[category];
-  return {node, at, search.features[at], category - search.features[at].first_category};
-}
+class CategorySearch {
+ public:
+  PORTABLE CategorySearch(const Search& search, int node, const Feature& feature,
+                          CategoryScratch& scratch)
+      : search_(search),
+        node_(node),
+        feature_(feature),
+        first_(int64_t{node} * search.category_count + feature_.first_category),
+        scratch_(scratch) {}
 
-// A split takes up to `max_categories` categories from one end of their order by gradient over
-// Hessian, so the next three steps sort only the two ends. The bins are dealt round-robin into
-// `max_categories` stripes. If every stripe has a lower key than some bin, that bin cannot be at
-// the low end, and likewise for the high end. This rules out nearly all bins.
-
-// Computes the sort key of each categorical bin of each node, after any histogram subtraction. It
-// also records each stripe's highest key, and its lowest with the bits inverted for AtomicMax.
-struct KeyCategories {
-  Search search;
-
-  PORTABLE void operator()(int64_t index) const {
-    const auto [node, at, feature, bin] = CategoryAt(search, index);
-    if (!search.IsTried(node, at)) return;
-    const int sibling = search.nodes[node].sibling_slot;
-    Sums& cell = search.Histogram(search.nodes[node].slot)[feature.Cell(bin)];
-    if (sibling >= 0) cell = cell - search.Histogram(sibling)[feature.Cell(bin)];
-    const uint64_t key = search.category_keys[index] = bin > 0 ? KeyOf(node, cell) : kUnsorted;
-    if (key == kUnsorted) return;
-    const int stripe = bin % search.settings.max_categories;
-    AtomicMax(search.StripeEnds(node, feature, false) + stripe, ~key);
-    AtomicMax(search.StripeEnds(node, feature, true) + stripe, key);
-  }
-
-  PORTABLE uint64_t KeyOf(int node, Sums sums) const {
-    const double smooth = search.settings.cat_smooth;
-    if (sums.h == 0 && smooth > 0) return kUnsorted;  // Most bins of a deep node are empty.
-    const NodeMath math = search.Math(node);
-    if (math.Estimate(sums).rows < smooth) return kUnsorted;
-    // Without smoothing an empty bin is sorted too, and its key must not be 0 / 0.
-    return OrderedBits(sums.g == 0 ? 0 : math.G(sums) / Max(math.H(sums) + smooth, kEpsilon));
-  }
-};
-
-// Adds each categorical bin of each node to its feature's shortlist if the bin may be at an end.
-struct ShortlistCategories {
-  Search search;
-
-  PORTABLE void operator()(int64_t index) const {
-    const auto [node, at, feature, bin] = CategoryAt(search, index);
-    const uint64_t key = search.IsTried(node, at) ? search.category_keys[index] : kUnsorted;
-    if (key == kUnsorted || search.IsOneHot(feature)) return;
-    const uint64_t *lowest = search.StripeEnds(node, feature, false),
-                   *highest = search.StripeEnds(node, feature, true);
-    bool may_be_at_an_end = false;
-    UNROLLED
-    for (int stripe = 0; stripe < search.settings.max_categories; ++stripe)
-      may_be_at_an_end |= (lowest[stripe] <= ~key) | (highest[stripe] <= key);
-    if (!may_be_at_an_end) return;
-    const int64_t place =
-        AtomicAdd(search.shortlist_lengths + search.CategoricalAt(node, feature), 1);
-    search.shortlists[search.FirstCategory(node, feature) + place] = bin;
-  }
-};
-
-// Ranks the shortlisted bins by counting those with lower keys, and stores both ends in order. It
-// runs kThreads threads for each categorical feature of each node. Ties go by bin number.
-struct RankCategories {
-  Search search;
-
-  static constexpr int kThreads = 256;
-
-  PORTABLE void operator()(int64_t index) const {
-    const auto [node, category_index] = Divide(index / kThreads, search.categorical_count);
-    const Feature& feature = search.features[search.categorical_features[category_index]];
-    const int length = static_cast<int>(search.shortlist_lengths[index / kThreads]);
-    const int* bins = search.shortlists + search.FirstCategory(node, feature);
-    const uint64_t* keys = search.category_keys + search.FirstCategory(node, feature);
-    const int most = search.settings.max_categories;
-    for (int own = static_cast<int>(index % kThreads); own < length; own += kThreads) {
-      const int bin = bins[own];
-      const uint64_t key = keys[bin];
-      int lower = 0, seen = 0;
-      for (; seen < length && (lower < most || seen - lower <= most); seen += kBatch) {
-        FULLY_UNROLLED
-        for (int n = 0; n < kBatch; ++n) {
-          const int other = seen + n < length ? bins[seen + n] : bin;
-          lower += keys[other] < key || (keys[other] == key && other < bin);
-        }
+  // Leaves the feature's best split in the first of the scratch's candidates.
+  PORTABLE void Run() const {
+    const bool is_one_hot = feature_.bins <= search_.settings.max_onehot_bins;
+    InStep(1, [&](int) {
+      scratch_.rows = RowEstimator(search_.All(node_));
+      scratch_.cutoffs[0] = scratch_.cutoffs[1] = scratch_.listed = 0;
+      scratch_.candidates[0] = {};
+    });
+    if (search_.IsTried(node_, feature_.position)) {
+      if (is_one_hot) {
+        KeepBestOf(feature_.bins, [&](int bin) { return OneAgainstRest(bin); });
+      } else {
+        RankEnds();
+        // A split takes up to half of the sorted categories. The shortlist has either all of them
+        // or enough for both ends.
+        const int most = Min((scratch_.listed + 1) / 2, search_.settings.max_categories);
+        KeepBestOf(2 * most, [&](int n) { return FromEnd(n >= most, n % most + 1, most); });
       }
-      if (seen < length) continue;
-      const int higher = length - 1 - lower;
-      if (lower < most) search.Ends(node, feature, false)[lower] = bin;
-      if (higher < most) search.Ends(node, feature, true)[higher] = bin;
     }
+    InStep(1, [&](int) {
+      Candidate& best = scratch_.candidates[0];
+      if (is_one_hot && best.gain != kNoGain) {
+        search_.End(node_, feature_.category_index, false)[0].bin = best.threshold;
+        best.threshold = 1;
+      }
+      const double least = search_.Math(node_, scratch_.rows.all()).MinGainShift(true);
+      best = search_.Conclude(node_, feature_, least, best);
+    });
   }
 
-  // The number of loads that are in flight together.
-  static constexpr int kBatch = 8;
-};
+ private:
+  // The key of a category with too few rows to be sorted.
+  static constexpr uint64_t kUnsorted = 0;
+  static constexpr int kLoadsAtOnce = 4;
 
-// Finds the best split of one category against the rest, and stores that category as the first
-// entry of the low end.
-PORTABLE Candidate BestOneHot(const Search& search, int node, int at) {
-  const Feature& feature = search.features[at];
-  const NodeMath math = search.Math(node);
-  const Sums* histogram = search.Histogram(search.nodes[node].slot);
-  const double min_gain_shift = math.MinGainShift(true);
-  const int drawn =
-      search.settings.extra_trees ? 1 + search.Drawn(node, feature, feature.bins - 1) : -1;
-  Candidate best{};
-  for (int bin = 1; bin < feature.bins; ++bin) {
-    const Part left = math.Estimate(histogram[feature.Cell(bin)]);
-    if (drawn >= 0 && bin != drawn) continue;
-    if (!math.IsLargeEnough(left) || !math.IsLargeEnough(math.Rest(left))) continue;
-    const double gain = math.Gain(left, search.settings.l2, 0);
-    if (gain <= min_gain_shift || gain <= best.gain) continue;
-    best = {left, gain, at, 1, false};
-    search.Ends(node, feature, false)[0] = bin;
+  // Of equal gains, the CPU learner keeps the first, and it tries the low end first.
+  PORTABLE static bool IsBetter(const Candidate& a, const Candidate& b) {
+    if (a.gain != b.gain) return a.gain > b.gain;
+    return a.reversed != b.reversed ? b.reversed : a.threshold < b.threshold;
   }
-  return best;
-}
 
-// Finds the best split that sends the first few categories of either end to the left.
-PORTABLE Candidate BestCategorySet(const Search& search, int node, int at) {
-  const Feature& feature = search.features[at];
-  const SplitSettings& settings = search.settings;
-  const NodeMath math = search.Math(node);
-  const Sums* histogram = search.Histogram(search.nodes[node].slot);
-  const double min_gain_shift = math.MinGainShift(true);
+  template <class Make>
+  PORTABLE void KeepBestOf(int count, Make make) const {
+    const int threads = Min(PowerOfTwoFrom(count), kBlockThreads);
+    InStep(threads, [&](int thread) {
+      Candidate best{};
+      for (int n = thread; n < count; n += threads) {
+        const Candidate candidate = make(n);
+        if (IsBetter(candidate, best)) best = candidate;
+      }
+      scratch_.candidates[thread] = best;
+    });
+    KeepBest(scratch_.candidates, threads, 1,
+             [](const Candidate& a, const Candidate& b) { return IsBetter(a, b); });
+  }
 
-  // A split takes up to half of the sorted categories. The shortlist has either all of them or
-  // enough for both ends.
-  const int64_t listed = search.shortlist_lengths[search.CategoricalAt(node, feature)];
-  const int most = static_cast<int>(Min<int64_t>((listed + 1) / 2, settings.max_categories));
-  const int drawn = settings.extra_trees ? search.Drawn(node, feature, most - 1) : -1;
+  PORTABLE double Gain(Part left, double l2) const {
+    return search_.Math(node_, scratch_.rows.all()).Gain(left, l2, 0);
+  }
 
-  Candidate best{};
-  for (int high = 0; high < 2; ++high) {
-    const int* bins = search.Ends(node, feature, high);
+  // The candidate's threshold is the bin, until Run has stored that as the low end.
+  PORTABLE Candidate OneAgainstRest(int bin) const {
+    const NodeHistogram histogram = search_.Histogram(node_);
+    const Part left = scratch_.rows.Estimate(histogram.Load(feature_.Cell(bin)));
+    histogram.Settle(feature_.Cell(bin), left.sums);
+    const bool is_drawn = !search_.settings.extra_trees ||
+                          bin == 1 + search_.Drawn(node_, feature_, feature_.bins - 1);
+    const bool is_valid = bin > 0 && is_drawn && search_.sides.IsLargeEnough(left) &&
+                          search_.sides.IsLargeEnough(scratch_.rows.Rest(left));
+    return is_valid ? Candidate{left, Gain(left, search_.settings.l2), bin, false} : Candidate{};
+  }
+
+  // Returns the split that sends the first `count` categories of an end to the left, if the CPU
+  // learner would try it on its way through that end.
+  PORTABLE Candidate FromEnd(bool high, int count, int most) const {
+    const SplitSettings& settings = search_.settings;
+    if (settings.extra_trees && count != 1 + search_.Drawn(node_, feature_, most - 1)) return {};
+    const RankedCategory* end = search_.End(node_, feature_.category_index, high);
+    const Part all = scratch_.rows.all();
     Part left{};
     int rows_in_group = 0;
-    for (int taken = 0; taken < most; ++taken) {
-      const Part part = math.Estimate(histogram[feature.Cell(bins[taken])]);
-      left = left + part;
-      rows_in_group += part.rows;
-      if (!math.IsLargeEnough(left)) continue;
-      const Part right = math.Rest(left);
-      if (!math.IsLargeEnough(right) || right.rows < settings.min_group_rows) break;
-      if (rows_in_group < settings.min_group_rows) continue;
-      rows_in_group = 0;
-      if (drawn >= 0 && taken != drawn) continue;
-      const double gain = math.Gain(left, settings.l2 + settings.cat_l2, 0);
-      if (gain > min_gain_shift && gain > best.gain) best = {left, gain, at, taken + 1, high == 1};
+    bool is_tried = false, has_stopped = false;
+    UNROLLED
+    for (int taken = 0; taken < count; ++taken) {
+      left = left + end[taken].part;
+      rows_in_group += end[taken].part.rows;
+      const Part right = all - left;
+      const bool has_left = search_.sides.IsLargeEnough(left);
+      has_stopped |=
+          has_left && (!search_.sides.IsLargeEnough(right) || right.rows < settings.min_group_rows);
+      is_tried = has_left && rows_in_group >= settings.min_group_rows;
+      if (is_tried) rows_in_group = 0;
+    }
+    if (!is_tried || has_stopped) return {};
+    return {left, Gain(left, settings.l2 + settings.cat_l2), count, high};
+  }
+
+  PORTABLE void RankEnds() const {
+    const int threads = Min(feature_.bins, kBlockThreads);
+    InStep(threads, [&](int thread) { ComputeKeys(thread); });
+    // With few bins, ranking them all is less work than ruling some out.
+    if (feature_.bins > 4 * search_.settings.max_categories)
+      InStep(threads, [&](int thread) { FindCutoffs(thread, threads); });
+    ForEachInStep(feature_.bins, [&](int bin) {
+      const uint64_t key = search_.category_keys[first_ + bin];
+      if (key != kUnsorted && (~key >= scratch_.cutoffs[0] || key >= scratch_.cutoffs[1]))
+        search_.shortlists[first_ + AtomicAdd(&scratch_.listed, 1)] = bin;
+    });
+    ForEachInStep(scratch_.listed, [&](int place) { Rank(place); });
+  }
+
+  PORTABLE void ComputeKeys(int thread) const {
+    const NodeHistogram histogram = search_.Histogram(node_);
+    const RowEstimator rows = scratch_.rows;
+    const NodeMath math = search_.Math(node_, rows.all());
+    const double smooth = search_.settings.cat_smooth;
+    const int least_rows = static_cast<int>(Min(ceil(smooth), 2147483647.0));
+    uint64_t low = 0, high = 0;
+    for (int first = thread; first < feature_.bins; first += kLoadsAtOnce * kBlockThreads) {
+      Sums loaded[kLoadsAtOnce];
+      FULLY_UNROLLED
+      for (int n = 0; n < kLoadsAtOnce; ++n) {
+        const int bin = first + n * kBlockThreads;
+        loaded[n] = histogram.Load(feature_.Cell(bin < feature_.bins ? bin : first));
+      }
+      FULLY_UNROLLED
+      for (int n = 0; n < kLoadsAtOnce; ++n) {
+        const int bin = first + n * kBlockThreads;
+        if (bin >= feature_.bins) break;
+        const Sums sums = loaded[n];
+        histogram.Settle(feature_.Cell(bin), sums);
+        uint64_t key = kUnsorted;
+        if (bin > 0 && rows.Estimate(sums).rows >= least_rows) {
+          // Without smoothing an empty bin is sorted too, and its key must not be 0 / 0.
+          key = OrderedBits(sums.g == 0 ? 0 : math.G(sums) / Max(math.H(sums) + smooth, kEpsilon));
+          low = Max(low, ~key);
+          high = Max(high, key);
+        }
+        search_.category_keys[first_ + bin] = key;
+      }
+    }
+    scratch_.extremes[0][thread] = low;
+    scratch_.extremes[1][thread] = high;
+  }
+
+  PORTABLE void FindCutoffs(int thread, int threads) const {
+    for (int end = 0; end < 2; ++end) {
+      const uint64_t own = scratch_.extremes[end][thread];
+      if (own == kUnsorted) continue;
+      int as_extreme = 0;
+      UNROLLED
+      for (int other = 0; other < threads; ++other)
+        as_extreme += scratch_.extremes[end][other] >= own;
+      if (as_extreme >= search_.settings.max_categories) AtomicMax(&scratch_.cutoffs[end], own);
     }
   }
-  return best;
-}
+
+  // Stores a shortlisted bin in the ends to which it belongs. Ties go by bin number.
+  PORTABLE void Rank(int place) const {
+    const int* bins = search_.shortlists + first_;
+    const uint64_t* keys = search_.category_keys + first_;
+    const int bin = bins[place], listed = scratch_.listed, most = search_.settings.max_categories;
+    const uint64_t key = keys[bin];
+    int lower = 0, seen = 0;
+    for (; seen < listed && (lower < most || seen - lower <= most); seen += 2 * kLoadsAtOnce) {
+      FULLY_UNROLLED
+      for (int n = 0; n < 2 * kLoadsAtOnce; ++n) {
+        const int other = seen + n < listed ? bins[seen + n] : bin;
+        lower += keys[other] < key || (keys[other] == key && other < bin);
+      }
+    }
+    if (seen < listed) return;
+    const int higher = listed - 1 - lower;
+    const Sums sums = search_.Histogram(node_).cells[feature_.Cell(bin)];
+    const RankedCategory ranked{scratch_.rows.Estimate(sums), bin};
+    if (lower < most) search_.End(node_, feature_.category_index, false)[lower] = ranked;
+    if (higher < most) search_.End(node_, feature_.category_index, true)[higher] = ranked;
+  }
+
+  const Search& search_;
+  const int node_;
+  const Feature feature_;
+  const int64_t first_;  // The place of the feature's bin 0 among the keys and the shortlists.
+  CategoryScratch& scratch_;
+};
 
 }  // namespace lightgbm_spark

@@ -13,6 +13,8 @@
 #include "kernels/gradient_ops.h"
 #include "kernels/metric_ops.h"
 #include "kernels/quantile_ops.h"
+#include "kernels/quantize_ops.h"
+#include "kernels/ranking_ops.h"
 #include "kernels/row_ops.h"
 #include "kernels/search_ops.h"
 #include "kernels/wave.h"
@@ -20,19 +22,19 @@
 namespace lightgbm_spark {
 
 // A Map or a Reduction is a functor that the device calls once for each index below a count, in any
-// order or in parallel. The results of a Reduction are combined into one Totals.
-using Map =
-    std::variant<NumberRows, RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
-                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
-                 WeighQueries, WeighRankedRows, ClearHistograms, TotalSegments, KeyCategories,
-                 ShortlistCategories, RankCategories, SearchSegments<false>, SearchSegments<true>,
-                 SearchFeatures, PickAmongFeatures, PickAmongShares, PackHistograms, MarkSides,
-                 FollowSides, CopyColumns, GatherColumns, PlaceColumns, PlaceZeros, PlaceSparseRows,
-                 WeighNegatives, CountDigits, AddUpCopies, SettleDigit, WeighFirstRows,
-                 SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>>;
-using Reduction = std::variant<CountImportantRows, SumGradients, SumWins>;
+// order or in parallel. The results of a Reduction are combined into one Totals. A BlockMap gets a
+// block of threads for each index, and a Scratch that they share (see core/block.h).
+using Map = std::variant<RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
+                         RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows,
+                         SumPairs, WeighQueries, WeighRankedRows, PackHistograms, MarkSides,
+                         FollowSides, TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros,
+                         PlaceSparseRows, WeighNegatives, CountDigits, AddUpCopies, WeighFirstRows,
+                         SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>>;
+using BlockMap = std::variant<SearchFeatures<false>, SearchFeatures<true>, PickSplits, SettleDigit,
+                              CountImportance, SumLeafGradients>;
+using Reduction = std::variant<SumGradients, FindLargestGradients, QuantizeGradients, SumWins>;
 
-// Work runs in the order of the calls; only Download and Reduce wait for it. A failure throws.
+// Work runs in the order of the calls; only Download and Wait wait for it. A failure throws.
 class Kernels {
  public:
   virtual ~Kernels() = default;
@@ -49,10 +51,18 @@ class Kernels {
   virtual void Copy(void* to, const void* from, size_t bytes) = 0;
   virtual void Zero(void* memory, size_t bytes) = 0;
 
+  // Returns memory on the host that kernels can write to, and that can be read after Wait. It is
+  // valid until the next call.
+  virtual void* Outbox(size_t bytes) = 0;
+  virtual void Wait() = 0;
+
   virtual void ForEach(int64_t count, const Map& map) = 0;
-  virtual Totals Reduce(int64_t count, const Reduction& reduction) = 0;
-  virtual void Partition(const PartitionWave& wave) = 0;
-  virtual void BuildHistograms(const HistogramWave& wave, const Layout& layout) = 0;
+  virtual void ForEachBlock(int64_t count, const BlockMap& map) = 0;
+  // Adds the results to `totals`, which is on the device.
+  virtual void Reduce(int64_t count, const Reduction& reduction, Totals* totals) = 0;
+  // Partitions the rows of a wave, and then builds the histograms of its children.
+  virtual void RunWave(const PartitionWave& partition, const HistogramWave& histograms,
+                       const Layout& layout) = 0;
   // Sorts the pairs by ascending key. Each array must have room for twice the count. Returns the
   // index at which the result starts: 0 or the count.
   virtual int Sort(double* keys, float* values, int count) = 0;

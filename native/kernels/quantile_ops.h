@@ -3,6 +3,7 @@
 // the digits found so far, and so determines that digit of the quantile.
 #pragma once
 
+#include "core/block.h"
 #include "kernels/label_view.h"
 
 namespace lightgbm_spark {
@@ -53,6 +54,8 @@ struct Residuals {
 
 // Describes one pass: the highest `known` bits are settled, and it determines the next `bits`.
 struct DigitPass {
+  static constexpr int kMaxBits = 8;
+
   Selection* selections;
   int leaves, known, bits;
   // Neighbouring rows use different copies of the counters. Most rows share their first digits, and
@@ -106,14 +109,24 @@ struct AddUpCopies {
   }
 };
 
-// Chooses the next digit of each leaf's key from the counts.
+// Chooses the next digit of each leaf's key from the counts, with a block for each leaf.
 struct SettleDigit {
+  struct Scratch {
+    Tally totals[1 << DigitPass::kMaxBits];
+  };
+
   DigitPass pass;
   QuantileRule rule;
 
-  PORTABLE void operator()(int64_t leaf) const {
+  PORTABLE void operator()(int64_t leaf, Scratch& scratch) const {
+    ForEachInStep(1 << pass.bits, [&](int digit) {
+      scratch.totals[digit] = pass.totals[(leaf << pass.bits) + digit];
+    });
+    InStep(1, [&](int) { Settle(leaf, scratch.totals); });
+  }
+
+  PORTABLE void Settle(int64_t leaf, const Tally* totals) const {
     Selection own = pass.selections[leaf];
-    const Tally* totals = pass.totals + (leaf << pass.bits);
     const int digits = 1 << pass.bits;
     const bool has_weights = rule.weight_unit > 0;
     if (pass.known == 0) {

@@ -2,15 +2,10 @@
 // rows that a tree is grown on), and summing gradients to choose a tree's fixed point.
 #pragma once
 
+#include "core/block.h"
 #include "core/layout.h"
 
 namespace lightgbm_spark {
-
-struct NumberRows {
-  int* order;
-
-  PORTABLE void operator()(int64_t row) const { order[row] = static_cast<int>(row); }
-};
 
 struct RescaleScores {
   double* scores;
@@ -76,7 +71,7 @@ struct RowKeys {
   Key key;
   int64_t first_row;
 
-  PORTABLE double Uniform(int64_t row) const { return key.With(first_row + row).Uniform(); }
+  PORTABLE Key Of(int64_t row) const { return key.With(first_row + row); }
 };
 
 struct DrawBag {
@@ -86,7 +81,7 @@ struct DrawBag {
   uint8_t* left_out;
 
   PORTABLE void operator()(int64_t row) const {
-    left_out[row] = keys.Uniform(row) >= (labels[row] > 0 ? positive_share : negative_share);
+    left_out[row] = keys.Of(row).Uniform() >= (labels[row] > 0 ? positive_share : negative_share);
   }
 };
 
@@ -107,6 +102,31 @@ struct GradientView {
   }
 };
 
+// Counts the rows by one digit of their importance, among those whose higher digits are `prefix`.
+struct CountImportance {
+  static constexpr int kBits = 11, kDigits = 1 << kBits, kRowsOfBlock = 32 * kBlockThreads;
+  struct Scratch {
+    int counts[kDigits];
+  };
+
+  GradientView view;
+  uint32_t prefix;
+  int shift;  // The place of the digit's lowest bit.
+  int64_t* counts;
+
+  PORTABLE void operator()(int64_t block, Scratch& scratch) const {
+    const int64_t first = block * kRowsOfBlock;
+    ForEachInStep(kDigits, [&](int digit) { scratch.counts[digit] = 0; });
+    ForEachInStep(static_cast<int>(Min<int64_t>(kRowsOfBlock, view.rows - first)), [&](int n) {
+      const uint32_t digits = view.Importance(first + n) >> shift;
+      if (digits >> kBits == prefix) AtomicAdd(&scratch.counts[digits % kDigits], 1);
+    });
+    ForEachInStep(kDigits, [&](int digit) {
+      if (scratch.counts[digit] > 0) AtomicAdd(&counts[digit], int64_t{scratch.counts[digit]});
+    });
+  }
+};
+
 // GOSS: keeps the important rows, and a share of the others with their gradients scaled up.
 struct DrawGossBag {
   GradientView view;
@@ -117,7 +137,7 @@ struct DrawGossBag {
 
   PORTABLE void operator()(int64_t row) const {
     const bool is_important = view.Importance(row) >= least_importance;
-    const bool is_drawn = !is_important && keys.Uniform(row) < other_share;
+    const bool is_drawn = !is_important && keys.Of(row).Uniform() < other_share;
     left_out[row] = !is_important && !is_drawn;
     for (int k = 0; is_drawn && k < view.classes; ++k) {
       Gradient& gradient = view.gradients[k * view.rows + row];
@@ -134,21 +154,15 @@ struct Totals {
   int64_t sums[kSums];
   uint32_t maxima[kMaxima];
 
+  // Reads the maxima as the MagnitudeBits of a gradient and of a Hessian.
+  PORTABLE Gradient Largest() const {
+    return {FromMagnitudeBits(maxima[0]), FromMagnitudeBits(maxima[1])};
+  }
+
   PORTABLE void Add(const Totals& other) {
     // The addition is unsigned because a wrong guess at the fixed point may make a sum overflow.
     for (int n = 0; n < kSums; ++n) sums[n] = static_cast<uint64_t>(sums[n]) + other.sums[n];
     for (int n = 0; n < kMaxima; ++n) maxima[n] = Max(maxima[n], other.maxima[n]);
-  }
-};
-
-// Counts the rows whose importance reaches each of three levels.
-struct CountImportantRows {
-  GradientView view;
-  uint32_t levels[3];
-
-  PORTABLE Totals operator()(int64_t row) const {
-    const uint32_t importance = view.Importance(row);
-    return {{importance >= levels[0], importance >= levels[1], importance >= levels[2]}, {}};
   }
 };
 

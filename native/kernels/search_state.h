@@ -1,8 +1,9 @@
 // The data that the steps of the split search share. tree/split_finder.cpp runs the steps in order.
 #pragma once
 
+#include "core/block.h"
 #include "core/layout.h"
-#include "core/split_math.h"
+#include "core/scan_math.h"
 
 namespace lightgbm_spark {
 
@@ -25,10 +26,19 @@ struct SearchNode {
 struct Candidate {
   Part left;
   double gain = kNoGain;
-  int feature;
   int threshold;  // For categories, how many are on the left.
   // Numeric: missing values go left. Categorical: the left ones are taken from the high end.
   bool reversed;
+  // The feature's position in the layout, its index among the user's columns, and its index among
+  // the categorical features or -1.
+  int feature = 0, column = 0, category_index = -1;
+};
+
+// Compares the splits of different features. Ties go to the lower column.
+struct IsBetterFeature {
+  PORTABLE bool operator()(const Candidate& a, const Candidate& b) const {
+    return a.gain != b.gain ? a.gain > b.gain : a.column < b.column;
+  }
 };
 
 // Holds all that the host needs to know of a node, so that it waits for the device once a wave.
@@ -42,15 +52,32 @@ struct FeatureSettings {
   int direction;
 };
 
+// A category near one end of a feature's order by gradient over Hessian.
+struct RankedCategory {
+  Part part;
+  int bin;
+};
+
+// The histogram of a node, which may still have to be computed from its parent's and its sibling's.
+struct NodeHistogram {
+  Sums* cells;
+  const Sums* sibling;
+
+  PORTABLE Sums Load(int cell) const { return sibling ? cells[cell] - sibling[cell] : cells[cell]; }
+  // After this, `cells` holds the node's own sums, and the cell must not be loaded again.
+  PORTABLE void Settle(int cell, Sums loaded) const {
+    if (sibling) cells[cell] = loaded;
+  }
+};
+
 struct Search {
   SplitSettings settings;
-  Scale scale;
-  const Feature* features;
+  Units units;
+  SideMath sides;
   const FeatureSettings* feature_settings;
-  const int* feature_of_segment;
-  const int* feature_of_category;
-  const int* categorical_features;
-  int feature_count, segment_count, category_count, categorical_count, cells;
+  const Batch* batches;
+  const Feature *numeric_features, *categorical_features;
+  int feature_count, batch_count, category_count, categorical_count, cells;
 
   const SearchNode* nodes;
   const int* moved;        // How many rows of all workers each job sent left and right.
@@ -60,70 +87,58 @@ struct Search {
   // not tried below that node.
   uint8_t* splittable;
 
-  // These arrays are indexed by node, and then by segment, category or feature.
-  Part* segment_totals;
-  Candidate* segment_bests;
+  // These arrays are indexed by node, and then by category, categorical feature or block.
   uint64_t* category_keys;
-  int* shortlists;        // The bins of a feature that may belong in `category_ends`, in any order.
-  uint64_t* stripe_ends;  // See KeyCategories. These and the lengths start as zeros.
-  int64_t* shortlist_lengths;
-  int* category_ends;  // The `max_categories` lowest bins of a feature by key, then the highest.
-  Candidate* feature_bests;
+  int* shortlists;  // The bins of a feature that may belong in `category_ends`, in any order.
+  RankedCategory* category_ends;  // A feature's `max_categories` lowest, then its highest.
+  Candidate* block_bests;
 
-  PORTABLE int Rows(int node) const {
+  // Each batch of numeric features, and each categorical feature, has a block of threads.
+  PORTABLE int BlocksOfNode() const { return batch_count + categorical_count; }
+
+  PORTABLE Part All(int node) const {
     const SearchNode& n = nodes[node];
-    return n.is_left ? moved[2 * n.job] : n.parent_rows - moved[2 * n.job];
+    return {n.sums, n.is_left ? moved[2 * n.job] : n.parent_rows - moved[2 * n.job]};
   }
-  PORTABLE NodeMath Math(int node) const {
-    const SearchNode& n = nodes[node];
-    return NodeMath(settings, scale, {n.sums, Rows(node)}, n.output, n.bounds);
+  PORTABLE NodeMath Math(int node, Part all) const {
+    return NodeMath(settings, units, all, nodes[node].output, nodes[node].bounds);
   }
   // The alignment hint makes reading a cell a single load. Aligning the type itself would waste
   // registers on padding.
-  PORTABLE Sums* Histogram(int slot) const {
-    return static_cast<Sums*>(__builtin_assume_aligned(histograms, sizeof(Sums))) +
-           int64_t{slot} * cells;
+  PORTABLE NodeHistogram Histogram(int node) const {
+    Sums* pool = static_cast<Sums*>(__builtin_assume_aligned(histograms, sizeof(Sums)));
+    const int64_t own = nodes[node].slot, sibling = nodes[node].sibling_slot;
+    return {pool + own * cells, sibling < 0 ? nullptr : pool + sibling * cells};
   }
   PORTABLE bool IsTried(int node, int feature) const {
     return splittable[int64_t{nodes[node].parent} * feature_count + feature];
   }
-  PORTABLE int64_t SegmentAt(int node, const Feature& feature, int segment) const {
-    return int64_t{node} * segment_count + feature.Segment(segment);
-  }
-  PORTABLE bool IsOneHot(const Feature& feature) const {
-    return feature.bins <= settings.max_onehot_bins;
-  }
-  PORTABLE int64_t CategoricalAt(int node, const Feature& feature) const {
-    return int64_t{node} * categorical_count + feature.category_index;
-  }
-  PORTABLE int64_t FirstCategory(int node, const Feature& feature) const {
-    return int64_t{node} * category_count + feature.first_category;
-  }
-  PORTABLE int* Ends(int node, const Feature& feature, bool high) const {
-    return category_ends + (2 * CategoricalAt(node, feature) + high) * settings.max_categories;
-  }
-  PORTABLE uint64_t* StripeEnds(int node, const Feature& feature, bool high) const {
-    return stripe_ends + (2 * CategoricalAt(node, feature) + high) * settings.max_categories;
+  PORTABLE RankedCategory* End(int node, int category_index, bool high) const {
+    const int64_t at = int64_t{node} * categorical_count + category_index;
+    return category_ends + (2 * at + high) * settings.max_categories;
   }
   // Draws the one threshold out of `count` that extra_trees tries.
   PORTABLE int Drawn(int node, const Feature& feature, int count) const {
     return nodes[node].thresholds.With(feature.index).Below(count);
   }
-};
 
-// A run of bins of one numeric feature in one node. `place` holds the indices of node and segment.
-struct Segment {
-  PORTABLE Segment(const Search& search, Division place)
-      : node(place.quotient),
-        at(search.feature_of_segment[place.rest]),
-        feature(search.features[at]),
-        number((place.rest - feature.first_segment) / feature.segment_stride),
-        begin(number * feature.segment_bins),
-        end(Min(feature.bins, begin + feature.segment_bins)) {}
-
-  int node, at;
-  Feature feature;
-  int number, begin, end;
+  // Completes a feature's best split, and records whether the feature can split the node. The gain
+  // becomes the one by which features are compared, after `feature_contri` and the monotone
+  // penalty.
+  PORTABLE Candidate Conclude(int node, const Feature& feature, double min_gain_shift,
+                              Candidate best) const {
+    const int at = feature.position;
+    const bool splits = best.gain > min_gain_shift;
+    const FeatureSettings own = feature_settings[at];
+    splittable[int64_t{nodes[node].id} * feature_count + at] = splits;
+    if (!splits || (allowed && !allowed[int64_t{node} * feature_count + at])) return {};
+    best.gain = (best.gain - min_gain_shift) * own.gain_factor;
+    if (own.direction != 0 && !feature.categorical) best.gain *= nodes[node].monotone_factor;
+    best.feature = at;
+    best.column = feature.index;
+    best.category_index = feature.categorical ? feature.category_index : -1;
+    return best;
+  }
 };
 
 }  // namespace lightgbm_spark

@@ -16,6 +16,11 @@ struct RowRange {
   int order, begin, count;
 };
 
+// Returns an entry of an order. A null order stands for all rows as they are stored.
+PORTABLE int RowIn(const int* order, int64_t at) {
+  return order ? order[at] : static_cast<int>(at);
+}
+
 // Copies each range to the same place in the other order, with its left rows first. Integer sums
 // ignore the order within a side, so a kernel may choose any.
 struct PartitionWave {
@@ -33,8 +38,22 @@ struct PartitionWave {
   int count, tiles;
 };
 
-// Adds the rows of child nodes to their histograms, which must be zero. The host does not yet know
-// how many rows the partition sent left, so a job names a child by its parent's range and a side.
+// The gradients of one tree, as the histograms add them up.
+struct FixedGradients {
+  const Gradient* floats;
+  const QuantizedGradient* quantized;  // If this is set, it is used in place of `floats`.
+  Scale scale;
+  int levels;              // No quantized Hessian is larger than this.
+  bool has_unit_hessians;  // Whether the Hessian of every row is 1 in fixed point.
+
+  PORTABLE Sums Of(int row) const {
+    return quantized ? Sums{quantized[row].g, quantized[row].h} : scale.Fix(floats[row]);
+  }
+};
+
+// Adds the rows of child nodes to their histograms, which it first clears. The host does not yet
+// know how many rows the partition sent left, so a job names a child by its parent's range and a
+// side.
 struct HistogramWave {
   struct Job {
     RowRange parent;  // The range refers to the order that the partition wrote.
@@ -45,8 +64,7 @@ struct HistogramWave {
 
   BinView bins;
   const Group* groups;
-  const Gradient* gradients;
-  Scale scale;
+  FixedGradients gradients;
   const int* orders[2];
   const int* moved;
   Sums* histograms;
@@ -62,16 +80,6 @@ struct HistogramWave {
     return {all.order, all.begin + left, all.count - left};
   }
   PORTABLE Sums* Histogram(const Job& job) const { return histograms + int64_t{job.slot} * cells; }
-};
-
-// Zeroes each cell of each job's histogram.
-struct ClearHistograms {
-  HistogramWave wave;
-
-  PORTABLE void operator()(int64_t index) const {
-    const auto [job, cell] = Divide(index, wave.cells);
-    wave.Histogram(wave.jobs[job])[cell] = {};
-  }
 };
 
 }  // namespace lightgbm_spark

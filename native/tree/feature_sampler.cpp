@@ -6,13 +6,6 @@
 #include <utility>
 
 namespace lightgbm_spark {
-namespace {
-
-size_t ShareOf(size_t count, double share) {
-  return std::max<size_t>(1, static_cast<size_t>(count * share + 0.5));
-}
-
-}  // namespace
 
 FeatureSampler::FeatureSampler(const Layout& layout, const TreeSettings& settings)
     : layout_(layout), settings_(settings) {

@@ -12,19 +12,21 @@ constexpr Rule kZeroGoesLeft{{0, 1, 0, false}, 0, 0, -1, false, true};
 
 }  // namespace
 
-Grower::Grower(ContextPtr context, const Layout& layout, BinView bins, RowRouter* router,
+Grower::Grower(ContextPtr context, const Layout& layout, const TreeBins& bins, RowRouter* router,
                TreeSettings settings)
     : context_(std::move(context)),
       layout_(layout),
       bins_(bins),
+      rows_(static_cast<int>(bins.stored().rows)),
       router_(router),
       settings_(std::move(settings)),
       sampler_(layout, settings_),
-      orders_(context_, "the order of the rows", 2 * bins.rows),
+      converter_(context_, rows_),
+      renewal_(context_),
+      orders_(context_, "the order of the rows", size_t{2} * rows_),
       all_moved_(context_, "the order of the rows"),
       routed_bitsets_(context_, "categorical splits"),
       upload_(context_),
-      columns_(context_, layout, bins, router ? 0 : settings_.spare_row_bytes),
       sampled_(context_, layout, bins),
       pool_(context_, layout.cells, settings_),
       limits_(layout, settings_, pool_.slots()),
@@ -33,29 +35,31 @@ Grower::Grower(ContextPtr context, const Layout& layout, BinView bins, RowRouter
 }
 
 const GrownTree& Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
-  FixedPoint& fixed = fixed_points_[gradients];
-  fixed = ChooseFixedPoint(*context_, gradients, bag, static_cast<int>(bins_.rows), fixed);
-  gradients_ = gradients;
-  tree_.nodes.clear();
-  tree_.scale = fixed.scale;
-  StartTree(bag, key);
-  SearchRoot(bag, fixed, key);
-  for (;;) {
-    WavePlan plan = PlanWave(tree_.nodes, layout_, limits_);
-    if (plan.to_open.empty()) {
-      tree_.splits = std::move(plan.splits);
-      if (router_ && !tree_.splits.empty()) router_->Arrive(tree_.LeafOfNode());
-      return tree_;
-    }
-    Open(plan.to_open);
+  const Quantization& quantization = settings_.quantization;
+  fixed_ = quantization.levels > 0 ? converter_.Quantized(gradients, bag, quantization, key)
+                                   : converter_.Exact(gradients, bag);
+  StartTree(key);
+  SearchRoot(bag, key);
+  WavePlan plan;
+  while (!(plan = PlanWave(tree_.nodes, limits_)).to_open.empty()) Open(std::move(plan.to_open));
+  tree_.splits = std::move(plan.splits);
+  if (tree_.splits.empty()) return tree_;
+
+  if (router_) router_->Arrive(tree_.LeafOfNode());
+  if (settings_.RenewsLeaves()) {
+    renewal_.Renew(&tree_, converter_.Exact(gradients, bag).gradients,
+                   {orders_.data(), orders_.data() + rows_}, settings_.split);
   }
+  return tree_;
 }
 
-void Grower::StartTree(Bag bag, Key key) {
+void Grower::StartTree(Key key) {
+  tree_.nodes.clear();
+  tree_.scale = fixed_.gradients.scale;
   pool_.Reset();
   if (router_) router_->StartAtRoot();
   const std::vector<uint8_t> features = sampler_.StartTree(key);
-  sampled_.StartTree(features, bag);
+  sampled_.StartTree(features);
   const Layout& placed = sampled_.layout();
   finder_.StartTree(placed, exchange_ ? exchange_->StartTree(placed, features) : features);
 }
@@ -67,36 +71,41 @@ void Grower::Wave::AddPartition(RowRange rows, Rule rule) {
 }
 
 // Treats the root as the left child of a split of all rows by whether they are in the bag.
-void Grower::SearchRoot(Bag bag, const FixedPoint& fixed, Key key) {
-  const int rows = static_cast<int>(bins_.rows);
+void Grower::SearchRoot(Bag bag, Key key) {
   Wave wave{};
-  context_->kernels->ForEach(rows, NumberRows{orders_.data() + (bag.left_out ? 0 : bins_.rows)});
-  if (bag.left_out) {
-    wave.partition_bins = {bag.left_out, rows};
-    wave.AddPartition({0, 0, rows}, kZeroGoesLeft);
+  has_bag_ = bag.left_out != nullptr;
+  wave.unwritten_order = has_bag_ ? 0 : 1;
+  if (has_bag_) {
+    wave.partition_bins = {bag.left_out, rows_};
+    wave.AddPartition({0, 0, rows_}, kZeroGoesLeft);
   } else {
-    wave.moved = {rows, 0};
+    wave.moved = {rows_, 0};
   }
 
   Node& root = tree_.nodes.emplace_back();
-  root.sums = fixed.bag.sums;
-  root.rows = {1, 0, fixed.own_rows};
-  root.all_rows = fixed.bag.rows;
-  root.output = NodeMath(settings_.split, tree_.scale, fixed.bag, 0, {}).RootOutput();
+  root.sums = fixed_.bag.sums;
+  root.rows = {1, 0, fixed_.own_rows};
+  root.all_rows = fixed_.bag.rows;
+  root.output = NodeMath(settings_.split, tree_.scale, fixed_.bag, 0, {}).FreeOutput();
   root.path = key;
   root.slot = pool_.Acquire(&tree_.nodes, {}, 0);
-  wave.histograms.push_back({{1, 0, rows}, 0, true, root.slot});
-  wave.expected_rows = fixed.own_rows;
+  wave.histograms.push_back({{1, 0, rows_}, 0, true, root.slot});
+  wave.expected_rows = fixed_.own_rows;
   wave.requests.push_back({0, -1, 0, root.all_rows, true});
   Run(wave);
 }
 
-void Grower::Open(const std::vector<int>& parents) {
+void Grower::Open(std::vector<int> parents) {
+  const auto is_done = [this](int parent) { return OpenByCounting(parent); };
+  parents.erase(std::remove_if(parents.begin(), parents.end(), is_done), parents.end());
+  if (parents.empty()) return;
+
   std::vector<Node>& nodes = tree_.nodes;
   const int count = static_cast<int>(parents.size()),
             first_new_node = static_cast<int>(nodes.size());
   Wave wave{};
-  wave.partition_bins = columns_.bins();
+  wave.partition_bins = bins_.for_partition();
+  if (parents[0] == 0 && !has_bag_) wave.unwritten_order = 1;
   for (int job = 0; job < count; ++job) {
     const Node& parent = nodes[parents[job]];
     wave.AddPartition(parent.rows, RuleOf(parent, &wave.bitsets));
@@ -115,6 +124,18 @@ void Grower::Open(const std::vector<int>& parents) {
     nodes[parent.left].all_rows = moved.all[2 * job];
     nodes[parent.left + 1].all_rows = moved.all[2 * job + 1];
   }
+}
+
+// Of children at the greatest depth, the tree needs only the numbers of rows. If all rows have the
+// same Hessian, those follow from the split, and the node is opened with no work on the device.
+bool Grower::OpenByCounting(int parent) {
+  const bool needs_rows = router_ || settings_.RenewsLeaves();
+  if (tree_.nodes[parent].depth + 1 != settings_.max_depth || fixed_.row_hessian == 0 || needs_rows)
+    return false;
+  AddChildren(parent);
+  for (Node* child : {&tree_.nodes.end()[-2], &tree_.nodes.back()})
+    child->all_rows = static_cast<int>(child->sums.h / fixed_.row_hessian);
+  return true;
 }
 
 // In a column split, asks the other workers which side each row takes, and makes the partition read
@@ -166,7 +187,7 @@ void Grower::AddChildren(int id) {
 
 Rule Grower::RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const {
   const Feature& feature = layout_.features[node.best.feature];
-  const Column column = columns_.Of(node.best.feature);
+  const Column column = feature.column;
   if (!feature.categorical) {
     return {column,
             node.best.threshold,
@@ -214,24 +235,24 @@ Grower::Moved Grower::Run(const Wave& wave) {
                at_histograms = upload_.Add(wave.histograms),
                at_nodes = upload_.Add(finder_.Describe(wave.requests, tree_.nodes));
   upload_.Send();
-  int *moved = upload_.At<int>(at_moved), *first = orders_.data(), *second = first + bins_.rows;
+  int *moved = upload_.At<int>(at_moved), *first = orders_.data(), *second = first + rows_;
+  if (wave.unwritten_order >= 0) (wave.unwritten_order == 0 ? first : second) = nullptr;
   const auto read_moved = [&] {
     std::vector<int> own(wave.moved.size());
     kernels.Download(own.data(), moved, own.size() * sizeof(int));
     return own;
   };
 
-  kernels.Partition({wave.partition_bins,
-                     upload_.At<uint32_t>(at_bitsets),
-                     {first, second},
-                     moved,
-                     upload_.At<PartitionWave::Job>(at_partitions),
-                     static_cast<int>(wave.partitions.size()),
-                     wave.tiles});
+  const PartitionWave partition{wave.partition_bins,
+                                upload_.At<uint32_t>(at_bitsets),
+                                {first, second},
+                                moved,
+                                upload_.At<PartitionWave::Job>(at_partitions),
+                                static_cast<int>(wave.partitions.size()),
+                                wave.tiles};
   const HistogramWave histograms{sampled_.bins(),
                                  sampled_.groups(),
-                                 gradients_,
-                                 tree_.scale,
+                                 fixed_.gradients,
                                  {first, second},
                                  moved,
                                  pool_.data(),
@@ -239,11 +260,8 @@ Grower::Moved Grower::Run(const Wave& wave) {
                                  upload_.At<HistogramWave::Job>(at_histograms),
                                  static_cast<int>(wave.histograms.size()),
                                  wave.expected_rows};
-  if (histograms.count > 0) {
-    kernels.ForEach(int64_t{histograms.count} * histograms.cells, ClearHistograms{histograms});
-    kernels.BuildHistograms(histograms, sampled_.layout());
-    if (exchange_) exchange_->Allreduce(histograms);
-  }
+  kernels.RunWave(partition, histograms, sampled_.layout());
+  if (exchange_ && histograms.count > 0) exchange_->Allreduce(histograms);
   Moved result;
   if (exchange_) {
     result.own = read_moved();

@@ -3,7 +3,6 @@
 // on neither CUDA nor LightGBM.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <vector>
 
@@ -12,9 +11,9 @@
 #include "collective/row_router.h"
 #include "tree/fixed_point.h"
 #include "tree/histogram_pool.h"
+#include "tree/leaf_renewal.h"
 #include "tree/node.h"
 #include "tree/sampled_columns.h"
-#include "tree/split_columns.h"
 #include "tree/split_finder.h"
 #include "tree/tree_settings.h"
 #include "tree/wave_plan.h"
@@ -24,8 +23,11 @@ namespace lightgbm_spark {
 
 class Grower {
  public:
+  // The memory for each row: an entry in each of the two orders, and a quantized gradient.
+  static constexpr int kRowBytes = 2 * sizeof(int) + sizeof(QuantizedGradient);
+
   // `router` is null unless the columns are split. Grow leaves it with every row at its leaf.
-  Grower(ContextPtr context, const Layout& layout, BinView bins, RowRouter* router,
+  Grower(ContextPtr context, const Layout& layout, const TreeBins& bins, RowRouter* router,
          TreeSettings settings);
 
   // `key` identifies the tree for random draws. The result is valid until the next call.
@@ -37,6 +39,7 @@ class Grower {
     std::vector<PartitionWave::Job> partitions;
     BinView partition_bins;
     int tiles = 0;
+    int unwritten_order = -1;  // An order that stands for all rows as they are stored, or -1.
     std::vector<uint32_t> bitsets;
     std::vector<int> moved;  // The initial values of PartitionWave::moved.
     std::vector<HistogramWave::Job> histograms;
@@ -51,9 +54,10 @@ class Grower {
     std::vector<int> own, all;
   };
 
-  void StartTree(Bag bag, Key key);
-  void SearchRoot(Bag bag, const FixedPoint& fixed, Key key);
-  void Open(const std::vector<int>& parents);
+  void StartTree(Key key);
+  void SearchRoot(Bag bag, Key key);
+  void Open(std::vector<int> parents);
+  bool OpenByCounting(int parent);
   void Route(const std::vector<int>& parents, Wave* wave);
   void AddChildren(int parent);
   Rule RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const;
@@ -63,23 +67,24 @@ class Grower {
 
   ContextPtr context_;
   const Layout& layout_;
-  BinView bins_;
+  const TreeBins& bins_;
+  int rows_;
   RowRouter* router_;
   std::optional<HistogramExchange> exchange_;
   TreeSettings settings_;
   FeatureSampler sampler_;
+  FixedPointConverter converter_;
+  LeafRenewal renewal_;
   Buffer<int> orders_, all_moved_;
   Buffer<uint32_t> routed_bitsets_;
   WaveUpload upload_;
-  SplitColumns columns_;
   SampledColumns sampled_;
   HistogramPool pool_;
   WaveLimits limits_;
   SplitFinder finder_;
 
-  // The latest fixed point of each class, which is the guess for its next tree.
-  std::map<const Gradient*, FixedPoint> fixed_points_;
-  const Gradient* gradients_ = nullptr;
+  FixedPoint fixed_{};
+  bool has_bag_ = false;
   GrownTree tree_;
 };
 

@@ -19,6 +19,16 @@ class HistogramPool {
       : slots_(CountSlots(*context, cells, settings)),
         memory_(context, "histograms", static_cast<size_t>(slots_) * cells) {}
 
+  static double Budget(const Context& context, const TreeSettings& settings) {
+    constexpr double kMaxBytes = 4.0 * (1 << 30);
+    if (settings.pool_bytes > 0) return settings.pool_bytes;
+    return std::min(kMaxBytes, context.kernels->FreeBytes() / 2.0);
+  }
+  // Nodes that are opened and then dropped have children too, so a pool wants two slots a leaf.
+  static double WantedBytes(int cells, const TreeSettings& settings) {
+    return 2.0 * settings.max_leaves * sizeof(Sums) * std::max(cells, 1);
+  }
+
   Sums* data() const { return memory_.data(); }
   int slots() const { return slots_; }
 
@@ -50,13 +60,8 @@ class HistogramPool {
 
  private:
   static int CountSlots(const Context& context, int cells, const TreeSettings& settings) {
-    constexpr double kMaxBytes = 4.0 * (1 << 30);
-    const double free_bytes = static_cast<double>(context.kernels->FreeBytes());
-    const double bytes =
-        settings.pool_bytes > 0 ? settings.pool_bytes : std::min(kMaxBytes, free_bytes / 2);
-    // Nodes that are opened and then dropped have children too.
-    const double wanted = 2.0 * settings.max_leaves;
-    const double own = std::clamp(bytes / sizeof(Sums) / std::max(cells, 1), 2.0, wanted);
+    const double bytes = std::min(Budget(context, settings), WantedBytes(cells, settings));
+    const double own = std::max(bytes / sizeof(Sums) / std::max(cells, 1), 2.0);
     // The workers must open the same nodes, and build the same histograms.
     const std::vector<int> counts = context.communicator.Allgather<int>({static_cast<int>(own)});
     return *std::min_element(counts.begin(), counts.end());

@@ -39,6 +39,16 @@ struct GrownTree {
   std::vector<ChosenSplit> splits;  // In best-first order.
   Scale scale{1, 1};
 
+  // Returns the node of each leaf of the final tree.
+  std::vector<int> LeafNodes() const {
+    std::vector<int> leaves{0};
+    for (const auto [id, leaf] : splits) {
+      leaves[leaf] = nodes[id].left;
+      leaves.push_back(nodes[id].left + 1);
+    }
+    return leaves;
+  }
+
   // Returns, for each node at or below a leaf of the final tree, the number of that leaf.
   std::vector<int> LeafOfNode() const {
     std::vector<int> leaves(nodes.size(), -1);

@@ -38,55 +38,45 @@ SplitFinder::SplitFinder(const ContextPtr& context, const Layout& layout,
       settings_(settings),
       split_(WithUsefulCategoryLimit(settings.split, layout)),
       sampler_(sampler),
-      features_(context, kPurpose),
       feature_settings_(context, kPurpose, SettingsByFeature(layout, settings)),
-      feature_of_segment_(context, kPurpose),
-      feature_of_category_(context, kPurpose),
+      batches_(context, kPurpose),
+      numeric_features_(context, kPurpose),
       categorical_features_(context, kPurpose),
       allowed_(context, kPurpose),
       splittable_(context, kPurpose),
-      segment_totals_(context, kPurpose, max_requests * layout.feature_of_segment.size()),
-      category_keys_(context, kPurpose, max_requests * layout.feature_of_category.size()),
-      stripe_ends_(context, kPurpose),
-      shortlist_lengths_(context, kPurpose),
+      category_keys_(context, kPurpose, static_cast<size_t>(max_requests) * layout.categories),
       shortlists_(context, kPurpose, category_keys_.capacity()),
       category_ends_(
           context, kPurpose,
           size_t{2} * max_requests * layout.categorical_features.size() * split_.max_categories),
-      categories_(context, kPurpose, static_cast<size_t>(max_requests) * split_.max_categories),
-      segment_bests_(context, kPurpose, max_requests * layout.feature_of_segment.size()),
-      feature_bests_(context, kPurpose, static_cast<size_t>(max_requests) * layout.held),
-      node_bests_(context, kPurpose, max_requests) {}
+      block_bests_(context, kPurpose) {}
 
 // Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
 void SplitFinder::StartTree(const Layout& placed, const std::vector<uint8_t>& features) {
-  splittable_.Assign(features);
-  if (std::exchange(placed_, &placed) == &layout_ && placed_ == &layout_) return;
-  features_.Assign(placed.features);
-  feature_of_segment_.Assign(placed.feature_of_segment);
-  feature_of_category_.Assign(placed.feature_of_category);
+  if (features != tree_features_) splittable_.Assign(tree_features_ = features);
+  if (std::exchange(placed_, &placed) == &layout_) return;
+  batches_.Assign(placed.batches);
+  numeric_features_.Assign(placed.numeric_features);
   categorical_features_.Assign(placed.categorical_features);
 }
 
 void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* described,
                        const int* moved, Sums* histograms, GrownTree* tree) {
   const int64_t count = static_cast<int64_t>(requests.size());
-  const int features = layout_.held;
-  const int segments = static_cast<int>(placed_->feature_of_segment.size());
-  const int categories = static_cast<int>(placed_->feature_of_category.size());
+  const int batches = static_cast<int>(placed_->batches.size());
   const int categorical = static_cast<int>(placed_->categorical_features.size());
-  shortlist_lengths_.AssignZeros(count * categorical);
-  stripe_ends_.AssignZeros(2 * count * categorical * split_.max_categories);
+  const int64_t blocks = count * (batches + categorical);
+  block_bests_.Grow(blocks);
   const Search search{split_,
                       tree->scale,
-                      features_.data(),
+                      SideMath(split_, tree->scale),
                       feature_settings_.data(),
-                      feature_of_segment_.data(),
-                      feature_of_category_.data(),
+                      batches_.data(),
+                      numeric_features_.data(),
                       categorical_features_.data(),
-                      features,
-                      segments,
-                      categories,
+                      layout_.held,
+                      batches,
+                      placed_->categories,
                       categorical,
                       placed_->cells,
                       described,
@@ -94,33 +84,27 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
                       allowed_.data(),
                       histograms,
                       splittable_.data(),
-                      segment_totals_.data(),
-                      segment_bests_.data(),
                       category_keys_.data(),
                       shortlists_.data(),
-                      stripe_ends_.data(),
-                      shortlist_lengths_.data(),
                       category_ends_.data(),
-                      feature_bests_.data()};
-  const int shares = static_cast<int>(std::sqrt(features));
+                      block_bests_.data()};
 
   Kernels& kernels = *context_->kernels;
-  kernels.ForEach(count * segments, TotalSegments{search});
-  kernels.ForEach(count * segments, split_.IsPlain() ? Map(SearchSegments<true>{search})
-                                                     : SearchSegments<false>{search});
-  kernels.ForEach(count * categories, KeyCategories{search});
-  kernels.ForEach(count * categories, ShortlistCategories{search});
-  kernels.ForEach(count * categorical * RankCategories::kThreads, RankCategories{search});
-  kernels.ForEach(count * features, SearchFeatures{search});
-  kernels.ForEach(count * shares, PickAmongFeatures{search, shares});
-  kernels.ForEach(count, PickAmongShares{search, shares, node_bests_.data(), categories_.data()});
+  const int64_t listed = count * split_.max_categories;
+  auto* found =
+      static_cast<NodeBest*>(kernels.Outbox(count * sizeof(NodeBest) + listed * sizeof(int)));
+  int* categories = reinterpret_cast<int*>(found + count);
+  kernels.ForEachBlock(blocks, split_.IsPlain() ? BlockMap(SearchFeatures<true>{search})
+                                                : SearchFeatures<false>{search});
+  kernels.ForEachBlock(count, PickSplits{search, found, categories});
+  kernels.Wait();
 
-  std::vector<Candidate> bests;
-  for (const NodeBest& found : node_bests_.Read(count)) {
-    tree->nodes[requests[bests.size()].node].all_rows = found.rows;
-    bests.push_back(found.best);
+  std::vector<Candidate> bests(count);
+  for (int64_t n = 0; n < count; ++n) {
+    tree->nodes[requests[n].node].all_rows = found[n].rows;
+    bests[n] = found[n].best;
   }
-  std::vector<int> bins = categories_.Read(count * split_.max_categories);
+  std::vector<int> bins(categories, categories + listed);
   if (context_->communicator.size > 1) PickAmongWorkers(&bests, &bins);
   for (int64_t n = 0; n < count; ++n) {
     Node& node = tree->nodes[requests[n].node];
@@ -147,9 +131,7 @@ void SplitFinder::PickAmongWorkers(std::vector<Candidate>* bests,
     Candidate offer = offers[at], &best = (*bests)[at % count];
     if (offer.gain == kNoGain) continue;
     offer.feature = layout_.feature_of_inner[offer.feature];
-    const bool is_lower =
-        layout_.features[offer.feature].index < layout_.features[best.feature].index;
-    if (offer.gain > best.gain || (offer.gain == best.gain && is_lower)) {
+    if (IsBetterFeature{}(offer, best)) {
       best = offer;
       winners[at % count] = at;
     }
@@ -168,6 +150,7 @@ std::vector<SearchNode> SplitFinder::Describe(const std::vector<Request>& reques
                                               const std::vector<Node>& nodes) {
   const Key thresholds = KeyFor(Stream::kThresholds, settings_.threshold_seed);
   std::vector<SearchNode> described;
+  described.reserve(requests.size());
   std::vector<uint8_t> masks;
   for (const Request& request : requests) {
     const Node& node = nodes[request.node];

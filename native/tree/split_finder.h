@@ -45,16 +45,15 @@ class SplitFinder {
   const FeatureSampler& sampler_;
   const Layout* placed_ = nullptr;
 
-  Buffer<Feature> features_;
   Buffer<FeatureSettings> feature_settings_;
-  Buffer<int> feature_of_segment_, feature_of_category_, categorical_features_;
+  Buffer<Batch> batches_;
+  Buffer<Feature> numeric_features_, categorical_features_;
   Buffer<uint8_t> allowed_, splittable_;
-  Buffer<Part> segment_totals_;
-  Buffer<uint64_t> category_keys_, stripe_ends_;
-  Buffer<int64_t> shortlist_lengths_;
-  Buffer<int> shortlists_, category_ends_, categories_;
-  Buffer<Candidate> segment_bests_, feature_bests_;
-  Buffer<NodeBest> node_bests_;
+  Buffer<uint64_t> category_keys_;
+  Buffer<int> shortlists_;
+  Buffer<RankedCategory> category_ends_;
+  Buffer<Candidate> block_bests_;
+  std::vector<uint8_t> tree_features_;
 };
 
 }  // namespace lightgbm_spark

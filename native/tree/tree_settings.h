@@ -6,9 +6,22 @@
 
 namespace lightgbm_spark {
 
+// Returns how many of `count` features are drawn for a `share` of them.
+inline int ShareOf(size_t count, double share) {
+  return Max(1, static_cast<int>(count * share + 0.5));
+}
+
+// The parameters of `use_quantized_grad`.
+struct Quantization {
+  int levels;  // 0 if the gradients are not quantized.
+  bool is_stochastic, renews_leaves;
+  int seed;
+};
+
 // The settings for growing trees. Features are identified by their index among the user's columns.
 struct TreeSettings {
   SplitSettings split;
+  Quantization quantization;
   int max_leaves;
   int max_depth;  // No limit unless positive.
   double monotone_penalty;
@@ -21,6 +34,7 @@ struct TreeSettings {
   double spare_row_bytes;  // How many bytes per row may go to copies that only add speed.
   int wave_width;
 
+  bool RenewsLeaves() const { return quantization.levels > 0 && quantization.renews_leaves; }
   int Direction(int column) const {
     return monotone_constraints.empty() ? 0 : monotone_constraints[column];
   }

@@ -47,8 +47,7 @@ struct WavePlan {
   std::vector<int> to_open;
 };
 
-inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout,
-                         const WaveLimits& limits) {
+inline WavePlan PlanWave(const std::vector<Node>& nodes, const WaveLimits& limits) {
   WavePlan plan;
   // If the tree keeps all nodes, any order will do, and growth is replayed only once, at the end.
   for (int id = 0; limits.keeps_all && id < static_cast<int>(nodes.size()); ++id) {
@@ -62,8 +61,7 @@ inline WavePlan PlanWave(const std::vector<Node>& nodes, const Layout& layout,
   std::priority_queue<Entry> queue;
   const auto offer = [&](int node, int leaf) {
     const Candidate& best = nodes[node].best;
-    if (nodes[node].CanSplit())
-      queue.emplace(best.gain, -layout.features[best.feature].index, -leaf, node);
+    if (nodes[node].CanSplit()) queue.emplace(best.gain, -best.column, -leaf, node);
   };
 
   double cost = 0;

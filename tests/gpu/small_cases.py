@@ -11,6 +11,7 @@ from native_workers import WorkerGroup, boosters, route_boosters
 from support import CATEGORICAL, table
 
 BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 1}
+QUANTIZED = {"use_quantized_grad": True}
 # Their gradients need no logarithm, which the GPU and the host may round differently.
 EXACT = [
     ("regression", {"num_leaves": 150, "min_data_in_leaf": 3}),
@@ -27,6 +28,9 @@ EXACT = [
     ("multiclass", {"objective": "multiclass", "num_class": 4}),
     ("positive", {"objective": "tweedie", "feature_fraction": 0.3, **BAGGING}),
     ("positive", {"objective": "mape", "feature_fraction": 0.1, "num_leaves": 700}),
+    ("binary", {"objective": "binary", **QUANTIZED, "num_grad_quant_bins": 31, **BAGGING}),
+    ("regression", {**QUANTIZED, "num_grad_quant_bins": 200, "quant_train_renew_leaf": True}),
+    ("regression", {"weighted": False, "max_depth": 6}),
 ]
 WITH_LOGARITHM = [("ranking", {"objective": "lambdarank", "metric": "ndcg,map"})]
 

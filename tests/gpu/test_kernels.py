@@ -31,7 +31,7 @@ def test_compute_sanitizer_finds_nothing(cuda_library, tool):
     checker = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
     program = [sys.executable, small_cases.__file__, cuda_library]
     output = run([*checker, *program], PYTHONPATH=":".join([str(CHECKOUT / "tests"), *sys.path]))
-    assert printed(output, "trees") == "40"
+    assert printed(output, "trees") == "46"
     assert "SUMMARY: 0 " in output
 
 
@@ -48,3 +48,30 @@ def test_groups_of_every_stride_give_the_hosts_bits(
         use_library(library)
         texts.append(tree_text(train(data, 2, categorical=[], num_leaves=63)))
     assert texts[0] == texts[1]
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {},
+        {"weighted": False},
+        {"use_quantized_grad": True, "num_grad_quant_bins": 31, "weighted": False},
+        {"use_quantized_grad": True, "num_grad_quant_bins": 254},
+    ],
+    ids=str,
+)
+def test_the_launch_shapes_of_smaller_gpus_give_the_hosts_bits(
+    use_library, host_library, cuda_library, monkeypatch, params
+):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, [2] * 20 + [250] * 14 + [900], (1_500_000, 35)).astype(np.float32)
+    x[:, :10] *= rng.random((len(x), 10)) < 0.01  # So a block's sums in one bin fill their words.
+    y = np.sign(x[:, 19] + np.sin(x[:, -1]) + rng.normal(size=len(x)))
+    data = Table(x, y, {"weight": rng.uniform(0.5, 2, len(y))})
+    params = {"categorical": [34], "boost_from_average": False, **params}
+    use_library(host_library)
+    expected = tree_text(train(data, 2, **params))
+    use_library(cuda_library)
+    for kib in (64, 100, 228):  # A T4's; an A10G's and an L4's; an H100's.
+        monkeypatch.setenv("LIGHTGBM_SPARK_SHARED_KIB", str(kib))
+        assert tree_text(train(data, 2, **params)) == expected, kib

@@ -2,6 +2,7 @@
 // HOST_KERNELS_BYTES limits the memory of this "device", and HOST_KERNELS_DEVICES says how many
 // of them there are.
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -41,6 +42,12 @@ class HostKernels final : public Kernels {
   void Copy(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
   void Zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
 
+  void* Outbox(size_t bytes) override {
+    outbox_.assign(bytes, 0xa5);
+    return outbox_.data();
+  }
+  void Wait() override {}
+
   // Backwards, so that an op which counts on the order of its indices is found out.
   void ForEach(int64_t count, const Map& map) override {
     std::visit(
@@ -50,44 +57,29 @@ class HostKernels final : public Kernels {
         map);
   }
 
-  Totals Reduce(int64_t count, const Reduction& reduction) override {
-    Totals totals{};
+  void ForEachBlock(int64_t count, const BlockMap& map) override {
     std::visit(
         [&](const auto& op) {
-          while (count > 0) totals.Add(op(--count));
+          using Scratch = typename std::decay_t<decltype(op)>::Scratch;
+          // A block's shared memory is not zero either.
+          std::vector<uint8_t> scratch(sizeof(Scratch), 0xa5);
+          while (count > 0) op(--count, *reinterpret_cast<Scratch*>(scratch.data()));
+        },
+        map);
+  }
+
+  void Reduce(int64_t count, const Reduction& reduction, Totals* totals) override {
+    std::visit(
+        [&](const auto& op) {
+          while (count > 0) totals->Add(op(--count));
         },
         reduction);
-    return totals;
   }
 
-  void Partition(const PartitionWave& wave) override {
-    for (int index = 0; index < wave.count; ++index) {
-      const RowRange rows = wave.jobs[index].rows;
-      const Rule rule = wave.jobs[index].rule;
-      int* to = wave.orders[rows.order ^ 1] + rows.begin;
-      int &left = wave.moved[2 * index], &right = wave.moved[2 * index + 1];
-      for (int at = 0; at < rows.count; ++at) {
-        const int row = wave.orders[rows.order][rows.begin + at];
-        const bool is_left = rule.GoesLeft(wave.bins.Get(rule.column, row), wave.bitsets);
-        to[is_left ? left++ : rows.count - ++right] = row;
-      }
-    }
-  }
-
-  void BuildHistograms(const HistogramWave& wave, const Layout& layout) override {
-    for (int index = 0; index < wave.count; ++index) {
-      const RowRange rows = wave.Rows(wave.jobs[index]);
-      Sums* histogram = wave.Histogram(wave.jobs[index]);
-      for (int at = 0; at < rows.count; ++at) {
-        const int row = wave.orders[rows.order][rows.begin + at];
-        const Sums value = wave.scale.Fix(wave.gradients[row]);
-        for (const Feature& feature : layout.features) {
-          if (!feature.is_held) continue;
-          Sums& cell = histogram[feature.Cell(wave.bins.Get(feature.column, row))];
-          cell = cell + value;
-        }
-      }
-    }
+  void RunWave(const PartitionWave& partition, const HistogramWave& histograms,
+               const Layout& layout) override {
+    Partition(partition);
+    BuildHistograms(histograms, layout);
   }
 
   int Sort(double* keys, float* values, int count) override {
@@ -103,6 +95,38 @@ class HostKernels final : public Kernels {
   }
 
  private:
+  static void Partition(const PartitionWave& wave) {
+    for (int index = 0; index < wave.count; ++index) {
+      const RowRange rows = wave.jobs[index].rows;
+      const Rule rule = wave.jobs[index].rule;
+      int* to = wave.orders[rows.order ^ 1] + rows.begin;
+      int &left = wave.moved[2 * index], &right = wave.moved[2 * index + 1];
+      for (int at = 0; at < rows.count; ++at) {
+        const int row = RowIn(wave.orders[rows.order], rows.begin + at);
+        const bool is_left = rule.GoesLeft(wave.bins.Get(rule.column, row), wave.bitsets);
+        to[is_left ? left++ : rows.count - ++right] = row;
+      }
+    }
+  }
+
+  static void BuildHistograms(const HistogramWave& wave, const Layout& layout) {
+    for (int index = 0; index < wave.count; ++index) {
+      const RowRange rows = wave.Rows(wave.jobs[index]);
+      Sums* histogram = wave.Histogram(wave.jobs[index]);
+      std::fill_n(histogram, wave.cells, Sums{});
+      for (int at = 0; at < rows.count; ++at) {
+        const int row = RowIn(wave.orders[rows.order], rows.begin + at);
+        const Sums value = wave.gradients.Of(row);
+        for (const Feature& feature : layout.features) {
+          if (!feature.is_held) continue;
+          Sums& cell = histogram[feature.Cell(wave.bins.Get(feature.column, row))];
+          cell = cell + value;
+        }
+      }
+    }
+  }
+
+  std::vector<uint8_t> outbox_;
   size_t free_ = size_t{8} << 30;
   std::unordered_map<void*, size_t> sizes_;
 };

@@ -28,6 +28,8 @@ BAGGING = {"bagging_fraction": 0.4, "bagging_freq": 1}
         },
         {"extra_trees": True},
         {"extra_trees": True, "max_cat_to_onehot": 64},
+        {"use_quantized_grad": True},
+        {"use_quantized_grad": True, "num_grad_quant_bins": 16, "quant_train_renew_leaf": True},
         {"boosting": "dart", "drop_rate": 0.3},
         {"boosting": "rf", **BAGGING},
     ],

@@ -43,6 +43,12 @@ CASES = {
     "median of roots": ("regression", {"objective": "l1", "reg_sqrt": True, "weighted": False}),
     "mape": ("regression", {"objective": "mape"}),
     "poisson": ("positive", {"objective": "poisson"}),
+    "quantized": ("binary", {"objective": "binary", "use_quantized_grad": True, **BAGGING}),
+    "renewed leaves": (
+        "multiclass",
+        {"objective": "multiclass", "use_quantized_grad": True, "quant_train_renew_leaf": True}
+        | CLASSES,
+    ),
     "no split": ("regression", {"min_gain_to_split": 1e9}),
     "lambdarank": ("ranking", {"objective": "lambdarank", **BAGGING}),
     "xendcg": ("ranking", {"objective": "rank_xendcg"}),

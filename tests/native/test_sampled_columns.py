@@ -1,11 +1,12 @@
 """A tree of few features builds its histograms from a compact copy of them."""
 
+import lightgbm
 import numpy as np
 import pytest
 
-from learning import count_equal_splits, nodes, structures, train, tree_text
+from learning import count_equal_splits, nodes, structures, train, training_scores, tree_text
 from native_workers import WorkerGroup, boosters
-from support import Table
+from support import Table, plain_dataset
 
 CATEGORICAL = [4, 5, 100, 101]
 
@@ -39,3 +40,27 @@ def test_several_workers_grow_the_trees_of_one(wide, split):
     params = {"feature_fraction": 0.03, "bagging_fraction": 0.7, "bagging_freq": 1}
     (alone,) = boosters(WorkerGroup(1), wide, 12, "rows", **params)
     assert tree_text(boosters(WorkerGroup(3), wide, 12, split, **params)[0]) == tree_text(alone)
+
+
+def test_the_bins_are_rearranged_when_the_share_changes_during_training(wide):
+    shares = [0.1, 1, 0.3, 0.3, 1]
+    booster = lightgbm.train(
+        {"device_type": "cuda", "verbosity": -1, "enable_bundle": False, "max_bin": 1000},
+        plain_dataset(wide, categorical_feature=CATEGORICAL),
+        len(shares),
+        callbacks=[lightgbm.reset_parameter(feature_fraction=shares)],
+        keep_training_booster=True,
+    )
+    np.testing.assert_allclose(training_scores(booster), booster.predict(wide.x), atol=1e-12)
+    reached = booster.predict(wide.x, pred_leaf=True).T
+    for tree, leaves in zip(structures(booster), reached, strict=True):
+        counts = [node["leaf_count"] for node in nodes(tree) if "leaf_index" in node]
+        assert sorted(counts) == sorted(np.bincount(leaves))
+
+
+@pytest.mark.parametrize("share", [0.1, 1])
+def test_classes_that_grow_at_once_get_the_trees_of_one_thread(wide, share):
+    data = Table(wide.x, np.digitize(wide.y, np.quantile(wide.y, [0.2, 0.4, 0.6, 0.8])))
+    params = {"objective": "multiclass", "num_class": 5, "feature_fraction": share}
+    texts = {tree_text(train(data, 3, num_threads=threads, **params)) for threads in (1, 3, 8)}
+    assert len(texts) == 1

@@ -97,9 +97,7 @@ def test_an_alias_in_pass_through_args_trains_on_cuda(spark, arguments):
     assert "[device_type: cuda]" in model.getNativeModel()
 
 
-@pytest.mark.parametrize(
-    "setting", ["cegb_penalty_split=1", "use_quantized_grad=true", "linear_tree=true"]
-)
+@pytest.mark.parametrize("setting", ["cegb_penalty_split=1", "linear_tree=true"])
 def test_an_unsupported_setting_is_refused_before_any_row_is_read(unreadable, setting):
     with pytest.raises(IllegalArgumentException) as failure:
         LightGBMClassifier(deviceType="cuda", passThroughArgs=setting).fit(unreadable)

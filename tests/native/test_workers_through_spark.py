@@ -76,7 +76,7 @@ def test_auto_takes_the_split_that_sends_fewer_bytes(spark, rows, columns, leave
     ("params", "message"),
     [
         ({"parallelism": "voting_parallel"}, 'CUDA .* not support parallelism="voting_parallel"'),
-        ({"passThroughArgs": "use_quantized_grad=true"}, "not support use_quantized_grad=true"),
+        ({"passThroughArgs": "cegb_penalty_split=1"}, "not support cegb_penalty_split=1"),
     ],
 )
 def test_other_combinations_are_refused_by_name(unreadable, params, message):
