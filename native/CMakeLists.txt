@@ -73,7 +73,8 @@ add_library(learner OBJECT
   tree/fixed_point.cpp
   tree/grower.cpp
   tree/sampled_columns.cpp
-  tree/split_finder.cpp)
+  tree/split_finder.cpp
+  tree/top_levels.cpp)
 target_include_directories(learner SYSTEM PRIVATE ${upstream_includes} "${LIGHTGBM_SOURCE_DIR}/src")
 target_compile_definitions(learner PRIVATE ${upstream_definitions})
 target_link_libraries(learner PUBLIC OpenMP::OpenMP_CXX)

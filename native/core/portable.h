@@ -161,7 +161,7 @@ PORTABLE float ExpFloat(float x) {
   return sum * FromMagnitudeBits(static_cast<uint32_t>(static_cast<int>(twos) + 127) << 23);
 }
 
-// Many threads of a kernel may call AtomicAdd and AtomicMax on one address. The host runs a kernel
+// Many threads of a kernel may call these functions on one address. The host runs a kernel
 // in a single thread, so it needs no atomics.
 PORTABLE int64_t AtomicAdd(int64_t* sum, int64_t value) {
 #ifdef __CUDA_ARCH__
@@ -176,6 +176,14 @@ PORTABLE int AtomicAdd(int* sum, int value) {
   return atomicAdd(sum, value);
 #else
   return (*sum += value) - value;
+#endif
+}
+
+PORTABLE void AtomicOr(uint32_t* word, uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  atomicOr(word, bits);
+#else
+  *word |= bits;
 #endif
 }
 

@@ -53,7 +53,8 @@ struct HistogramShape {
   // memory, so there are only enough blocks to fill the GPU once. Where a flush costs little beside
   // the rows, they fill it a few times, which balances the load.
   dim3 Blocks(const HistogramWave& wave, int groups, int bins) const {
-    const int64_t rows = wave.expected_rows, worthwhile = wave.count + rows / min_rows;
+    constexpr int kMinRows = 1024;
+    const int64_t rows = wave.expected_rows, worthwhile = wave.count + rows / kMinRows;
     const int64_t rounds =
         std::clamp<int64_t>(rows * groups / (blocks_at_once * 64 * (bins + 8)), 1, 8);
     return dim3(groups, std::clamp<int64_t>(rounds * blocks_at_once / groups, 1, worthwhile));
@@ -61,7 +62,6 @@ struct HistogramShape {
 
   int threads, hot_bins, max_bytes;
   int64_t blocks_at_once;
-  int min_rows = 1024;
 };
 
 auto ByteKernelFor(const FixedGradients& gradients) {
@@ -103,13 +103,6 @@ class CudaKernels final : public Kernels {
     cudaFuncAttributes compiled;
     Check(cudaFuncGetAttributes(&compiled, PartitionKernel), "load its kernels");
     overlaps_ = compiled.ptxVersion >= 90;
-    // VARIANTS
-    const std::string variant = std::getenv("VARIANT") ? std::getenv("VARIANT") : "";
-    if (variant.find('p') != variant.npos) overlaps_ = false;
-    if (variant.find('m') != variant.npos) histograms_.min_rows = 2560;
-    if (variant.find('t') != variant.npos)
-      histograms_.threads = 1024, histograms_.blocks_at_once /= 2;
-    // END
     cudaStream_t stream;
     Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     stream_.reset(stream);

@@ -19,9 +19,32 @@ PORTABLE int ClearingBlocks(const HistogramWave& wave) {
 
 __device__ inline void Clear(const HistogramWave& wave, unsigned block) {
   const auto [job, tile] = Divide(block, ClearingBlocks(wave));
+  if (wave.jobs[job].slot < 0) return;
   auto* cells = reinterpret_cast<longlong2*>(wave.Histogram(wave.jobs[job])) + tile * kTileRows;
   const int count = min(kTileRows, wave.cells - tile * kTileRows);
   for (int at = threadIdx.x; at < count; at += kPartitionThreads) cells[at] = {0, 0};
+}
+
+struct Tile {
+  int job, number;
+};
+
+// Finds the block's tile among those of all jobs, with a thread for each job. A spare block gets
+// the job -1.
+__device__ inline Tile TileOfBlock(const PartitionWave& wave) {
+  constexpr int kWarps = kPartitionThreads / 32;
+  __shared__ int of_warps[kWarps], found[2];
+  const int job = threadIdx.x;
+  const int own = job < wave.count ? DivideUp(wave.jobs[job].rows.count, kTileRows) : 0;
+  int before = RunningSumInWarp(own) - own;
+  if (job % 32 == 31) of_warps[job / 32] = before + own;
+  if (job == 0) found[0] = -1;
+  __syncthreads();
+  for (int warp = 0; own > 0 && warp < job / 32; ++warp) before += of_warps[warp];
+  const int number = static_cast<int>(blockIdx.x) - before;
+  if (number >= 0 && number < own) found[0] = job, found[1] = number;
+  __syncthreads();
+  return {found[0], found[1]};
 }
 
 // Left rows fill the range from its start and right rows from its end, so one pass is enough.
@@ -32,16 +55,15 @@ __global__ void __launch_bounds__(kPartitionThreads)
   if (blockIdx.x >= wave.tiles) return Clear(histograms, blockIdx.x - wave.tiles);
   __shared__ int in_tile[2], before_tile[2];
   if (threadIdx.x < 2) in_tile[threadIdx.x] = 0;
-  // The block's job is the last that starts no later than its tile.
-  const bool has_begun =
-      threadIdx.x < wave.count && wave.jobs[threadIdx.x].first_tile <= blockIdx.x;
-  const int index = __syncthreads_count(has_begun) - 1, lane = threadIdx.x % 32;
+  const Tile tile = TileOfBlock(wave);
+  if (tile.job < 0) return;
+  const int index = tile.job, lane = threadIdx.x % 32;
   const PartitionWave::Job job = wave.jobs[index];
   const int* from = wave.orders[job.rows.order];
   int* to = wave.orders[job.rows.order ^ 1] + job.rows.begin;
 
   int rows[kRowsPerThread], sides[kRowsPerThread], places[kRowsPerThread];
-  const int64_t first = int64_t{kTileRows} * (blockIdx.x - job.first_tile) + threadIdx.x;
+  const int64_t first = int64_t{kTileRows} * tile.number + threadIdx.x;
 #pragma unroll
   for (int n = 0; n < kRowsPerThread; ++n) {
     const int64_t at = first + n * kPartitionThreads;

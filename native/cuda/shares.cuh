@@ -26,7 +26,8 @@ struct Stretch {
 };
 
 // Only the device knows how many rows each node has, so the blocks divide the work themselves. Each
-// thread measures one job as its rows plus `overhead`. Shared memory is used as scratch space.
+// thread measures one job as its rows plus `overhead`, if it has any. Shared memory is used as
+// scratch space.
 __device__ inline Stretch StretchOfBlock(const HistogramWave& wave, int overhead) {
   constexpr int kWarps = kMinHistogramThreads / 32;
   static_assert(2 * kMaxWaveWidth <= kMinHistogramThreads);
@@ -34,7 +35,9 @@ __device__ inline Stretch StretchOfBlock(const HistogramWave& wave, int overhead
   Stretch& found = *reinterpret_cast<Stretch*>(of_warps + kWarps);
 
   const int job = threadIdx.x;
-  const int64_t own = job < wave.count ? int64_t{overhead} + wave.Rows(wave.jobs[job]).count : 0;
+  const int rows = job < wave.count ? wave.Rows(wave.jobs[job]).count : 0;
+  const int64_t own = rows > 0 ? int64_t{overhead} + rows : 0;
+  if (job == 0) found = {};
   int64_t before = RunningSumInWarp(own) - own, all = 0;
   if (job % 32 == 31 && job < kMinHistogramThreads) of_warps[job / 32] = before + own;
   __syncthreads();
@@ -62,6 +65,7 @@ __device__ void ForEachShare(const HistogramWave& wave, const Group& group, int 
   int64_t from = stretch.from - overhead, until = stretch.until - overhead;
   for (int job = stretch.first_job; job < wave.count && until > 0; ++job) {
     const RowRange range = wave.Rows(wave.jobs[job]);
+    if (range.count == 0) continue;
     const int64_t first = Max<int64_t>(from, 0), end = Min<int64_t>(until, range.count);
     if (first < end) {
       build(Share{wave.orders[range.order], static_cast<unsigned>(range.begin + first),

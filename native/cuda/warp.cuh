@@ -1,17 +1,16 @@
 // Helpers that the 32 threads of a warp call together.
 #pragma once
 
-#include <cstdint>
-
 namespace lightgbm_spark {
 
 constexpr unsigned kWholeWarp = ~0u;
 
 // Returns the sum of this lane's value and those of the lanes before it.
-__device__ inline int64_t RunningSumInWarp(int64_t value) {
+template <class T>
+__device__ T RunningSumInWarp(T value) {
 #pragma unroll
   for (int distance = 1; distance < 32; distance *= 2) {
-    const int64_t earlier = __shfl_up_sync(kWholeWarp, value, distance);
+    const T earlier = __shfl_up_sync(kWholeWarp, value, distance);
     if (threadIdx.x % 32 >= distance) value += earlier;
   }
   return value;

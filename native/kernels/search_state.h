@@ -7,19 +7,25 @@
 
 namespace lightgbm_spark {
 
-// A node whose best split is wanted.
-struct SearchNode {
-  Sums sums;
-  double output;
+// What a node has from the splits above it.
+struct NodeState {
+  Sums sums{};
+  double output = 0;
   Bounds bounds;
+  Key path{};  // Identifies its path from the root for random draws, whichever wave creates it.
+  int depth = 0;
+};
+
+// A node whose best split is wanted.
+struct SearchNode : NodeState {
   double monotone_factor;  // The share of its gain that a monotone split keeps at this depth.
-  Key thresholds;
-  int id, parent;  // The rows of the node and of its parent in Search::splittable.
-  int slot;        // The slot of its histogram in the pool.
+  int id, parent;          // The root's parent is -1.
+  int slot;                // The slot of its histogram in the pool, or -1 if there is no such node.
   // If not -1, `slot` still holds the parent's histogram, from which the one in this slot is to be
   // subtracted.
   int sibling_slot;
-  int job, parent_rows;  // The partition job that made it, and the parent's rows on all workers.
+  int job;                        // The partition job that made it.
+  int parent_begin, parent_rows;  // Where the parent's rows start, and their number on all workers.
   bool is_left;
 };
 
@@ -74,6 +80,7 @@ struct Search {
   SplitSettings settings;
   Units units;
   SideMath sides;
+  Key thresholds;
   const FeatureSettings* feature_settings;
   const Batch* batches;
   const Feature *numeric_features, *categorical_features;
@@ -83,8 +90,8 @@ struct Search {
   const int* moved;        // How many rows of all workers each job sent left and right.
   const uint8_t* allowed;  // Indexed by node and feature. Null allows all features.
   Sums* histograms;
-  // Indexed by node id and feature. As in the CPU learner, a feature that cannot split a node is
-  // not tried below that node.
+  // Indexed by node id and feature, from the id -1 on. As in the CPU learner, a feature that cannot
+  // split a node is not tried below that node.
   uint8_t* splittable;
 
   // These arrays are indexed by node, and then by category, categorical feature or block.
@@ -119,7 +126,7 @@ struct Search {
   }
   // Draws the one threshold out of `count` that extra_trees tries.
   PORTABLE int Drawn(int node, const Feature& feature, int count) const {
-    return nodes[node].thresholds.With(feature.index).Below(count);
+    return thresholds.With(nodes[node].path.bits).With(feature.index).Below(count);
   }
 
   // Completes a feature's best split, and records whether the feature can split the node. The gain

@@ -27,7 +27,6 @@ struct PartitionWave {
   struct Job {
     RowRange rows;
     Rule rule;
-    int first_tile;  // The index of its first tile among those of all jobs.
   };
 
   BinView bins;
@@ -35,7 +34,8 @@ struct PartitionWave {
   int* orders[2];
   int* moved;  // Two counters for each job, initially 0, of the rows that go left and right.
   const Job* jobs;
-  int count, tiles;
+  int count;
+  int tiles;  // At least as many as the jobs have together.
 };
 
 // The gradients of one tree, as the histograms add them up.
@@ -59,7 +59,7 @@ struct HistogramWave {
     RowRange parent;  // The range refers to the order that the partition wrote.
     int partition_job;
     bool is_left;
-    int slot;
+    int slot;  // -1 if there is no such child, and then the parent has no rows.
   };
 
   BinView bins;

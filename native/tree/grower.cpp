@@ -30,7 +30,10 @@ Grower::Grower(ContextPtr context, const Layout& layout, const TreeBins& bins, R
       sampled_(context_, layout, bins),
       pool_(context_, layout.cells, settings_),
       limits_(layout, settings_, pool_.slots()),
-      finder_(context_, layout, settings_, sampler_, 2 * limits_.width) {
+      finder_(context_, layout, settings_, sampler_, 2 * limits_.width),
+      // Other workers, and draws by node, need the host at every level.
+      top_levels_(context_, layout, settings_, limits_,
+                  context_->communicator.size > 1 || sampler_.VariesByNode() ? 0 : pool_.slots()) {
   if (context_->communicator.SplitsRows()) exchange_.emplace(context_);
 }
 
@@ -39,7 +42,11 @@ const GrownTree& Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
   fixed_ = quantization.levels > 0 ? converter_.Quantized(gradients, bag, quantization, key)
                                    : converter_.Exact(gradients, bag);
   StartTree(key);
-  SearchRoot(bag, key);
+  if (top_levels_.OpensAny()) {
+    OpenTopLevels(RootWave(bag, key));
+  } else {
+    Run(RootWave(bag, key));
+  }
   WavePlan plan;
   while (!(plan = PlanWave(tree_.nodes, limits_)).to_open.empty()) Open(std::move(plan.to_open));
   tree_.splits = std::move(plan.splits);
@@ -56,7 +63,7 @@ const GrownTree& Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
 void Grower::StartTree(Key key) {
   tree_.nodes.clear();
   tree_.scale = fixed_.gradients.scale;
-  pool_.Reset();
+  pool_.Reset({});
   if (router_) router_->StartAtRoot();
   const std::vector<uint8_t> features = sampler_.StartTree(key);
   sampled_.StartTree(features);
@@ -64,14 +71,8 @@ void Grower::StartTree(Key key) {
   finder_.StartTree(placed, exchange_ ? exchange_->StartTree(placed, features) : features);
 }
 
-void Grower::Wave::AddPartition(RowRange rows, Rule rule) {
-  partitions.push_back({rows, rule, tiles});
-  tiles += static_cast<int>(DivideUp(rows.count, kTileRows));
-  moved.insert(moved.end(), {0, 0});
-}
-
 // Treats the root as the left child of a split of all rows by whether they are in the bag.
-void Grower::SearchRoot(Bag bag, Key key) {
+Wave Grower::RootWave(Bag bag, Key key) {
   Wave wave{};
   has_bag_ = bag.left_out != nullptr;
   wave.unwritten_order = has_bag_ ? 0 : 1;
@@ -92,7 +93,19 @@ void Grower::SearchRoot(Bag bag, Key key) {
   wave.histograms.push_back({{1, 0, rows_}, 0, true, root.slot});
   wave.expected_rows = fixed_.own_rows;
   wave.requests.push_back({0, -1, 0, root.all_rows, true});
-  Run(wave);
+  return wave;
+}
+
+void Grower::OpenTopLevels(const Wave& root) {
+  const DeviceWave sent = Send(root);
+  Build(sent);
+  // The lighter children of a level have somewhat less than half of the rows.
+  const WaveShape shape{bins_.for_partition(), has_bag_ ? -1 : 1, fixed_.own_rows / kTileRows,
+                        int64_t{fixed_.own_rows} * 2 / 5};
+  top_levels_.Open(
+      sent, shape, [this](const DeviceWave& wave) { Build(wave); }, &finder_, pool_.data(), &tree_);
+  pool_.Reset(tree_.nodes);
+  for (Node& node : tree_.nodes) ReleaseIfUnneeded(&node);
 }
 
 void Grower::Open(std::vector<int> parents) {
@@ -108,8 +121,11 @@ void Grower::Open(std::vector<int> parents) {
   if (parents[0] == 0 && !has_bag_) wave.unwritten_order = 1;
   for (int job = 0; job < count; ++job) {
     const Node& parent = nodes[parents[job]];
-    wave.AddPartition(parent.rows, RuleOf(parent, &wave.bitsets));
-    AddChildren(parents[job]);
+    const int first_word = static_cast<int>(wave.bitsets.size());
+    const int words = AppendBitset(parent.categories, &wave.bitsets);
+    wave.AddPartition(
+        parent.rows, RuleOf(layout_.features[parent.best.feature], parent.best, first_word, words));
+    tree_.AddChildren(parents[job], layout_, settings_);
     AssignHistograms(job, parents, first_new_node, &wave);
   }
   if (router_) Route(parents, &wave);
@@ -117,10 +133,7 @@ void Grower::Open(std::vector<int> parents) {
 
   for (int job = 0; job < count; ++job) {
     const Node& parent = nodes[parents[job]];
-    const auto [order, begin, all] = parent.rows;
-    const int left = moved.own[2 * job];
-    nodes[parent.left].rows = {order ^ 1, begin, left};
-    nodes[parent.left + 1].rows = {order ^ 1, begin + left, all - left};
+    tree_.PlaceChildren(parents[job], moved.own[2 * job]);
     nodes[parent.left].all_rows = moved.all[2 * job];
     nodes[parent.left + 1].all_rows = moved.all[2 * job + 1];
   }
@@ -132,7 +145,7 @@ bool Grower::OpenByCounting(int parent) {
   const bool needs_rows = router_ || settings_.RenewsLeaves();
   if (tree_.nodes[parent].depth + 1 != settings_.max_depth || fixed_.row_hessian == 0 || needs_rows)
     return false;
-  AddChildren(parent);
+  tree_.AddChildren(parent, layout_, settings_);
   for (Node* child : {&tree_.nodes.end()[-2], &tree_.nodes.back()})
     child->all_rows = static_cast<int>(child->sums.h / fixed_.row_hessian);
   return true;
@@ -153,53 +166,6 @@ void Grower::Route(const std::vector<int>& parents, Wave* wave) {
   wave->partition_bins = router_->sides();
 }
 
-void Grower::AddChildren(int id) {
-  const Node& parent = tree_.nodes[id];
-  const Feature& feature = layout_.features[parent.best.feature];
-  const SplitSettings& split = settings_.split;
-  const NodeMath math(split, tree_.scale, {parent.sums, parent.all_rows}, parent.output,
-                      parent.bounds);
-  const bool is_set = feature.categorical && feature.bins > split.max_onehot_bins;
-
-  Node children[2];
-  const Part parts[2] = {parent.best.left, math.Rest(parent.best.left)};
-  for (int side = 0; side < 2; ++side) {
-    Node& child = children[side];
-    child.sums = parts[side].sums;
-    // This count is an estimate until the partition has run.
-    child.rows.count =
-        static_cast<int>(int64_t{parts[side].rows} * parent.rows.count / parent.all_rows);
-    child.output = math.Output(parts[side], is_set ? split.l2 + split.cat_l2 : split.l2);
-    child.bounds = parent.bounds;
-    child.depth = parent.depth + 1;
-    child.path = parent.path.With(side);
-    child.parent = id;
-  }
-  if (const int direction = settings_.Direction(feature.index); direction && !feature.categorical) {
-    const double middle = (children[0].output + children[1].output) / 2;
-    Bounds &lower = children[direction < 0].bounds, &upper = children[direction > 0].bounds;
-    lower.most = std::min(lower.most, middle);
-    upper.least = std::max(upper.least, middle);
-  }
-  tree_.nodes[id].left = static_cast<int>(tree_.nodes.size());
-  tree_.nodes.insert(tree_.nodes.end(), children, children + 2);
-}
-
-Rule Grower::RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const {
-  const Feature& feature = layout_.features[node.best.feature];
-  const Column column = feature.column;
-  if (!feature.categorical) {
-    return {column,
-            node.best.threshold,
-            0,
-            feature.MissingBin(),
-            MissingGoesLeft(feature, node.best),
-            feature.is_held};
-  }
-  const int first_word = static_cast<int>(bitsets->size());
-  return {column, first_word, AppendBitset(node.categories, bitsets), -1, false, feature.is_held};
-}
-
 // Builds the histogram of the child with the smaller Hessian sum from its rows. The other child's
 // is the parent's minus that one, unless the parent's was evicted and it must be built too.
 void Grower::AssignHistograms(int job, const std::vector<int>& parents, int first_new_node,
@@ -209,7 +175,8 @@ void Grower::AssignHistograms(int job, const std::vector<int>& parents, int firs
   if (parent.depth + 1 == settings_.max_depth) return pool_.Release(&parent);
 
   const RowRange rows{parent.rows.order ^ 1, parent.rows.begin, parent.rows.count};
-  const int lighter = parent.left + (nodes[parent.left + 1].sums.h < nodes[parent.left].sums.h);
+  const int lighter =
+      parent.left + LighterSide(nodes[parent.left].sums, nodes[parent.left + 1].sums);
   for (const int id : {lighter, 2 * parent.left + 1 - lighter}) {
     Node& child = nodes[id];
     const bool is_left = id == parent.left, subtracts = id != lighter && parent.slot >= 0;
@@ -219,49 +186,49 @@ void Grower::AssignHistograms(int job, const std::vector<int>& parents, int firs
       child.slot = pool_.Acquire(&nodes, parents, first_new_node);
       wave->histograms.push_back({rows, job, is_left, child.slot});
       // With uneven Hessians the lighter child can have far more rows than they suggest.
-      wave->expected_rows += std::max(child.rows.count, rows.count / 16);
+      const int64_t estimate =
+          is_left ? parent.best.left.rows : parent.all_rows - parent.best.left.rows;
+      wave->expected_rows +=
+          std::max<int64_t>(estimate * rows.count / parent.all_rows, rows.count / 16);
     }
     wave->requests.push_back(
         {id, subtracts ? nodes[lighter].slot : -1, job, parent.all_rows, is_left});
   }
 }
 
-// Partitions the rows, builds the histograms and searches them. A single worker waits for the
-// device only at the end.
+DeviceWave Grower::Send(const Wave& wave) {
+  return upload_.Send(wave, finder_.Describe(wave.requests, tree_.nodes));
+}
+
+// Partitions the rows of a wave and builds its histograms.
+void Grower::Build(const DeviceWave& wave) {
+  int* first = wave.unwritten_order == 0 ? nullptr : orders_.data();
+  int* second = wave.unwritten_order == 1 ? nullptr : orders_.data() + rows_;
+  const PartitionWave partition{wave.partition_bins, wave.bitsets,    {first, second},
+                                wave.moved,          wave.partitions, wave.partition_count,
+                                wave.tiles};
+  const HistogramWave histograms{sampled_.bins(),         sampled_.groups(), fixed_.gradients,
+                                 {first, second},         wave.moved,        pool_.data(),
+                                 sampled_.layout().cells, wave.histograms,   wave.histogram_count,
+                                 wave.expected_rows};
+  context_->kernels->RunWave(partition, histograms, sampled_.layout());
+  if (exchange_ && histograms.count > 0) exchange_->Allreduce(histograms);
+}
+
+// Children at the greatest depth are never searched, so they do not need their parent's histogram.
+void Grower::ReleaseIfUnneeded(Node* node) {
+  if (!node->CanSplit() || node->depth + 1 == settings_.max_depth) pool_.Release(node);
+}
+
+// Builds a wave and searches its children. A single worker waits for the device only at the end.
 Grower::Moved Grower::Run(const Wave& wave) {
-  Kernels& kernels = *context_->kernels;
-  const size_t at_moved = upload_.Add(wave.moved), at_bitsets = upload_.Add(wave.bitsets),
-               at_partitions = upload_.Add(wave.partitions),
-               at_histograms = upload_.Add(wave.histograms),
-               at_nodes = upload_.Add(finder_.Describe(wave.requests, tree_.nodes));
-  upload_.Send();
-  int *moved = upload_.At<int>(at_moved), *first = orders_.data(), *second = first + rows_;
-  if (wave.unwritten_order >= 0) (wave.unwritten_order == 0 ? first : second) = nullptr;
+  const DeviceWave sent = Send(wave);
   const auto read_moved = [&] {
     std::vector<int> own(wave.moved.size());
-    kernels.Download(own.data(), moved, own.size() * sizeof(int));
+    context_->kernels->Download(own.data(), sent.moved, own.size() * sizeof(int));
     return own;
   };
-
-  const PartitionWave partition{wave.partition_bins,
-                                upload_.At<uint32_t>(at_bitsets),
-                                {first, second},
-                                moved,
-                                upload_.At<PartitionWave::Job>(at_partitions),
-                                static_cast<int>(wave.partitions.size()),
-                                wave.tiles};
-  const HistogramWave histograms{sampled_.bins(),
-                                 sampled_.groups(),
-                                 fixed_.gradients,
-                                 {first, second},
-                                 moved,
-                                 pool_.data(),
-                                 sampled_.layout().cells,
-                                 upload_.At<HistogramWave::Job>(at_histograms),
-                                 static_cast<int>(wave.histograms.size()),
-                                 wave.expected_rows};
-  kernels.RunWave(partition, histograms, sampled_.layout());
-  if (exchange_ && histograms.count > 0) exchange_->Allreduce(histograms);
+  Build(sent);
   Moved result;
   if (exchange_) {
     result.own = read_moved();
@@ -269,14 +236,11 @@ Grower::Moved Grower::Run(const Wave& wave) {
   }
 
   if (!wave.requests.empty()) {
-    finder_.Find(wave.requests, upload_.At<SearchNode>(at_nodes),
-                 exchange_ ? all_moved_.data() : moved, pool_.data(), &tree_);
+    finder_.Find(wave.requests, sent.nodes, exchange_ ? all_moved_.data() : sent.moved,
+                 pool_.data(), &tree_);
   }
-  for (const SplitFinder::Request& request : wave.requests) {
-    Node& node = tree_.nodes[request.node];
-    // Children at the greatest depth are never searched, so they do not need this node's histogram.
-    if (!node.CanSplit() || node.depth + 1 == settings_.max_depth) pool_.Release(&node);
-  }
+  for (const SplitFinder::Request& request : wave.requests)
+    ReleaseIfUnneeded(&tree_.nodes[request.node]);
   if (exchange_) return result;
 
   // The search has already returned the children's row counts, unless it skipped some children.

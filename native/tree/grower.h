@@ -15,9 +15,8 @@
 #include "tree/node.h"
 #include "tree/sampled_columns.h"
 #include "tree/split_finder.h"
-#include "tree/tree_settings.h"
+#include "tree/top_levels.h"
 #include "tree/wave_plan.h"
-#include "tree/wave_upload.h"
 
 namespace lightgbm_spark {
 
@@ -34,34 +33,21 @@ class Grower {
   const GrownTree& Grow(const Gradient* gradients, Bag bag, Key key);
 
  private:
-  // The jobs of one wave, which are collected on the host before Run starts them.
-  struct Wave {
-    std::vector<PartitionWave::Job> partitions;
-    BinView partition_bins;
-    int tiles = 0;
-    int unwritten_order = -1;  // An order that stands for all rows as they are stored, or -1.
-    std::vector<uint32_t> bitsets;
-    std::vector<int> moved;  // The initial values of PartitionWave::moved.
-    std::vector<HistogramWave::Job> histograms;
-    int64_t expected_rows = 0;
-    std::vector<SplitFinder::Request> requests;
-
-    void AddPartition(RowRange rows, Rule rule);
-  };
-
   // How many rows each partition job sent left and right, on this worker and on all workers.
   struct Moved {
     std::vector<int> own, all;
   };
 
   void StartTree(Key key);
-  void SearchRoot(Bag bag, Key key);
+  Wave RootWave(Bag bag, Key key);
+  void OpenTopLevels(const Wave& root);
   void Open(std::vector<int> parents);
   bool OpenByCounting(int parent);
   void Route(const std::vector<int>& parents, Wave* wave);
-  void AddChildren(int parent);
-  Rule RuleOf(const Node& node, std::vector<uint32_t>* bitsets) const;
   void AssignHistograms(int job, const std::vector<int>& parents, int first_new_node, Wave* wave);
+  DeviceWave Send(const Wave& wave);
+  void Build(const DeviceWave& wave);
+  void ReleaseIfUnneeded(Node* node);
   Moved Run(const Wave& wave);
   std::vector<int> Allreduce(const std::vector<int>& own);
 
@@ -82,6 +68,7 @@ class Grower {
   HistogramPool pool_;
   WaveLimits limits_;
   SplitFinder finder_;
+  TopLevels top_levels_;
 
   FixedPoint fixed_{};
   bool has_bag_ = false;

@@ -32,9 +32,14 @@ class HistogramPool {
   Sums* data() const { return memory_.data(); }
   int slots() const { return slots_; }
 
-  void Reset() {
+  // Frees all slots but those that these nodes have.
+  void Reset(const std::vector<Node>& nodes) {
     free_.resize(slots_);
     std::iota(free_.rbegin(), free_.rend(), 0);
+    for (const Node& node : nodes) {
+      if (node.slot >= 0) free_[slots_ - 1 - node.slot] = -1;
+    }
+    free_.erase(std::remove(free_.begin(), free_.end(), -1), free_.end());
   }
 
   // Returns a free slot. If there is none, it evicts the node of lowest gain outside this wave.

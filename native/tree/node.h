@@ -3,20 +3,15 @@
 
 #include <vector>
 
-#include "kernels/search_state.h"
-#include "kernels/wave.h"
+#include "kernels/next_level.h"
+#include "tree/tree_settings.h"
 
 namespace lightgbm_spark {
 
 // A node that a wave has created. The final tree may or may not keep it.
-struct Node {
-  Sums sums{};
+struct Node : NodeState {
   RowRange rows{};  // Its rows on this worker.
   int all_rows = 0;
-  double output = 0;
-  Bounds bounds;
-  int depth = 0;
-  Key path{};  // Identifies its path from the root for random draws, whichever wave creates it.
   int parent = -1;
   int left = -1;  // The left child, or -1 until the node is opened. The right child is left + 1.
   int slot = -1;  // The slot of its histogram, while the pool keeps one.
@@ -38,6 +33,27 @@ struct GrownTree {
   std::vector<Node> nodes;          // The root is the first.
   std::vector<ChosenSplit> splits;  // In best-first order.
   Scale scale{1, 1};
+
+  // Appends the children of a node's best split.
+  void AddChildren(int id, const Layout& layout, const TreeSettings& settings) {
+    const Node& parent = nodes[id];
+    const Children children(settings.split, scale, parent, parent.all_rows,
+                            layout.features[parent.best.feature],
+                            settings.Direction(parent.best.column), parent.best);
+    nodes[id].left = static_cast<int>(nodes.size());
+    for (const NodeState& state : children.sides) {
+      Node& child = nodes.emplace_back();
+      static_cast<NodeState&>(child) = state;
+      child.parent = id;
+    }
+  }
+
+  // Gives a node's children their rows, once the partition has sent `left` of them left.
+  void PlaceChildren(int id, int left) {
+    const auto [order, begin, count] = nodes[id].rows;
+    nodes[nodes[id].left].rows = {order ^ 1, begin, left};
+    nodes[nodes[id].left + 1].rows = {order ^ 1, begin + left, count - left};
+  }
 
   // Returns the node of each leaf of the final tree.
   std::vector<int> LeafNodes() const {
@@ -70,11 +86,6 @@ inline int AppendBitset(const std::vector<int>& bits, std::vector<uint32_t>* wor
     (*words)[first + bit / 32] |= 1u << bit % 32;
   }
   return static_cast<int>(words->size() - first);
-}
-
-// With two bins the CPU learner only scans down, and NaN is the upper bin.
-inline bool MissingGoesLeft(const Feature& feature, const Candidate& split) {
-  return split.reversed && !(feature.bins <= 2 && feature.missing == Missing::kNaN);
 }
 
 }  // namespace lightgbm_spark

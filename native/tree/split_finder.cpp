@@ -62,14 +62,35 @@ void SplitFinder::StartTree(const Layout& placed, const std::vector<uint8_t>& fe
 
 void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* described,
                        const int* moved, Sums* histograms, GrownTree* tree) {
-  const int64_t count = static_cast<int64_t>(requests.size());
+  const int count = static_cast<int>(requests.size());
+  const Found found = Outbox(count);
+  Start(count, described, moved, histograms, tree->scale, found, {});
+  context_->kernels->Wait();
+  if (context_->communicator.size > 1) PickAmongWorkers(found, count);
+  for (int n = 0; n < count; ++n) Store(found.From(n), &tree->nodes[requests[n].node]);
+}
+
+SplitFinder::Found SplitFinder::Outbox(int count) const {
+  const size_t bytes = count * (sizeof(NodeBest) + split_.max_categories * sizeof(int));
+  auto* bests = static_cast<NodeBest*>(context_->kernels->Outbox(bytes));
+  return {bests, reinterpret_cast<int*>(bests + count), split_.max_categories};
+}
+
+SplitFinder::Found SplitFinder::Prepare(int count) {
+  splittable_.Grow((count + size_t{1}) * layout_.held);
+  return Outbox(count);
+}
+
+void SplitFinder::Start(int count, const SearchNode* described, const int* moved, Sums* histograms,
+                        Scale scale, Found found, const NextLevel& next) {
   const int batches = static_cast<int>(placed_->batches.size());
   const int categorical = static_cast<int>(placed_->categorical_features.size());
-  const int64_t blocks = count * (batches + categorical);
+  const int64_t blocks = int64_t{count} * (batches + categorical);
   block_bests_.Grow(blocks);
   const Search search{split_,
-                      tree->scale,
-                      SideMath(split_, tree->scale),
+                      scale,
+                      SideMath(split_, scale),
+                      KeyFor(Stream::kThresholds, settings_.threshold_seed),
                       feature_settings_.data(),
                       batches_.data(),
                       numeric_features_.data(),
@@ -83,93 +104,69 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
                       moved,
                       allowed_.data(),
                       histograms,
-                      splittable_.data(),
+                      splittable_.data() + layout_.held,
                       category_keys_.data(),
                       shortlists_.data(),
                       category_ends_.data(),
                       block_bests_.data()};
 
   Kernels& kernels = *context_->kernels;
-  const int64_t listed = count * split_.max_categories;
-  auto* found =
-      static_cast<NodeBest*>(kernels.Outbox(count * sizeof(NodeBest) + listed * sizeof(int)));
-  int* categories = reinterpret_cast<int*>(found + count);
   kernels.ForEachBlock(blocks, split_.IsPlain() ? BlockMap(SearchFeatures<true>{search})
                                                 : SearchFeatures<false>{search});
-  kernels.ForEachBlock(count, PickSplits{search, found, categories});
-  kernels.Wait();
-
-  std::vector<Candidate> bests(count);
-  for (int64_t n = 0; n < count; ++n) {
-    tree->nodes[requests[n].node].all_rows = found[n].rows;
-    bests[n] = found[n].best;
-  }
-  std::vector<int> bins(categories, categories + listed);
-  if (context_->communicator.size > 1) PickAmongWorkers(&bests, &bins);
-  for (int64_t n = 0; n < count; ++n) {
-    Node& node = tree->nodes[requests[n].node];
-    node.best = bests[n];
-    if (!node.CanSplit() || !layout_.features[node.best.feature].categorical) continue;
-    const auto first = bins.begin() + n * split_.max_categories;
-    node.categories.assign(first, first + node.best.threshold);
-  }
+  kernels.ForEachBlock(count, PickSplits{search, found.bests, found.categories, next});
 }
 
-// Each worker has searched different features, so this picks the best of their splits. Ties go to
-// the lower feature index, as they do within a worker.
-void SplitFinder::PickAmongWorkers(std::vector<Candidate>* bests,
-                                   std::vector<int>* categories) const {
-  const size_t count = bests->size(), most = split_.max_categories;
+void SplitFinder::Store(Found found, Node* node) const {
+  node->all_rows = found.bests->rows;
+  node->best = found.bests->best;
+  if (node->CanSplit() && node->best.category_index >= 0)
+    node->categories.assign(found.categories, found.categories + node->best.threshold);
+}
+
+// Each worker has searched different features, so this picks the best of their splits.
+void SplitFinder::PickAmongWorkers(Found found, size_t count) const {
   // Layouts may differ between workers, so a feature is sent as its inner index in the Dataset.
-  for (Candidate& best : *bests) {
-    if (best.gain != kNoGain) best.feature = layout_.features[best.feature].inner;
+  std::vector<Candidate> own(count);
+  for (size_t n = 0; n < count; ++n) {
+    own[n] = std::exchange(found.bests[n].best, {});
+    own[n].feature = layout_.features[own[n].feature].inner;
   }
-  const std::vector<Candidate> offers = context_->communicator.Allgather(*bests);
-  bests->assign(count, Candidate{});
+  const std::vector<Candidate> offers = context_->communicator.Allgather(own);
   std::vector<size_t> winners(count);
   for (size_t at = 0; at < offers.size(); ++at) {
-    Candidate offer = offers[at], &best = (*bests)[at % count];
-    if (offer.gain == kNoGain) continue;
-    offer.feature = layout_.feature_of_inner[offer.feature];
-    if (IsBetterFeature{}(offer, best)) {
-      best = offer;
-      winners[at % count] = at;
-    }
+    Candidate& best = found.bests[at % count].best;
+    if (!IsBetterFeature{}(offers[at], best)) continue;
+    best = offers[at];
+    best.feature = layout_.feature_of_inner[best.feature];
+    winners[at % count] = at;
   }
-  const auto has_categories = [&](const Candidate& best) {
-    return best.gain > 0 && layout_.features[best.feature].categorical;
+  const auto has_categories = [](const NodeBest& node) {
+    return node.best.gain > 0 && node.best.category_index >= 0;
   };
-  if (std::none_of(bests->begin(), bests->end(), has_categories)) return;
-  const std::vector<int> lists = context_->communicator.Allgather(*categories);
-  for (size_t n = 0; n < count; ++n) {
-    std::copy_n(lists.begin() + winners[n] * most, most, categories->begin() + n * most);
-  }
+  if (std::none_of(found.bests, found.bests + count, has_categories)) return;
+  const size_t most = found.max_categories;
+  const std::vector<int> lists =
+      context_->communicator.Allgather<int>({found.categories, found.categories + count * most});
+  for (size_t n = 0; n < count; ++n)
+    std::copy_n(lists.begin() + winners[n] * most, most, found.From(n).categories);
 }
 
 std::vector<SearchNode> SplitFinder::Describe(const std::vector<Request>& requests,
                                               const std::vector<Node>& nodes) {
-  const Key thresholds = KeyFor(Stream::kThresholds, settings_.threshold_seed);
   std::vector<SearchNode> described;
   described.reserve(requests.size());
   std::vector<uint8_t> masks;
   for (const Request& request : requests) {
     const Node& node = nodes[request.node];
-    described.push_back({node.sums, node.output, node.bounds, MonotoneFactor(node.depth),
-                         thresholds.With(node.path.bits), request.node + 1, node.parent + 1,
-                         node.slot, request.sibling_slot, request.job, request.parent_rows,
-                         request.is_left});
+    const int parent_begin = node.parent < 0 ? 0 : nodes[node.parent].rows.begin;
+    described.push_back({node, settings_.MonotoneFactor(node.depth), request.node, node.parent,
+                         node.slot, request.sibling_slot, request.job, parent_begin,
+                         request.parent_rows, request.is_left});
     if (sampler_.VariesByNode()) sampler_.AppendNodeMask(nodes, request.node, &masks);
   }
   allowed_.Assign(masks);
   splittable_.Grow((nodes.size() + 1) * layout_.held);
   return described;
-}
-
-double SplitFinder::MonotoneFactor(int depth) const {
-  const double penalty = settings_.monotone_penalty;
-  if (penalty >= depth + 1) return kEpsilon;
-  const double lost = penalty <= 1 ? std::ldexp(penalty, -depth) : std::exp2(penalty - 1 - depth);
-  return 1 - lost + kEpsilon;
 }
 
 }  // namespace lightgbm_spark

@@ -20,6 +20,17 @@ class SplitFinder {
     bool is_left;
   };
 
+  // Where a search writes its results, which is on the host.
+  struct Found {
+    NodeBest* bests;
+    int* categories;  // Each node has room for `max_categories`.
+    int max_categories;
+
+    Found From(int64_t node) const {
+      return {bests + node, categories + node * max_categories, max_categories};
+    }
+  };
+
   SplitFinder(const ContextPtr& context, const Layout& layout, const TreeSettings& settings,
               const FeatureSampler& sampler, int max_requests);
 
@@ -34,9 +45,16 @@ class SplitFinder {
   void Find(const std::vector<Request>& requests, const SearchNode* described, const int* moved,
             Sums* histograms, GrownTree* tree);
 
+  // The steps of Find for a worker that trains alone and starts several searches before it waits.
+  // Prepare makes room for the nodes with the ids below `count`.
+  Found Prepare(int count);
+  void Start(int count, const SearchNode* described, const int* moved, Sums* histograms,
+             Scale scale, Found found, const NextLevel& next);
+  void Store(Found found, Node* node) const;
+
  private:
-  void PickAmongWorkers(std::vector<Candidate>* bests, std::vector<int>* categories) const;
-  double MonotoneFactor(int depth) const;
+  Found Outbox(int count) const;
+  void PickAmongWorkers(Found found, size_t count) const;
 
   ContextPtr context_;
   const Layout& layout_;

@@ -35,6 +35,14 @@ struct TreeSettings {
   int wave_width;
 
   bool RenewsLeaves() const { return quantization.levels > 0 && quantization.renews_leaves; }
+  // Returns the share of its gain that a monotone split keeps at this depth.
+  double MonotoneFactor(int depth) const {
+    if (monotone_penalty == 0) return 1 + kEpsilon;
+    if (monotone_penalty >= depth + 1) return kEpsilon;
+    const double lost = monotone_penalty <= 1 ? std::ldexp(monotone_penalty, -depth)
+                                              : std::exp2(monotone_penalty - 1 - depth);
+    return 1 - lost + kEpsilon;
+  }
   int Direction(int column) const {
     return monotone_constraints.empty() ? 0 : monotone_constraints[column];
   }

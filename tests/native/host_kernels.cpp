@@ -96,8 +96,11 @@ class HostKernels final : public Kernels {
 
  private:
   static void Partition(const PartitionWave& wave) {
+    int64_t tiles = 0;
     for (int index = 0; index < wave.count; ++index) {
       const RowRange rows = wave.jobs[index].rows;
+      if ((tiles += DivideUp(rows.count, kTileRows)) > wave.tiles)
+        throw std::logic_error("A GPU would have too few blocks.");
       const Rule rule = wave.jobs[index].rule;
       int* to = wave.orders[rows.order ^ 1] + rows.begin;
       int &left = wave.moved[2 * index], &right = wave.moved[2 * index + 1];
@@ -111,6 +114,7 @@ class HostKernels final : public Kernels {
 
   static void BuildHistograms(const HistogramWave& wave, const Layout& layout) {
     for (int index = 0; index < wave.count; ++index) {
+      if (wave.jobs[index].slot < 0) continue;
       const RowRange rows = wave.Rows(wave.jobs[index]);
       Sums* histogram = wave.Histogram(wave.jobs[index]);
       std::fill_n(histogram, wave.cells, Sums{});
