@@ -49,9 +49,9 @@ if(LIGHTGBM_SPARK_SANITIZE)
 endif()
 
 add_library(learner OBJECT
-  boosting/auc.cpp
   boosting/bin_store.cpp
   boosting/class_growers.cpp
+  boosting/curves.cpp
   boosting/distributed_objective.cpp
   boosting/gradients.cpp
   boosting/labels.cpp

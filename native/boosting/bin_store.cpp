@@ -78,7 +78,7 @@ void ReadPiece(const LightGBM::Dataset& dataset, const Feature& feature, int fir
 }  // namespace
 
 BinStore::BinStore(const LightGBM::Dataset& dataset, int gpu, const Communicator& communicator)
-    : context_(std::make_shared<Context>(OpenKernels(std::max(gpu, 0)), communicator)),
+    : context_(std::make_shared<Context>(std::max(gpu, 0), communicator)),
       layout_(std::make_shared<Layout>(LayoutOf(dataset, context_->communicator))),
       features_(context_, kPurpose, layout_->features),
       features_of_columns_(context_, kPurpose),

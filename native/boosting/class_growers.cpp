@@ -34,9 +34,7 @@ ClassGrowers::ClassGrowers(const ContextPtr& context, const Layout& layout, Devi
   if (count > 1) settings_.pool_bytes = pool_bytes / count;
   for (int n = 0; n < count; ++n) {
     const ContextPtr own =
-        n == 0 ? context
-               : std::make_shared<Context>(OpenKernels(std::max(config.gpu_device_id, 0)),
-                                           Communicator{});
+        n == 0 ? context : std::make_shared<Context>(context->gpu, Communicator{});
     growers_.push_back(std::make_unique<Grower>(own, layout, bins_, scores->router(), settings_));
   }
 }

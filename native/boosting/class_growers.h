@@ -19,6 +19,8 @@ class ClassGrowers {
   ClassGrowers(const ContextPtr& context, const Layout& layout, DeviceScores* scores,
                const LightGBM::Config& config, int wave_width);
 
+  // Returns false if another booster on the same bins has rearranged them.
+  bool CanRead(BinView bins) const { return bins.by_columns == bins_.stored().by_columns; }
   void StartRound() { is_grown_ = false; }
   // Returns the tree of class `k`. Within a round, the classes must be asked for in rising order.
   Journal::Entry Grow(int k, GradientView gradients, Bag bag, int round);

@@ -155,12 +155,7 @@ class DeviceBoosting final : public Base {
     this->GetTrainingScore(&count);
     // A replayed round needs no gradients. But rank_xendcg's random generators must still advance.
     if (learner().IsReplaying() && this->config_->objective != "rank_xendcg") return;
-    Gradients& gradients = learner().gradients();
-    if (gradients.HasKernels()) return gradients.Compute(scores().on_device());
-    scores().Fetch();
-    this->ResetGradientBuffers();
-    Base::Boosting();
-    gradients.Upload(this->gradients_.data(), this->hessians_.data());
+    learner().gradients().Compute(scores().on_device());
   }
 
  private:

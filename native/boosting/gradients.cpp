@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -61,7 +62,6 @@ Gradients::Gradients(ContextPtr context, DeviceLabels* labels, int classes)
       gradients_(context_, "the gradients", static_cast<size_t>(labels->rows()) * classes) {}
 
 void Gradients::Configure(const LightGBM::Config& config, bool reg_sqrt) {
-  compute_ = nullptr;
   reg_sqrt_ = reg_sqrt;
   if (const auto regression = RegressionOf(config)) {
     compute_ = [op = *regression](Kernels& kernels, const Targets& t) {
@@ -75,6 +75,11 @@ void Gradients::Configure(const LightGBM::Config& config, bool reg_sqrt) {
     ConfigureLogistic(config);
   } else if (config.objective == "lambdarank") {
     ConfigureLambdarank(config);
+  } else if (config.objective == "rank_xendcg") {
+    ConfigureXendcg(config);
+  } else {
+    throw std::invalid_argument(
+        "The CUDA Tree Learner does not support objective=" + config.objective + ".");
   }
 }
 
@@ -146,6 +151,16 @@ void Gradients::ConfigureLambdarank(const LightGBM::Config& config) {
     kernels.ForEach(t.rows, SumPairs{ranking});
     kernels.ForEach(ranking.queries.count, WeighQueries{ranking});
     kernels.ForEach(t.rows, WeighRankedRows{ranking});
+  };
+}
+
+void Gradients::ConfigureXendcg(const LightGBM::Config& config) {
+  const uint32_t first_seed =
+      static_cast<uint32_t>(config.objective_seed) +
+      context_->communicator.SpanOf(labels_->metadata().num_queries()).before;
+  compute_ = [this, first_seed, round = 0u](Kernels& kernels, const Targets& t) mutable {
+    const QueryView queries = labels_->queries();
+    kernels.ForEachBlock(queries.count, XendcgGradients{t, queries.starts, first_seed, round++});
   };
 }
 

@@ -16,9 +16,8 @@ class Gradients {
   GradientView view() const { return {gradients_.data(), labels_->rows(), classes_}; }
   const float* labels() const { return labels_->view().labels; }
 
-  // Picks the kernels of the configured objective. Only rank_xendcg and a custom one have none.
+  // Picks the kernels of the configured objective, which must be one of LightGBM's own.
   void Configure(const LightGBM::Config& config, bool reg_sqrt);
-  bool HasKernels() const { return static_cast<bool>(compute_); }
   void Compute(const double* scores);
 
   // Takes gradients that LightGBM's host code or the user has computed.
@@ -27,6 +26,7 @@ class Gradients {
  private:
   void ConfigureLogistic(const LightGBM::Config& config);
   void ConfigureLambdarank(const LightGBM::Config& config);
+  void ConfigureXendcg(const LightGBM::Config& config);
 
   ContextPtr context_;
   DeviceLabels* labels_;

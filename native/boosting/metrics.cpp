@@ -37,8 +37,8 @@ std::optional<std::vector<double>> DeviceMetrics::Of(const std::vector<std::stri
                                                      std::optional<Link> link) {
   const std::string name = names[0].substr(0, names[0].find('@'));
   if ((name == "ndcg" || name == "map") && has_short_queries_) return OfQueries(names, scores);
-  if (name == "auc" && !area_) area_.emplace(context_, labels_->metadata(), labels_->rows());
-  const auto value = name == "auc" ? area_->Of(scores) : OfRows(name, scores, link);
+  const bool is_curve = name == "auc" || name == "average_precision" || name == "auc_mu";
+  const auto value = is_curve ? OfCurve(name, scores) : OfRows(name, scores, link);
   return value ? std::optional(std::vector{*value}) : std::nullopt;
 }
 
@@ -48,6 +48,7 @@ std::optional<double> DeviceMetrics::OfRows(const std::string& name, const doubl
       {"l1", {RowMetric::kL1, 0}},
       {"l2", {RowMetric::kL2, 0}},
       {"rmse", {RowMetric::kL2, 0}},
+      {"r2", {RowMetric::kL2, 0}},
       {"quantile", {RowMetric::kQuantile, config_.alpha}},
       {"huber", {RowMetric::kHuber, config_.alpha}},
       {"fair", {RowMetric::kFair, config_.fair_c}},
@@ -72,9 +73,35 @@ std::optional<double> DeviceMetrics::OfRows(const std::string& name, const doubl
         labels_->rows(),
         RowLoss{labels_->view(), scores, config_.num_class, link.value_or(own), metric, parameter});
     if (metric == RowMetric::kGammaDeviance) return total.sum;
+    if (name == "r2") return R2(total.sum);
     return name == "rmse" ? std::sqrt(total.sum / total.weight) : total.sum / total.weight;
   }
   return std::nullopt;
+}
+
+std::optional<double> DeviceMetrics::OfCurve(const std::string& name, const double* scores) {
+  if (!curves_) curves_.emplace(context_, labels_, config_);
+  if (name == "auc_mu") return curves_->AucMu(scores);
+  return name == "auc" ? curves_->Auc(scores) : curves_->AveragePrecision(scores);
+}
+
+double DeviceMetrics::R2(double residual_squares) {
+  if (!label_squares_) {
+    const LabelView rows{labels_->metadata().label(), labels_->metadata().weights(),
+                         labels_->rows()};
+    double sum = 0, weight = 0, squares = 0;
+    for (int64_t row = 0; row < rows.rows; ++row) {
+      sum += rows.labels[row] * rows.Weight(row);
+      weight += rows.Weight(row);
+    }
+    for (int64_t row = 0; row < rows.rows; ++row)
+      squares += std::pow(rows.labels[row] - sum / weight, 2) * rows.Weight(row);
+    label_squares_ = squares;
+  }
+  // Constant labels are explained fully or not at all.
+  if (std::fabs(*label_squares_) < LightGBM::kZeroThreshold)
+    return std::fabs(residual_squares) < LightGBM::kZeroThreshold;
+  return 1 - residual_squares / *label_squares_;
 }
 
 std::vector<double> DeviceMetrics::OfQueries(const std::vector<std::string>& names,

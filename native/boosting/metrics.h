@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "boosting/auc.h"
+#include "boosting/curves.h"
 #include "boosting/labels.h"
 
 namespace lightgbm_spark {
@@ -29,6 +29,8 @@ class DeviceMetrics {
  private:
   std::optional<double> OfRows(const std::string& name, const double* scores,
                                std::optional<Link> link);
+  std::optional<double> OfCurve(const std::string& name, const double* scores);
+  double R2(double residual_squares);
   std::vector<double> OfQueries(const std::vector<std::string>& names, const double* scores);
   template <class Terms>
   WeightedSum Sum(int64_t count, const Terms& terms);
@@ -38,7 +40,8 @@ class DeviceMetrics {
   int version_;
   LightGBM::Config config_;
   bool has_short_queries_;
-  std::optional<Auc> area_;
+  std::optional<CurveMetrics> curves_;
+  std::optional<double> label_squares_;  // The weighted squares of the labels about their mean.
   Buffer<WeightedSum> sums_;
   Buffer<float> query_weights_;
   Buffer<double> label_gains_;

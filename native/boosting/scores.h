@@ -39,9 +39,8 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
   void AddScore(const LightGBM::Tree*, const int*, int, int) override;
 
   // Within a round LightGBM asks for the scores for every tree, but only passes the pointer on. So
-  // it then gets the host's copy, which may be stale, and code that reads it must call Fetch first.
+  // it then gets the host's copy, which may be stale.
   const double* score() const override { return is_in_round ? score_.data() : Fetch(); }
-  const double* Fetch() const;
   bool is_in_round = false;
 
   // Computes a metric with DeviceMetrics::Of. `link` is empty for a custom objective.
@@ -50,6 +49,7 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
                                              std::optional<Link> link) const;
 
  private:
+  const double* Fetch() const;
   double* MutableScores(int k);
   void Rescale(int k, double factor, double offset);
 

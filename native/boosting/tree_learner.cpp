@@ -63,7 +63,8 @@ LightGBM::Tree* DeviceTreeLearner::Train(const float* host_gradients, const floa
 
 Journal::Entry DeviceTreeLearner::Grow(const float* host_gradients) {
   // The growers size their histogram pools by the free memory, so they are created last.
-  if (!growers_) growers_.emplace(context_, *layout_, scores_, config_, worker_.wave_width);
+  if (!growers_ || !growers_->CanRead(scores_->bins()))
+    growers_.emplace(context_, *layout_, scores_, config_, worker_.wave_width);
   const int k = static_cast<int>((host_gradients - host_gradients_) / dataset_->num_data());
   return growers_->Grow(k, gradients_->view(), bag_, round_);
 }

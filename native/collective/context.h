@@ -10,9 +10,10 @@
 namespace lightgbm_spark {
 
 struct Context : Device {
-  Context(std::unique_ptr<Kernels> kernels, Communicator communicator)
-      : Device{std::move(kernels)}, communicator(std::move(communicator)) {}
+  Context(int gpu, Communicator communicator)
+      : Device{OpenKernels(gpu)}, gpu(gpu), communicator(std::move(communicator)) {}
 
+  int gpu;
   Communicator communicator;
 
   // Turns the result of a reduction over this worker's rows into the result over all rows.

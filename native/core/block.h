@@ -11,6 +11,12 @@ namespace lightgbm_spark {
 
 constexpr int kBlockThreads = 256;
 
+PORTABLE int PowerOfTwoFrom(int least) {
+  int power = 1;
+  while (power < least) power *= 2;
+  return power;
+}
+
 // Calls `step` with the number of each of the block's first `threads` threads.
 template <class Step>
 PORTABLE void InStep(int threads, Step step) {
@@ -54,10 +60,25 @@ PORTABLE void KeepBest(T* items, int count, int winners, Beats beats) {
   }
 }
 
-PORTABLE int PowerOfTwoFrom(int least) {
-  int power = 1;
-  while (power < least) power *= 2;
-  return power;
+// Combines `term(n)` for all n below `count`, in an order that depends on the count alone. Every
+// thread gets the result. `scratch` must have room for kBlockThreads values.
+template <class T, class Term, class Combine>
+PORTABLE T Combined(int count, T* scratch, T neutral, Term term, Combine combine) {
+  const int threads = PowerOfTwoFrom(Min(count, kBlockThreads));
+  InStep(0, [](int) {});  // All threads must have read an earlier result by now.
+  InStep(threads, [&](int thread) {
+    T own = neutral;
+    for (int64_t n = thread; n < count; n += threads) own = combine(own, term(static_cast<int>(n)));
+    scratch[thread] = own;
+  });
+  for (int half = threads / 2; half > 0; half /= 2)
+    InStep(half, [&](int at) { scratch[at] = combine(scratch[at], scratch[at + half]); });
+  return scratch[0];
+}
+
+template <class T, class Term>
+PORTABLE T Summed(int count, T* scratch, Term term) {
+  return Combined(count, scratch, T{}, term, [](T a, T b) { return a + b; });
 }
 
 }  // namespace lightgbm_spark

@@ -43,7 +43,7 @@ struct HistogramShape {
       room = std::min<size_t>(room, std::stoul(limit) << 10);
     const int spare_bins = std::min(room, device.sharedMemPerBlockOptin) / kBinBytes - kByteBins;
     hot_bins = std::clamp(spare_bins, 0, kMaxHotBins);
-    max_bytes = (kByteBins + hot_bins) * kBinBytes;
+    const int max_bytes = (kByteBins + hot_bins) * kBinBytes;
     const bool fits_two = 2 * (max_bytes + device.reservedSharedMemPerBlock) <= room;
     threads = fits_two ? kMinHistogramThreads : kMaxHistogramThreads;
     blocks_at_once = device.multiProcessorCount * kMaxHistogramThreads / threads;
@@ -60,7 +60,7 @@ struct HistogramShape {
     return dim3(groups, std::clamp<int64_t>(rounds * blocks_at_once / groups, 1, worthwhile));
   }
 
-  int threads, hot_bins, max_bytes;
+  int threads, hot_bins;
   int64_t blocks_at_once;
 };
 

@@ -179,11 +179,11 @@ class CategorySearch {
     for (int end = 0; end < 2; ++end) {
       const uint64_t own = scratch_.extremes[end][thread];
       if (own == kUnsorted) continue;
-      int as_extreme = 0;
+      int ahead = 0;
       UNROLLED
       for (int other = 0; other < threads; ++other)
-        as_extreme += scratch_.extremes[end][other] >= own;
-      if (as_extreme >= search_.settings.max_categories) AtomicMax(&scratch_.cutoffs[end], own);
+        ahead += scratch_.extremes[end][other] + (other < thread) > own;
+      if (ahead == search_.settings.max_categories - 1) scratch_.cutoffs[end] = own;
     }
   }
 

@@ -24,15 +24,17 @@ namespace lightgbm_spark {
 // A Map or a Reduction is a functor that the device calls once for each index below a count, in any
 // order or in parallel. The results of a Reduction are combined into one Totals. A BlockMap gets a
 // block of threads for each index, and a Scratch that they share (see core/block.h).
-using Map = std::variant<RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
-                         RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows,
-                         SumPairs, WeighQueries, WeighRankedRows, PackHistograms, MarkSides,
-                         FollowSides, TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros,
-                         PlaceSparseRows, WeighNegatives, CountDigits, AddUpCopies, WeighFirstRows,
-                         SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>>;
+using Map =
+    std::variant<RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
+                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
+                 WeighQueries, WeighRankedRows, PackHistograms, MarkSides, FollowSides,
+                 TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros, PlaceSparseRows,
+                 ListBinaryRows, ListClassPair, WeighClass, CountDigits, AddUpCopies,
+                 WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>>;
 using BlockMap = std::variant<SearchFeatures<false>, SearchFeatures<true>, PickSplits, SettleDigit,
-                              CountImportance, SumLeafGradients>;
-using Reduction = std::variant<SumGradients, FindLargestGradients, QuantizeGradients, SumWins>;
+                              CountImportance, SumLeafGradients, XendcgGradients>;
+using Reduction =
+    std::variant<SumGradients, FindLargestGradients, QuantizeGradients, SumWins, SumPrecisions>;
 
 // Work runs in the order of the calls; only Download and Wait wait for it. A failure throws.
 class Kernels {

@@ -73,18 +73,11 @@ struct SumLeafGradients {
 
   PORTABLE void operator()(int64_t block, Scratch& scratch) const {
     const Tile tile = tiles[block];
-    InStep(kBlockThreads, [&](int thread) {
-      Sums own{};
-      UNROLLED
-      for (int at = thread; at < tile.count; at += kBlockThreads)
-        own = own + scale.Fix(gradients[tile.rows[at]]);
-      scratch.sums[thread] = own;
-    });
-    for (int half = kBlockThreads / 2; half > 0; half /= 2)
-      InStep(half, [&](int at) { scratch.sums[at] = scratch.sums[at] + scratch.sums[at + half]; });
+    const Sums sums = Summed(tile.count, scratch.sums,
+                             [&](int at) { return scale.Fix(gradients[tile.rows[at]]); });
     InStep(1, [&](int) {
-      AtomicAdd(&leaves[tile.leaf].g, scratch.sums[0].g);
-      AtomicAdd(&leaves[tile.leaf].h, scratch.sums[0].h);
+      AtomicAdd(&leaves[tile.leaf].g, sums.g);
+      AtomicAdd(&leaves[tile.leaf].h, sums.h);
     });
   }
 };

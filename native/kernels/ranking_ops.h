@@ -1,8 +1,11 @@
-// Operations that compute the gradients of lambdarank. It runs RankRows and then the three steps
-// below. Each row adds up its own pairs in the order of their ranks, so that no two threads add to
-// one number. A row has dozens of pairs, so they are computed in single precision.
+// Operations that compute the gradients of the ranking objectives.
+//
+// Lambdarank runs RankRows and then the three steps that take a Ranking. Each row adds up its own
+// pairs in the order of their ranks, so that no two threads add to one number. A row has dozens of
+// pairs, so they are computed in single precision.
 #pragma once
 
+#include "core/block.h"
 #include "kernels/gradient_ops.h"
 
 namespace lightgbm_spark {
@@ -88,6 +91,72 @@ struct WeighRankedRows {
     const double factor = r.factors[r.queries.query_of_row[row]];
     const Gradient sum = r.t.Rounded(r.t.gradients[row].g * factor, r.t.gradients[row].h * factor);
     r.t.gradients[row] = {sum.g * r.t.Weight(row), sum.h * r.t.Weight(row)};
+  }
+};
+
+// The gradients of rank_xendcg, with a block for each query: the cross entropy between the softmax
+// of the scores and randomly perturbed gains, with two terms that correct for the full Hessian.
+struct XendcgGradients {
+  struct Scratch {
+    double values[kBlockThreads];
+  };
+
+  Targets t;
+  const int* starts;
+  uint32_t first_seed;  // The seed of this worker's first query.
+  uint32_t round;
+
+  PORTABLE void operator()(int64_t query, Scratch& scratch) const {
+    const int start = starts[query], count = starts[query + 1] - start;
+    if (count <= 1) return ForEachInStep(count, [&](int) { t.gradients[start] = {}; });
+    const double* scores = t.scores + start;
+    const auto sum = [&](auto term) { return Summed(count, scratch.values, term); };
+    const double top = Combined(
+        count, scratch.values, -HUGE_VAL, [&](int n) { return scores[n]; },
+        [](double a, double b) { return Max(a, b); });
+    const double per_odds = 1 / sum([&](int n) { return Exp(scores[n] - top); });
+    const uint32_t seed = Advanced(first_seed + static_cast<uint32_t>(query), round * count);
+    const auto gain = [&](int n) {
+      const double draw = (Advanced(seed, n + 1) >> 16 & 0x7fff) / 32768.0;
+      return ldexp(1.0, static_cast<int>(t.labels[start + n])) - draw;
+    };
+    const double per_gain = 1 / Max<double>(1e-15f, sum(gain));
+
+    struct Row {
+      double share, error, over_rest;
+    };
+    const auto row = [&](int n) {
+      const double share = Exp(scores[n] - top) * per_odds;
+      return Row{share, share - gain(n) * per_gain, 1 / (1 - share)};
+    };
+    const double first_sum = sum([&](int n) {
+      const Row own = row(n);
+      return own.error * own.over_rest;
+    });
+    const auto second = [&](Row own) {
+      return own.share * (first_sum - own.error * own.over_rest);
+    };
+    const double second_sum = sum([&](int n) {
+      const Row own = row(n);
+      return second(own) * own.over_rest;
+    });
+    ForEachInStep(count, [&](int n) {
+      const Row own = row(n);
+      const double third = own.share * (second_sum - second(own) * own.over_rest);
+      const Gradient made = t.Rounded(own.error + second(own) + third, own.share * (1 - own.share));
+      t.gradients[start + n] = {made.g * t.Weight(start + n), made.h * t.Weight(start + n)};
+    });
+  }
+
+  // LightGBM gives each query a linear congruential generator, and draws once for each row in each
+  // round. This returns its state after some draws, in logarithmic time.
+  PORTABLE static uint32_t Advanced(uint32_t state, uint32_t draws) {
+    for (uint32_t factor = 214013, offset = 2531011; draws > 0; draws /= 2) {
+      if (draws % 2) state = state * factor + offset;
+      offset *= factor + 1;
+      factor *= factor;
+    }
+    return state;
   }
 };
 

@@ -78,6 +78,8 @@ SplitFinder::Found SplitFinder::Outbox(int count) const {
 
 SplitFinder::Found SplitFinder::Prepare(int count) {
   splittable_.Grow((count + size_t{1}) * layout_.held);
+  block_bests_.Grow((count / 2 + 1) *
+                    (placed_->batches.size() + placed_->categorical_features.size()));
   return Outbox(count);
 }
 

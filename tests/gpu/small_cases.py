@@ -24,12 +24,13 @@ EXACT = [
     ),
     ("regression", {"monotone_constraints": [1] + [0] * 40, "path_smooth": 3, "lambda_l1": 1}),
     ("multiclass", {"objective": "multiclassova", "num_class": 4, "zero_as_missing": True}),
-    ("binary", {"objective": "binary", "metric": "auc,binary_logloss"}),
-    ("multiclass", {"objective": "multiclass", "num_class": 4}),
+    ("binary", {"objective": "binary", "metric": "auc,average_precision,binary_logloss"}),
+    ("multiclass", {"objective": "multiclass", "num_class": 4, "metric": "auc_mu"}),
     ("positive", {"objective": "tweedie", "feature_fraction": 0.3, **BAGGING}),
     ("positive", {"objective": "mape", "feature_fraction": 0.1, "num_leaves": 700}),
     ("binary", {"objective": "binary", **QUANTIZED, "num_grad_quant_bins": 31, **BAGGING}),
     ("regression", {**QUANTIZED, "num_grad_quant_bins": 200, "quant_train_renew_leaf": True}),
+    ("ranking", {"objective": "rank_xendcg"}),
     ("regression", {"weighted": False, "max_depth": 6}),
 ]
 WITH_LOGARITHM = [("ranking", {"objective": "lambdarank", "metric": "ndcg,map"})]

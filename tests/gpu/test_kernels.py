@@ -31,7 +31,7 @@ def test_compute_sanitizer_finds_nothing(cuda_library, tool):
     checker = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
     program = [sys.executable, small_cases.__file__, cuda_library]
     output = run([*checker, *program], PYTHONPATH=":".join([str(CHECKOUT / "tests"), *sys.path]))
-    assert printed(output, "trees") == "46"
+    assert printed(output, "trees") == "48"
     assert "SUMMARY: 0 " in output
 
 

@@ -6,11 +6,12 @@ import pytest
 
 from support import plain_dataset, table
 
-OF_NUMBERS = "l1,l2,rmse,huber,fair,quantile,mape"
+OF_NUMBERS = "l1,l2,rmse,huber,fair,quantile,mape,r2"
 OF_POSITIVES = f"{OF_NUMBERS},poisson,gamma,gamma_deviance,tweedie"
 OF_SHARES = "cross_entropy,cross_entropy_lambda,kullback_leibler"
-OF_CLASSES = {"num_class": 4, "metric": "multi_logloss,multi_error"}
+OF_CLASSES = {"num_class": 4, "metric": "multi_logloss,multi_error,auc_mu"}
 OF_QUERIES = {"metric": "ndcg,map", "eval_at": [1, 3, 100]}
+COSTS = [0, 1, 2, 3, 1, 0, 5, 1, 4, 2, 0, 1, 0.5, 1, 2, 0]
 # For these, LightGBM adds up the weights in single precision.
 WITH_FLOAT_WEIGHTS = ("cross_entropy", "kullback_leibler")
 
@@ -30,6 +31,8 @@ def measured_on_the_host(params, data, weighted, scores):
         ("positive", {"objective": "tweedie", "metric": OF_POSITIVES}),
         ("binary", {"objective": "binary", "sigmoid": 3, "metric": "binary_logloss,binary_error"}),
         ("binary", {"objective": "binary", "learning_rate": 40, "metric": "binary_logloss,l2"}),
+        ("binary", {"objective": "binary", "metric": "auc,average_precision"}),
+        ("multiclass", {"objective": "multiclass", "auc_mu_weights": COSTS, **OF_CLASSES}),
         ("share", {"objective": "cross_entropy", "metric": OF_SHARES}),
         ("share", {"objective": "cross_entropy_lambda", "metric": OF_SHARES}),
         ("multiclass", {"objective": "multiclass", **OF_CLASSES}),
