@@ -11,7 +11,7 @@ from workloads import CLASSES, Workload
 class Job:
     """`params` are in LightGBM's words. A `metric` is measured on the held-out rows every round.
 
-    A job with a `baseline` should take at most `most` times as long as that other job.
+    A job with a `baseline` should take at most `most` times as long for a round as that other job.
     """
 
     name: str
@@ -71,7 +71,13 @@ JOBS = [
     Job("clicks/shallow", workloads.CLICKS, 10, SHALLOW),
     Job("clicks/255-leaves", workloads.CLICKS, 10, LEAFY),
     Job("mixed/bagging", workloads.MIXED, 50, LEAFY | BAGGING),
-    Job("ranking/ndcg", workloads.RANKING, 30, SHALLOW | {"metric": "ndcg", "eval_at": 10}),
+    Job(
+        "ranking/ndcg",
+        workloads.RANKING,
+        30,
+        SHALLOW | {"metric": "ndcg", "eval_at": 10},
+        "higgs/watched",
+    ),
     Job("flights", workloads.FLIGHTS, 200, {"num_leaves": 63, "cat_smooth": 200}),
     Job("losses/regression", workloads.AMOUNTS, 30, SHALLOW),
     *(_loss(objective, 1.3) for objective in ("tweedie", "poisson", "huber")),

@@ -98,19 +98,20 @@ class LightGBMFamily:
         return Training(lambda: (booster.update(), booster.eval_valid()), booster.predict)
 
 
-class XGBoost:
-    _OBJECTIVES = (
-        ("binary", {"objective": "binary:logistic"}),
-        ("multiclass", {"objective": "multi:softprob"}),
-        ("lambdarank", {"objective": "rank:ndcg"}),
-        ("regression", {"objective": "reg:squarederror"}),
-        ("tweedie", {"objective": "reg:tweedie"}),
-        ("poisson", {"objective": "count:poisson"}),
-        ("huber", {"objective": "reg:pseudohubererror"}),
-        ("regression_l1", {"objective": "reg:absoluteerror"}),
-        ("quantile", {"objective": "reg:quantileerror", "quantile_alpha": 0.9}),
-    )
+_XGBOOST_OBJECTIVES: dict[str, dict[str, Any]] = {
+    "binary": {"objective": "binary:logistic"},
+    "multiclass": {"objective": "multi:softprob"},
+    "lambdarank": {"objective": "rank:ndcg"},
+    "regression": {"objective": "reg:squarederror"},
+    "tweedie": {"objective": "reg:tweedie"},
+    "poisson": {"objective": "count:poisson"},
+    "huber": {"objective": "reg:pseudohubererror"},
+    "regression_l1": {"objective": "reg:absoluteerror"},
+    "quantile": {"objective": "reg:quantileerror", "quantile_alpha": 0.9},
+}
 
+
+class XGBoost:
     def __init__(self, workload: Workload, watches: bool) -> None:
         import cupy
         import xgboost
@@ -148,7 +149,7 @@ class XGBoost:
 
     def _params(self, settings: dict[str, Any]) -> dict[str, Any]:
         """Trees grow level by level, which is its default and several times its leaf-wise speed."""
-        objective = dict(self._OBJECTIVES).get(settings["objective"])
+        objective = _XGBOOST_OBJECTIVES.get(settings["objective"])
         if objective is None:
             raise Unavailable("has no such loss")
         metrics = {"binary_logloss": "logloss", "ndcg": "ndcg@10"}

@@ -124,11 +124,13 @@ def _means(results: Results, jobs: list[Job]) -> str:
 
 
 def _costs(results: Results, jobs: list[Job]) -> str:
-    rows = []
+    rows, rounds = [], {job.name: job.rounds for job in jobs}
     for job in jobs:
         own, base = results.of(job.name, "ours"), results.of(job.baseline, "ours")
         if own and base:
-            ratio = _marked(own.seconds / base.seconds, most=job.most)
+            ratio = _marked(
+                own.seconds / job.rounds / (base.seconds / rounds[job.baseline]), most=job.most
+            )
             rows.append([f"{job.name} over {job.baseline}", ratio, f"{job.most:g}"])
     return _table(["Our own times", "Ratio", "At most"], rows)
 

@@ -55,7 +55,7 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
 // class it has a score, a gradient, and what that class's grower needs.
 static double SpareRowBytes(const LightGBM::Config& config, const Layout& layout) {
   const int of_queries = config.objective == "lambdarank" ? 12 : 0;
-  const int of_auc = config.is_provide_training_metric ? 28 : 0;
+  const int of_auc = config.is_provide_training_metric ? 32 : 0;
   const int needed =
       layout.row_bytes + 13 + (16 + Grower::kRowBytes) * config.num_class + of_queries + of_auc;
   return 1.25 * layout.held + 64 * config.num_class - needed;

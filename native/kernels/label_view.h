@@ -40,12 +40,14 @@ struct RankRows {
     const int query = queries.query_of_row[row], start = queries.starts[query];
     // A NaN counts as lowest, so that the ranks are always a permutation.
     const double own = fmax(scores[row], -HUGE_VAL);
+    const int end = queries.starts[query + 1], at = static_cast<int>(row);
     int rank = 0;
-    for (int other = start; other < queries.starts[query + 1]; ++other) {
-      const double score = fmax(scores[other], -HUGE_VAL);
-      rank += score > own || (score == own && other < row);
-    }
-    queries.row_of_rank[start + rank] = static_cast<int>(row);
+    UNROLLED
+    for (int other = start; other < at; ++other) rank += scores[other] >= own;
+    if (own == -HUGE_VAL) rank = at - start;
+    UNROLLED
+    for (int other = at + 1; other < end; ++other) rank += scores[other] > own;
+    queries.row_of_rank[start + rank] = at;
   }
 };
 

@@ -48,9 +48,10 @@ struct SumPairs {
       const float delta_dcg =
           side * (gain - r.label_gains[other_label]) * fabsf(discount - r.discounts[other]);
       const float odds = Odds((label > other_label ? ahead : -ahead) * steps_per_score);
-      const float p = 1 / (1 + odds);
-      const float lambda =
-          p * (damps ? delta_dcg / (0.01f + fabsf(static_cast<float>(ahead))) : delta_dcg);
+      // One division serves both the sigmoid and the damping.
+      const float damping = damps ? 0.01f + fminf(fabsf(static_cast<float>(ahead)), 1e20f) : 1;
+      const float damped = 1 / ((1 + odds) * damping), lambda = delta_dcg * damped;
+      const float p = damped * damping;
       sum.g -= side * lambda;
       sum.h += lambda * (p * odds);
       lambda_sum += lambda;

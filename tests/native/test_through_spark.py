@@ -32,6 +32,17 @@ def on_the_path(library_path, cuda_library):
             {"objective": "multiclass", "num_class": 4},
         ),
         ("regression", LightGBMRegressor, {"boostingType": "dart"}, {"boosting": "dart"}),
+        (
+            "binary",
+            LightGBMClassifier,
+            {"passThroughArgs": "use_quantized_grad=true num_grad_quant_bins=8 seed=3"},
+            {
+                "objective": "binary",
+                "use_quantized_grad": True,
+                "num_grad_quant_bins": 8,
+                "seed": 3,
+            },
+        ),
         ("regression", LightGBMRegressor, {"boostingType": "rf"}, {"boosting": "rf"}),
         (
             "ranking",
