@@ -30,7 +30,10 @@ def test_compute_sanitizer_finds_nothing(cuda_library, tool):
     assert shutil.which("compute-sanitizer"), "This test needs the CUDA Toolkit's bin on the PATH."
     checker = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
     program = [sys.executable, small_cases.__file__, cuda_library]
-    output = run([*checker, *program], PYTHONPATH=":".join([str(CHECKOUT / "tests"), *sys.path]))
+    paths = ":".join([str(CHECKOUT / "tests"), *sys.path])
+    # racecheck looks only within a block, so it learns nothing from classes that grow at once.
+    threads = "1" if tool == "racecheck" else "4"
+    output = run([*checker, *program], PYTHONPATH=paths, OMP_NUM_THREADS=threads)
     assert printed(output, "trees") == "48"
     assert "SUMMARY: 0 " in output
 
