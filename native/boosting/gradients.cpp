@@ -33,24 +33,17 @@ std::optional<RegressionGradients> RegressionOf(const LightGBM::Config& config) 
   return RegressionGradients{{}, found->second.first, found->second.second};
 }
 
-std::vector<float> AsFloats(const std::vector<double>& values) {
-  return {values.begin(), values.end()};
-}
-
 // The device arrays that lambdarank needs in addition to the queries.
 struct RankingBuffers {
   RankingBuffers(const ContextPtr& context, const DeviceLabels& labels,
                  const std::vector<double>& gains, int truncation)
       : inverse_best_dcg(context, kPurpose, labels.InverseBestDcg(gains, truncation)),
-        label_gains(context, kPurpose, AsFloats(gains)),
-        discounts(context, kPurpose, AsFloats(labels.Discounts())),
+        label_gains(context, kPurpose, gains),
         lambda_sums(context, kPurpose, labels.rows()),
         factors(context, kPurpose, labels.metadata().num_queries()) {}
 
   static constexpr const char* kPurpose = "the queries";
-  Buffer<double> inverse_best_dcg;
-  Buffer<float> label_gains, discounts, lambda_sums;
-  Buffer<double> factors;
+  Buffer<double> inverse_best_dcg, label_gains, lambda_sums, factors;
 };
 
 }  // namespace
@@ -141,7 +134,6 @@ void Gradients::ConfigureLambdarank(const LightGBM::Config& config) {
                           labels_->queries(),
                           held->inverse_best_dcg.data(),
                           held->label_gains.data(),
-                          held->discounts.data(),
                           slope,
                           truncation,
                           normalises,

@@ -28,12 +28,12 @@ class DeviceLabels {
   QueryView queries();
 
   int LongestQuery() const;
-  // Returns the discount of each rank in the DCG.
-  std::vector<double> Discounts() const;
   // Returns for each query 1 over the DCG of its best `positions` rows, or 0 if that DCG is 0.
   std::vector<double> InverseBestDcg(const std::vector<double>& gains, int positions) const;
 
  private:
+  std::vector<double> Discounts() const;
+
   const LightGBM::Dataset& dataset_;
   std::atomic<int> version_{0};
   int version_of_labels_ = -1, version_of_queries_ = -1;

@@ -54,7 +54,7 @@ void RefuseUnsupported(const LightGBM::Config& config, const LightGBM::Dataset& 
 // each class. Beside its bins, a row has a label, a weight, a bag flag and a leaf index. For each
 // class it has a score, a gradient, and what that class's grower needs.
 static double SpareRowBytes(const LightGBM::Config& config, const Layout& layout) {
-  const int of_queries = config.objective == "lambdarank" ? 12 : 0;
+  const int of_queries = config.objective == "lambdarank" ? 16 : 0;
   const int of_auc = config.is_provide_training_metric ? 32 : 0;
   const int needed =
       layout.row_bytes + 13 + (16 + Grower::kRowBytes) * config.num_class + of_queries + of_auc;

@@ -152,15 +152,6 @@ PORTABLE double Exp(double x) {
   return ldexp(sum, static_cast<int>(twos));
 }
 
-// The same in single precision, for an argument of at most 80 in magnitude.
-PORTABLE float ExpFloat(float x) {
-  const float twos = rintf(x * 0x1.715476p0f);
-  const float rest = fmaf(-twos, -0x1.05c61p-29f, fmaf(-twos, 0x1.62e43p-1f, x));
-  float sum = fmaf(fmaf(fmaf(rest, 1.0f / 5040, 1.0f / 720), rest, 1.0f / 120), rest, 1.0f / 24);
-  sum = fmaf(fmaf(fmaf(fmaf(sum, rest, 1.0f / 6), rest, 0.5f), rest, 1.0f), rest, 1.0f);
-  return sum * FromMagnitudeBits(static_cast<uint32_t>(static_cast<int>(twos) + 127) << 23);
-}
-
 // Many threads of a kernel may call these functions on one address. The host runs a kernel
 // in a single thread, so it needs no atomics.
 PORTABLE int64_t AtomicAdd(int64_t* sum, int64_t value) {

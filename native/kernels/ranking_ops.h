@@ -1,8 +1,9 @@
 // Operations that compute the gradients of the ranking objectives.
 //
 // Lambdarank runs RankRows and then the three steps that take a Ranking. Each row adds up its own
-// pairs in the order of their ranks, so that no two threads add to one number. A row has dozens of
-// pairs, so they are computed in single precision.
+// pairs in the order of their ranks, so that no two threads add to one number. The pairs are
+// computed in double precision, because in single precision a long query gives other trees than the
+// CPU learner's.
 #pragma once
 
 #include "core/block.h"
@@ -14,13 +15,13 @@ struct Ranking {
   Targets t;
   QueryView queries;
   const double* inverse_best_dcg;  // By query.
-  const float *label_gains, *discounts;
+  const double* label_gains;
   double slope;
   int truncation;
   bool normalises;
 
-  float* lambda_sums;  // The sum of each row's lambdas, by the query's start plus the rank.
-  double* factors;     // By query.
+  double* lambda_sums;  // The sum of each row's lambdas, by the query's start plus the rank.
+  double* factors;      // By query.
 };
 
 // Sums the gradients of all pairs that a row is in, with a thread for each rank of each query.
@@ -33,41 +34,34 @@ struct SumPairs {
     const int* rows = r.queries.row_of_rank + start;
     const int row = rows[rank], label = static_cast<int>(r.t.labels[row]);
     const bool damps = r.normalises && r.t.scores[rows[0]] != r.t.scores[rows[count - 1]];
-    const double score = r.t.scores[row], steps_per_score = kSteps / (2 * kLimit / r.slope);
-    const float gain = r.label_gains[label], discount = r.discounts[rank];
 
     Gradient sum{};
-    float lambda_sum = 0;
+    double lambda_sum = 0;
     // A pair counts if one of the two is above the truncation.
-    const int others = rank < r.truncation ? count : r.truncation;
-    for (int other = 0; other < others; ++other) {
+    for (int other = 0; other < (rank < r.truncation ? count : r.truncation); ++other) {
       const int other_label = static_cast<int>(r.t.labels[rows[other]]);
       if (other_label == label) continue;
-      const float side = label > other_label ? 1 : -1;
-      const double ahead = score - r.t.scores[rows[other]];
-      const float delta_dcg =
-          side * (gain - r.label_gains[other_label]) * fabsf(discount - r.discounts[other]);
-      const float odds = Odds((label > other_label ? ahead : -ahead) * steps_per_score);
-      // One division serves both the sigmoid and the damping.
-      const float damping = damps ? 0.01f + fminf(fabsf(static_cast<float>(ahead)), 1e20f) : 1;
-      const float damped = 1 / ((1 + odds) * damping), lambda = delta_dcg * damped;
-      const float p = damped * damping;
-      sum.g -= side * lambda;
-      sum.h += lambda * (p * odds);
+      const double side = label > other_label ? 1 : -1;
+      const double delta_score = side * (r.t.scores[row] - r.t.scores[rows[other]]);
+      double delta_ndcg = side * (r.label_gains[label] - r.label_gains[other_label]) *
+                          fabs(r.queries.discounts[rank] - r.queries.discounts[other]) *
+                          r.inverse_best_dcg[query];
+      if (damps) delta_ndcg /= 0.01f + fabs(delta_score);
+      const double p = Sigmoid(delta_score), lambda = p * (r.slope * delta_ndcg);
+      sum.g -= static_cast<float>(side * lambda);
+      sum.h += static_cast<float>(p * (1 - p) * (r.slope * r.slope * delta_ndcg));
       lambda_sum += lambda;
     }
-    const double factor = r.slope * r.inverse_best_dcg[query];
-    r.t.gradients[row] = r.t.Rounded(sum.g * factor, sum.h * factor * r.slope);
-    r.lambda_sums[place] = static_cast<float>(lambda_sum * factor);
+    r.t.gradients[row] = sum;
+    r.lambda_sums[place] = lambda_sum;
   }
 
-  // The CPU learner reads its sigmoid from a table, whose steps cover the exponents from -kLimit to
-  // kLimit. Rounding to the same steps gives the same trees.
-  static constexpr int kSteps = 1 << 20, kLimit = 25;
-
-  PORTABLE static float Odds(double steps) {
-    const int step = static_cast<int>(fmax(0.0, fmin(steps + kSteps / 2, kSteps - 1.0)));
-    return ExpFloat(static_cast<float>((step - kSteps / 2) * kLimit) * (2.0f / kSteps));
+  // The CPU learner reads this sigmoid from a table of 2^20 steps. Rounding to the same steps gives
+  // the same trees.
+  PORTABLE double Sigmoid(double delta_score) const {
+    const double least = -25 / r.slope, steps = 1 << 20, per_unit = steps / (-2 * least);
+    const double step = Max(0.0, Min(steps - 1, floor((delta_score - least) * per_unit)));
+    return 1 / (1 + Exp((step / per_unit + least) * r.slope));
   }
 };
 
