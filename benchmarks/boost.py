@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import importlib
 import multiprocessing
 import statistics
 import sys
@@ -25,18 +24,23 @@ from workloads import training_rows
 
 def time_job(library: Library, job: Job, mode: str, options: argparse.Namespace) -> Outcome:
     """The first round is off the clock, because every library finishes its set-up in it."""
-    is_on_gpu = not mode.startswith("LightGBM") and gpu_name()
-    wait = importlib.import_module("cupy").cuda.runtime.deviceSynchronize if is_on_gpu else int
+    is_on_gpu = not mode.startswith("LightGBM") and gpu_name() != ""
+
+    def clock() -> float:
+        if is_on_gpu:
+            import cupy
+
+            cupy.cuda.runtime.deviceSynchronize()
+        return time.perf_counter()
+
     seconds: list[float] = []
     while True:
         training = library.start(job, mode)
         training.boost()
-        wait()
-        start = time.perf_counter()
+        start = clock()
         for _ in range(job.rounds):
             training.boost()
-        wait()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
         if len(seconds) == options.repeats or sum(seconds) > options.patience:
             loss = held_out_loss(job.workload, job.settings["objective"], training.predict)
             return Outcome(statistics.median(seconds), len(seconds), loss)
