@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from boost_jobs import JOBS, Job
+from figures import marked, table
 
 EXACT_PEERS = ["XGBoost", "Falcata"]
 QUANTIZED_PEERS = ["Falcata, fixedpoint", "Falcata, stochastic"]
@@ -65,17 +66,6 @@ def tables(results: Results) -> str:
     return "\n\n".join([f"On {results.gpu or 'no GPU'}:", *parts, _quality(results, jobs)])
 
 
-def _table(header: list[str], rows: Iterable[list[str]]) -> str:
-    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def _marked(ratio: float | None, least: float = 0, most: float = float("inf")) -> str:
-    if ratio is None:
-        return ""
-    return f"{ratio:.2f}" if least <= ratio <= most else f"**{ratio:.2f}**"
-
-
 def _speed(results: Results, jobs: list[Job]) -> str:
     def row(job: Job) -> list[str]:
         def per_round(*modes: str) -> str:
@@ -89,14 +79,14 @@ def _speed(results: Results, jobs: list[Job]) -> str:
             job.name,
             str(job.rounds),
             *map(per_round, ["ours", *EXACT_PEERS]),
-            _marked(exact, TARGET),
+            marked(exact, TARGET),
             per_round("ours, quantized"),
             per_round(*QUANTIZED_PEERS),
-            _marked(quantized, TARGET),
+            marked(quantized, TARGET),
         ]
 
     header = ["Job", "Rounds", "Ours", *EXACT_PEERS, "Ratio"]
-    return _table([*header, "Ours, quantized", "Falcata, quantized", "Ratio"], map(row, jobs))
+    return table([*header, "Ours, quantized", "Falcata, quantized", "Ratio"], map(row, jobs))
 
 
 def _means(results: Results, jobs: list[Job]) -> str:
@@ -119,8 +109,8 @@ def _means(results: Results, jobs: list[Job]) -> str:
                 statistics.geometric_mean(ratios.values()),
                 min(ratios, key=ratios.__getitem__),
             )
-            rows.append([title, _marked(mean, target), f"{ratios[worst]:.2f} on {worst}"])
-    return _table(["Comparison", "Geometric mean", "Worst job"], rows)
+            rows.append([title, marked(mean, target), f"{ratios[worst]:.2f} on {worst}"])
+    return table(["Comparison", "Geometric mean", "Worst job"], rows)
 
 
 def _costs(results: Results, jobs: list[Job]) -> str:
@@ -128,11 +118,11 @@ def _costs(results: Results, jobs: list[Job]) -> str:
     for job in jobs:
         own, base = results.of(job.name, "ours"), results.of(job.baseline, "ours")
         if own and base:
-            ratio = _marked(
+            ratio = marked(
                 own.seconds / job.rounds / (base.seconds / rounds[job.baseline]), most=job.most
             )
             rows.append([f"{job.name} over {job.baseline}", ratio, f"{job.most:g}"])
-    return _table(["Our own times", "Ratio", "At most"], rows)
+    return table(["Our own times", "Ratio", "At most"], rows)
 
 
 def _quality(results: Results, jobs: list[Job]) -> str:
@@ -153,4 +143,4 @@ def _quality(results: Results, jobs: list[Job]) -> str:
         ]
 
     header = ["Held-out loss", "Ours", "LightGBM", *EXACT_PEERS]
-    return _table([*header, "Ours, quantized", "LightGBM, quantized"], map(row, jobs))
+    return table([*header, "Ours, quantized", "LightGBM, quantized"], map(row, jobs))

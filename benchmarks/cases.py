@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import on_spark
 from judges import LARGE_FIT, TUNED_FIT
 from on_spark import MLLIB, SYNAPSE, XGBOOST, fits, ours
-from plain import PLAIN_FIT, PLAIN_SCORING
+from plain import PLAIN_FIT
 from trial import Contender
 from workloads import DISCRETE, HASHED, ORDERED, TALL, Workload
 
@@ -81,5 +81,4 @@ CASES = [
         [Peer(PLAIN_FIT, 1 / 1.3), Peer(fits(SYNAPSE, True), 1), Peer(fits(MLLIB, True), 1)],
     ),
     Case("cpu/hashed", HASHED, _ON_CPU, [Peer(PLAIN_FIT, 1 / 1.5)]),
-    Case("cpu/transform", TALL, on_spark.scoring(as_vector=True), [Peer(PLAIN_SCORING, 0.8)]),
 ]

@@ -22,7 +22,6 @@ from plain import (
     LEAVES,
     PENALTIES,
     RATES,
-    SCORING_MODEL_ROWS,
     TREES,
     predict_with,
 )
@@ -45,9 +44,9 @@ class Library:
     packages: str = ""
 
 
-def _session(setup: Setup, packages: str = "") -> SparkSession:
+def local_session(heap: str, packages: str = "") -> SparkSession:
     settings = {
-        "spark.driver.memory": setup.heap,
+        "spark.driver.memory": heap,
         "spark.driver.maxResultSize": "0",
         "spark.jars.packages": packages,
         "spark.ui.enabled": "false",
@@ -62,7 +61,7 @@ def fits(library: Library, as_vector: bool) -> Contender:
     def runs(workload: Workload, setup: Setup) -> Iterator[Run]:
         if library.packages and pyspark.__version__ >= "4":
             raise Unavailable("needs PySpark 3.5")
-        spark = _session(setup, library.packages)
+        spark = local_session(setup.heap, library.packages)
         frame = parquet.read(spark, workload, setup.data, as_vector)
         names = None if as_vector else parquet.column_names(workload)
         few = parquet.read(spark, workload.with_rows(WARM_UP_ROWS), setup.data, as_vector)
@@ -80,7 +79,7 @@ def tuning(library: Library) -> Contender:
     """Ten settings in three folds, and then the best on all rows."""
 
     def runs(workload: Workload, setup: Setup) -> Iterator[Run]:
-        frame = parquet.read(_session(setup), workload, setup.data, as_vector=True)
+        frame = parquet.read(local_session(setup.heap), workload, setup.data, as_vector=True)
         evaluator = BinaryClassificationEvaluator()
         evaluator.evaluate(library.stage(workload, None, 2).fit(frame).transform(frame))
         stage = library.stage(workload, None, TREES)
@@ -96,29 +95,6 @@ def tuning(library: Library) -> Contender:
             yield Run(seconds, partial(library.predict, best), library.phases(best))
 
     return Contender(library.name, runs)
-
-
-def scoring(as_vector: bool) -> Contender:
-    """The time includes reading the rows, and making all three outputs."""
-
-    def runs(workload: Workload, setup: Setup) -> Iterator[Run]:
-        spark, library = _session(setup), ours("cpu")
-        frame = parquet.read(spark, workload, setup.data, as_vector)
-        first = parquet.read(spark, workload.with_rows(SCORING_MODEL_ROWS), setup.data, as_vector)
-        names = None if as_vector else parquet.column_names(workload)
-        model = library.stage(workload, names, TREES).fit(first)
-
-        def score(rows: DataFrame) -> Run:
-            start = time.perf_counter()
-            outputs = model.transform(rows).select("rawPrediction", "probability", "prediction")
-            outputs.write.format("noop").mode("overwrite").save()
-            return Run(time.perf_counter() - start, partial(library.predict, model))
-
-        score(first)
-        while True:
-            yield score(frame)
-
-    return Contender("ours", runs)
 
 
 def ours(device: str) -> Library:

@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,17 @@ def read(spark: SparkSession, workload: Workload, data: Path, as_vector: bool) -
     names = column_names(workload)
     assembler = VectorAssembler(inputCols=names, outputCol="features", handleInvalid="keep")
     return assembler.transform(frame).select("features", "label")
+
+
+def read_repeatedly(spark: SparkSession, workload: Workload, data: Path, copies: int) -> DataFrame:
+    """A long table whose files are links to those of a shorter one."""
+    written = _written(workload, data)
+    folder = written.with_name(f"{written.name}-times-{copies}")
+    if not folder.exists():
+        folder.mkdir()
+        for copy, part in product(range(copies), written.glob("*.parquet")):
+            (folder / f"{copy}-{part.name}").hardlink_to(part)
+    return spark.read.parquet(str(folder))
 
 
 def _written(workload: Workload, data: Path) -> Path:

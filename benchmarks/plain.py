@@ -13,8 +13,6 @@ from workloads import Rows, Workload, training_rows
 TREES, LEAVES, BINS, LEARNING_RATE = 100, 255, 255, 0.1
 # The learning rates and L2 penalties that tuning tries.
 RATES, PENALTIES = [0.05, 0.1], [0, 1, 3, 10, 30]
-# The rows on which a model is trained whose scoring is timed.
-SCORING_MODEL_ROWS = 100_000
 
 
 def lightgbm_params(workload: Workload) -> dict[str, Any]:
@@ -53,16 +51,4 @@ def _whole_fits(workload: Workload, setup: Setup) -> Iterator[Run]:
         yield scored_by(booster.model_to_string(), end - start, bin=binned - start)
 
 
-def _scoring(workload: Workload, setup: Setup) -> Iterator[Run]:
-    params, rows = lightgbm_params(workload), training_rows(workload)
-    first = training_rows.__wrapped__(workload.with_rows(SCORING_MODEL_ROWS))
-    booster = lightgbm.train(params, _dataset(first, params), TREES)
-    booster.predict(first.x)
-    while True:
-        start = time.perf_counter()
-        booster.predict(rows.x, num_threads=os.cpu_count())
-        yield scored_by(booster.model_to_string(), time.perf_counter() - start)
-
-
 PLAIN_FIT = Contender("lightgbm", _whole_fits, True)
-PLAIN_SCORING = Contender("lightgbm", _scoring, True)

@@ -64,11 +64,14 @@ add_library(learner OBJECT
   boosting/trees.cpp
   c_api/boosting_factory.cpp
   c_api/dataset_fields.cpp
+  c_api/predictor.cpp
   c_api/tree_learner_factory.cpp
   c_api/worker.cpp
   collective/communicator.cpp
   collective/histogram_exchange.cpp
   core/layout.cpp
+  predictor/predictor.cpp
+  predictor/tours.cpp
   tree/feature_sampler.cpp
   tree/fixed_point.cpp
   tree/grower.cpp

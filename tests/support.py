@@ -154,6 +154,26 @@ def outputs(model, frame):
     return probability[:, 1] if model.numClasses == 2 else probability
 
 
+def plan_of(frame):
+    return frame._jdf.queryExecution().executedPlan().toString().split("Initial Plan")[0]
+
+
+def metric_of(frame, name):
+    """Sums a metric over the scoring operators of a frame that has run; None if it has none."""
+    pending, values = [frame._jdf.queryExecution().executedPlan()], []
+    while pending:
+        node = pending.pop()
+        kind, children = node.nodeName(), node.children()
+        if kind == "BatchEval":
+            values.append(node.metrics().apply(name).value())
+        elif kind == "AdaptiveSparkPlan":
+            pending.append(node.executedPlan())
+        elif kind.endswith("QueryStage"):
+            pending.append(node.plan())
+        pending += [children.apply(at) for at in range(children.size())]
+    return sum(values) if values else None
+
+
 def trees(model):
     return model.getNativeModel().split("end of trees")[0].split("Tree=0")[1]
 

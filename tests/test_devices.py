@@ -51,6 +51,16 @@ def test_cuda_without_a_library_fails_with_what_was_tried(unreadable, params):
     ]
 
 
+def test_scoring_on_cuda_without_a_library_fails_with_the_cause_and_the_cure(binary, unreadable):
+    model = LightGBMClassifier(numIterations=1).fit(binary[1]).setInferenceDevice("cuda")
+    with pytest.raises(IllegalArgumentException) as failure:
+        model.transform(unreadable)
+    headline, *_, cure = str(failure.value).splitlines()
+    assert headline.startswith('inferenceDevice="cuda" needs the CUDA Tree Learner, but the local')
+    assert cure.startswith("Run `lightgbm-spark build-native`")
+    assert cure.endswith('or set inferenceDevice="cpu".')
+
+
 @pytest.mark.parametrize("params", ways_to_ask_for("gpu"), ids=str)
 def test_gpu_trains_with_opencl(binary, params):
     data, frame = binary

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 from hard.ways import QuickTable, assert_refused
 from lightgbm_spark import (
+    LightGBMClassificationModel,
     LightGBMClassifier,
     LightGBMRegressionModel,
     LightGBMRegressor,
@@ -118,6 +119,18 @@ def test_interactions_follow_their_definition(spark):
         for i, j in itertools.combinations(range(5), 2):
             assert ours[i, j] == pytest.approx(interaction(value, 5, i, j), abs=1e-12)
     assert np.abs(pairs[:, 0, 1:5]).max() > 1e-3
+
+
+def test_interactions_equal_those_of_the_shap_package(spark):
+    from shap import TreeExplainer
+
+    data = table("binary")
+    booster = plain_model(data, 3, categorical=[], objective="binary")
+    model = LightGBMClassificationModel.loadNativeModelFromString(booster.model_to_string())
+    rows = QuickTable(data.x[:40], data.y[:40])
+    pairs = column(model.setShapInteractionsCol("pairs").transform(rows.frame(spark)), "pairs")
+    expected = TreeExplainer(booster).shap_interaction_values(rows.x)
+    assert_allclose(pairs[..., :-1, :-1], expected, atol=1e-10)
 
 
 def test_a_deep_tree_that_repeats_its_features_has_lightgbms_values(spark):

@@ -38,12 +38,10 @@ struct RankingBuffers {
   RankingBuffers(const ContextPtr& context, const DeviceLabels& labels,
                  const std::vector<double>& gains, int truncation)
       : inverse_best_dcg(context, kPurpose, labels.InverseBestDcg(gains, truncation)),
-        label_gains(context, kPurpose, gains),
-        lambda_sums(context, kPurpose, labels.rows()),
-        factors(context, kPurpose, labels.metadata().num_queries()) {}
+        label_gains(context, kPurpose, gains) {}
 
   static constexpr const char* kPurpose = "the queries";
-  Buffer<double> inverse_best_dcg, label_gains, lambda_sums, factors;
+  Buffer<double> inverse_best_dcg, label_gains;
 };
 
 }  // namespace
@@ -130,19 +128,11 @@ void Gradients::ConfigureLambdarank(const LightGBM::Config& config) {
   const auto held = std::make_shared<RankingBuffers>(context_, *labels_, gains, truncation);
   compute_ = [this, held, truncation, slope = config.sigmoid, normalises = config.lambdarank_norm](
                  Kernels& kernels, const Targets& t) {
-    const Ranking ranking{t,
-                          labels_->queries(),
-                          held->inverse_best_dcg.data(),
-                          held->label_gains.data(),
-                          slope,
-                          truncation,
-                          normalises,
-                          held->lambda_sums.data(),
-                          held->factors.data()};
-    kernels.ForEach(t.rows, RankRows{ranking.queries, t.scores});
-    kernels.ForEach(t.rows, SumPairs{ranking});
-    kernels.ForEach(ranking.queries.count, WeighQueries{ranking});
-    kernels.ForEach(t.rows, WeighRankedRows{ranking});
+    const QueryView queries = labels_->queries();
+    kernels.ForEach(t.rows, RankRows{queries, t.scores});
+    kernels.ForEachBlock(
+        queries.count, SumPairs{t, queries, held->inverse_best_dcg.data(), held->label_gains.data(),
+                                slope, truncation, normalises});
   };
 }
 

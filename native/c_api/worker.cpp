@@ -1,36 +1,22 @@
-// The functions that the library exports beside LightGBM's own C API. They follow its conventions:
-// a function returns 0, or it returns -1 and LGBM_GetLastError says why.
+// The exported functions that describe the library, and those that train as one of several workers.
 #include "boosting/worker.h"
 
 #include <LightGBM/c_api.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <exception>
 #include <memory>
 #include <stdexcept>
 #include <vector>
 
 #include "c_api/hand_over.h"
+#include "c_api/status.h"
 #include "kernels/kernels.h"
 
+using lightgbm_spark::StatusOf;
 using lightgbm_spark::Worker;
 
 namespace {
-
-template <class Call>
-int StatusOf(Call call) {
-  try {
-    call();
-    return 0;
-  } catch (const std::exception& error) {
-    // LGBM_SetLastError is inline, so here it would write to a buffer that LGBM_GetLastError never
-    // reads.
-    constexpr size_t kErrorBytes = 512;
-    std::snprintf(const_cast<char*>(LGBM_GetLastError()), kErrorBytes, "%s", error.what());
-    return -1;
-  }
-}
 
 template <class Bins>
 int Push(Worker* worker, const LightGBM::Dataset* dataset, int first_row, int rows, Bins bins) {

@@ -17,6 +17,7 @@
 #include "kernels/ranking_ops.h"
 #include "kernels/row_ops.h"
 #include "kernels/search_ops.h"
+#include "kernels/shap_ops.h"
 #include "kernels/wave.h"
 
 namespace lightgbm_spark {
@@ -26,13 +27,14 @@ namespace lightgbm_spark {
 // block of threads for each index, and a Scratch that they share (see core/block.h).
 using Map =
     std::variant<RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
-                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, SumPairs,
-                 WeighQueries, WeighRankedRows, PackHistograms, MarkSides, FollowSides,
-                 TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros, PlaceSparseRows,
-                 ListBinaryRows, ListClassPair, WeighClass, CountDigits, AddUpCopies,
-                 WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>>;
-using BlockMap = std::variant<SearchFeatures<false>, SearchFeatures<true>, PickSplits, SettleDigit,
-                              CountImportance, SumLeafGradients, XendcgGradients>;
+                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, PackHistograms,
+                 MarkSides, FollowSides, TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros,
+                 PlaceSparseRows, ListBinaryRows, ListClassPair, WeighClass, CountDigits,
+                 AddUpCopies, WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>,
+                 SumTerms<StoredSums>, RankValues, AddLeaves, NumberLeaves, TourTrees, AddShares>;
+using BlockMap =
+    std::variant<SearchFeatures<false>, SearchFeatures<true>, PickSplits, SettleDigit,
+                 CountImportance, SumLeafGradients, SumPairs, XendcgGradients, WalkTrees>;
 using Reduction =
     std::variant<SumGradients, FindLargestGradients, QuantizeGradients, SumWins, SumPrecisions>;
 
@@ -53,8 +55,8 @@ class Kernels {
   virtual void Copy(void* to, const void* from, size_t bytes) = 0;
   virtual void Zero(void* memory, size_t bytes) = 0;
 
-  // Returns memory on the host that kernels can write to, and that can be read after Wait. It is
-  // valid until the next call.
+  // Returns memory on the host that kernels can read and write. The host may read it after Wait. It
+  // is valid until the next call.
   virtual void* Outbox(size_t bytes) = 0;
   virtual void Wait() = 0;
 

@@ -1,9 +1,7 @@
 // Operations that compute the gradients of the ranking objectives.
 //
-// Lambdarank runs RankRows and then the three steps that take a Ranking. Each row adds up its own
-// pairs in the order of their ranks, so that no two threads add to one number. The pairs are
-// computed in double precision, because in single precision a long query gives other trees than the
-// CPU learner's.
+// Lambdarank runs RankRows and then SumPairs. The pairs are computed in double precision, because
+// in single precision a long query gives other trees than the CPU learner's.
 #pragma once
 
 #include "core/block.h"
@@ -11,7 +9,26 @@
 
 namespace lightgbm_spark {
 
-struct Ranking {
+// The gradients of lambdarank, with a block for each query. Two rows are a pair if the better
+// ranked one is above the truncation. The block computes each pair once, a tile of them at a time.
+// Each row then adds up its own pairs in the order of their ranks, which is the order of the CPU
+// learner.
+struct SumPairs {
+  static constexpr int kTile = 32, kWidth = 2 * kTile;
+  static constexpr double kSteps = 1 << 20;
+
+  struct Ranked {
+    double score, gain, discount;
+    Gradient sum;
+    int label;
+  };
+  struct Scratch {
+    Ranked upper[kTile], lower[kWidth];
+    Gradient pairs[kTile]
+                  [kWidth + 1];  // For the upper row. The spare column avoids bank conflicts.
+    double lambda_sums[kBlockThreads];
+  };
+
   Targets t;
   QueryView queries;
   const double* inverse_best_dcg;  // By query.
@@ -19,73 +36,88 @@ struct Ranking {
   double slope;
   int truncation;
   bool normalises;
+  double least = -25 / slope, per_unit = kSteps / (-2 * least),
+         unit = 1 / per_unit;  // For Sigmoid.
 
-  double* lambda_sums;  // The sum of each row's lambdas, by the query's start plus the rank.
-  double* factors;      // By query.
-};
+  PORTABLE void operator()(int64_t query, Scratch& scratch) const {
+    const int start = queries.starts[query], count = queries.Size(query);
+    const int* rows = queries.row_of_rank + start;
+    if (count == 0) return;
+    const bool damps = normalises && t.scores[rows[0]] != t.scores[rows[count - 1]];
+    const auto ranked = [&](int rank) {
+      const int row = rows[rank], label = static_cast<int>(t.labels[row]);
+      return Ranked{t.scores[row], label_gains[label], queries.discounts[rank], t.gradients[row],
+                    label};
+    };
+    PerThread<double> lambda_sum;
+    InStep(kBlockThreads, [&](int thread) { lambda_sum[thread] = 0; });
+    ForEachInStep(count, [&](int n) { t.gradients[start + n] = {}; });
 
-// Sums the gradients of all pairs that a row is in, with a thread for each rank of each query.
-struct SumPairs {
-  Ranking r;
-
-  PORTABLE void operator()(int64_t place) const {
-    const int query = r.queries.query_of_row[place], start = r.queries.starts[query];
-    const int count = r.queries.Size(query), rank = static_cast<int>(place) - start;
-    const int* rows = r.queries.row_of_rank + start;
-    const int row = rows[rank], label = static_cast<int>(r.t.labels[row]);
-    const bool damps = r.normalises && r.t.scores[rows[0]] != r.t.scores[rows[count - 1]];
-
-    Gradient sum{};
-    double lambda_sum = 0;
-    // A pair counts if one of the two is above the truncation.
-    for (int other = 0; other < (rank < r.truncation ? count : r.truncation); ++other) {
-      const int other_label = static_cast<int>(r.t.labels[rows[other]]);
-      if (other_label == label) continue;
-      const double side = label > other_label ? 1 : -1;
-      const double delta_score = side * (r.t.scores[row] - r.t.scores[rows[other]]);
-      double delta_ndcg = side * (r.label_gains[label] - r.label_gains[other_label]) *
-                          fabs(r.queries.discounts[rank] - r.queries.discounts[other]) *
-                          r.inverse_best_dcg[query];
-      if (damps) delta_ndcg /= 0.01f + fabs(delta_score);
-      const double p = Sigmoid(delta_score), lambda = p * (r.slope * delta_ndcg);
-      sum.g -= static_cast<float>(side * lambda);
-      sum.h += static_cast<float>(p * (1 - p) * (r.slope * r.slope * delta_ndcg));
-      lambda_sum += lambda;
+    for (int top = 0; top < Min(truncation, count); top += kTile) {
+      const int height = Min(Min(truncation, count) - top, int{kTile});
+      for (int first = top; first < count; first += kWidth) {
+        const int width = Min(count - first, int{kWidth});
+        InStep(width + height, [&](int n) {
+          if (n < width) scratch.lower[n] = ranked(first + n);
+          if (n >= width) scratch.upper[n - width] = ranked(top + n - width);
+        });
+        InStep(kBlockThreads, [&](int thread) {
+          const int upper = thread % kTile;
+          if (upper >= height) return;
+          for (int lower = thread / kTile; lower < width; lower += kBlockThreads / kTile) {
+            scratch.pairs[upper][lower] =
+                top + upper < first + lower
+                    ? Pair(scratch.upper[upper], scratch.lower[lower], inverse_best_dcg[query],
+                           damps, &lambda_sum[thread])
+                    : Gradient{};
+          }
+        });
+        InStep(width, [&](int lower) {
+          Gradient sum = scratch.lower[lower].sum;
+          for (int n = 0; n < height; ++n)
+            sum = {sum.g - scratch.pairs[n][lower].g, sum.h + scratch.pairs[n][lower].h};
+          t.gradients[rows[first + lower]] = scratch.lower[lower].sum = sum;
+        });
+        InStep(height, [&](int upper) {
+          // In the first tile, the upper rows are also the first of the lower ones.
+          Gradient sum = (first == top ? scratch.lower : scratch.upper)[upper].sum;
+          for (int n = 0; n < width; ++n)
+            sum = {sum.g + scratch.pairs[upper][n].g, sum.h + scratch.pairs[upper][n].h};
+          t.gradients[rows[top + upper]] = sum;
+        });
+      }
     }
-    r.t.gradients[row] = sum;
-    r.lambda_sums[place] = lambda_sum;
+
+    const double all = 2 * Summed(kBlockThreads, scratch.lambda_sums,
+                                  [&](int thread) { return lambda_sum[thread]; });
+    ForEachInStep(count, [&](int n) {
+      const int row = start + n;
+      const double factor = normalises && all > 0 ? log2(1 + all) / all : 1;
+      const Gradient sum = t.Rounded(t.gradients[row].g * factor, t.gradients[row].h * factor);
+      t.gradients[row] = {sum.g * t.Weight(row), sum.h * t.Weight(row)};
+    });
+  }
+
+  // Returns what a pair adds to the gradient of `own`.
+  PORTABLE Gradient Pair(const Ranked& own, const Ranked& other, double inverse_best, bool damps,
+                         double* lambda_sum) const {
+    if (own.label == other.label) return {};
+    const double side = own.label > other.label ? 1 : -1;
+    const double delta_score = side * (own.score - other.score);
+    double delta_ndcg =
+        side * (own.gain - other.gain) * fabs(own.discount - other.discount) * inverse_best;
+    if (damps) delta_ndcg /= 0.01f + fabs(delta_score);
+    const double p = Sigmoid(delta_score), lambda = p * (slope * delta_ndcg);
+    *lambda_sum += lambda;
+    return {static_cast<float>(-side * lambda),
+            static_cast<float>(p * (1 - p) * (slope * slope * delta_ndcg))};
   }
 
   // The CPU learner reads this sigmoid from a table of 2^20 steps. Rounding to the same steps gives
   // the same trees.
   PORTABLE double Sigmoid(double delta_score) const {
-    const double least = -25 / r.slope, steps = 1 << 20, per_unit = steps / (-2 * least);
-    const double step = Max(0.0, Min(steps - 1, floor((delta_score - least) * per_unit)));
-    return 1 / (1 + Exp((step / per_unit + least) * r.slope));
-  }
-};
-
-// Computes the factor by which `lambdarank_norm` scales each query's gradients.
-struct WeighQueries {
-  Ranking r;
-
-  PORTABLE void operator()(int64_t query) const {
-    const int end = r.queries.starts[query + 1];
-    double lambda_sum = 0;
-    UNROLLED
-    for (int at = r.queries.starts[query]; at < end; ++at) lambda_sum += r.lambda_sums[at];
-    r.factors[query] = r.normalises && lambda_sum > 0 ? log2(1 + lambda_sum) / lambda_sum : 1;
-  }
-};
-
-// Multiplies each row's gradient by its query's factor and by its own weight.
-struct WeighRankedRows {
-  Ranking r;
-
-  PORTABLE void operator()(int64_t row) const {
-    const double factor = r.factors[r.queries.query_of_row[row]];
-    const Gradient sum = r.t.Rounded(r.t.gradients[row].g * factor, r.t.gradients[row].h * factor);
-    r.t.gradients[row] = {sum.g * r.t.Weight(row), sum.h * r.t.Weight(row)};
+    const double step = Max(0.0, Min(kSteps - 1, floor((delta_score - least) * per_unit)));
+    return 1 / (1 + Exp((step * unit + least) * slope));
   }
 };
 

@@ -8,8 +8,8 @@ import pytest
 from held import PORTS, STEADY_EXECUTORS, Held
 
 from background import in_background
-from lightgbm_spark import LightGBMClassifier, LightGBMRegressor
-from support import CATEGORICAL, generated, table, trees, wait_until
+from lightgbm_spark import LightGBMClassifier, LightGBMRegressionModel, LightGBMRegressor
+from support import CATEGORICAL, generated, metric_of, plain_model, table, trees, wait_until
 
 HARD = {
     "deviceType": "cuda",
@@ -142,3 +142,16 @@ def test_a_frozen_worker_is_named_and_replaced(cluster):
     assert cause.endswith("showed no sign of life for the timeout of 10.0 s")
     assert victim not in cluster.executors()
     assert trees(model) == trees(stage.setNumTasks(1).fit(frame))
+
+
+def test_scoring_takes_the_gpu_that_spark_gave_the_task(cluster):
+    booster = plain_model(table("regression"), 4000, num_leaves=2)
+    model = LightGBMRegressionModel.loadNativeModelFromString(booster.model_to_string())
+    frame = generated(cluster.spark, 100_000, 7)
+    totals = {}
+    for device in ("cpu", "auto", "cuda"):
+        scored = model.setInferenceDevice(device).transform(frame)
+        total = scored.selectExpr("sum(hash(label, prediction))")
+        totals[device] = total.collect()[0][0], metric_of(total, "gpuRows")
+    assert len({total for total, _ in totals.values()}) == 1
+    assert 0 == totals["cpu"][1] < totals["auto"][1] < totals["cuda"][1] == 100_000

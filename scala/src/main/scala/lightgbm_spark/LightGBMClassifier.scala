@@ -3,18 +3,16 @@ package lightgbm_spark
 import lightgbm_spark.model.{Header, Objectives}
 import lightgbm_spark.params.ClassificationParams
 import lightgbm_spark.persistence.StageReader
-import lightgbm_spark.plan.ColumnResolver
-import lightgbm_spark.scoring.{ClassifierOutputs, TrainedModel}
+import lightgbm_spark.scoring.{ClassifierOutputs, Output, TrainedModel}
 import lightgbm_spark.util.refuse
 import org.apache.spark.ml.classification.{
   ProbabilisticClassificationModel,
   ProbabilisticClassifier
 }
-import org.apache.spark.ml.linalg.Vector
+import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.ml.param.ParamMap
 import org.apache.spark.ml.util.{Identifiable, MLReadable, MLReader}
 import org.apache.spark.sql.{DataFrame, Dataset}
-import org.apache.spark.sql.functions.udf
 
 /** Gradient-boosted trees for two or more classes, grown on the device that `deviceType` names. */
 class LightGBMClassifier(override val uid: String)
@@ -45,37 +43,28 @@ class LightGBMClassificationModel private[lightgbm_spark] (
   /** Spark Connect's ServiceLoader requires this constructor, but never calls it. */
   private[lightgbm_spark] def this() = this("", null)
 
-  override def numClasses: Int = math.max(trained.forest.outputCount, 2)
+  override def numClasses: Int = ClassifierOutputs.classes(trained.forest)
 
   /** Returns the number of classes as LightGBM counts them: 1 unless the model is multiclass. */
   def getActualNumClasses: Int = getBoosterNumClasses()
 
   override def predictRaw(features: Vector): Vector =
-    ClassifierOutputs.raw(forest, encoded(features))
+    Vectors.dense(ClassifierOutputs.raw(forest, forest.rawScores(encoded(features))))
 
   override protected def raw2probabilityInPlace(raw: Vector): Vector =
-    ClassifierOutputs.probabilities(forest, raw)
+    Vectors.dense(ClassifierOutputs.probabilities(forest, raw.toArray))
 
   override def transform(dataset: Dataset[_]): DataFrame = ModelCalls.answerOr(this, dataset) {
-    val schema = transformSchema(dataset.schema, logging = true)
-    val (model, limits) = (scorer(dataset), checkedThresholds)
-    // The other outputs are derived from this column, so that the trees are evaluated only once.
-    val raw =
-      if (getRawPredictionCol.nonEmpty) getRawPredictionCol else Identifiable.randomUID("raw")
-    val probability = udf((raw: Vector) => ClassifierOutputs.probabilities(model.forest, raw))
-    val prediction = udf((raw: Vector) => ClassifierOutputs.predicted(model.forest, raw, limits))
-    val all = withOutputs(dataset, schema)(
-      raw -> scored(dataset)(ClassifierOutputs.raw),
-      getProbabilityCol -> probability(ColumnResolver.quoted(raw)),
-      getPredictionCol -> prediction(ColumnResolver.quoted(raw))
-    )
-    if (getRawPredictionCol.isEmpty) all.drop(raw) else all
+    withOutputs(dataset, transformSchema(dataset.schema, logging = true))(
+      getRawPredictionCol -> Output.Raw,
+      getProbabilityCol -> Output.Probabilities,
+      getPredictionCol -> Output.PredictedClass(checkedThresholds))
   }
 
-  private[lightgbm_spark] def checkedThresholds: Option[Array[Double]] = {
+  private[lightgbm_spark] def checkedThresholds: Option[Seq[Double]] = {
     for (all <- get(thresholds) if all.length != numClasses)
       refuse(s"thresholds has ${all.length} values, but the model has $numClasses classes.")
-    get(thresholds)
+    get(thresholds).map(_.toList)
   }
 
   override def copy(extra: ParamMap): LightGBMClassificationModel =

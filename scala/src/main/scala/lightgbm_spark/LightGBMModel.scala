@@ -1,24 +1,25 @@
 package lightgbm_spark
 
-import scala.reflect.runtime.universe.TypeTag
-
 import lightgbm_spark.model.Forest
 import lightgbm_spark.params.ModelParams
 import lightgbm_spark.persistence.StageWriter
 import lightgbm_spark.plan.{ColumnResolver, Features, InputFeature}
 import lightgbm_spark.scoring.{
+  InferenceDevice,
   ModelBooster,
+  Output,
   RowReader,
-  ScoreColumn,
+  ScoreColumns,
   Scorer,
   ShapColumns,
   TrainedModel
 }
-import lightgbm_spark.util.{Json, VectorEdits, refuse, when}
+import lightgbm_spark.shim.batch.Batching
+import lightgbm_spark.util.{Json, refuse, when}
 import org.apache.spark.ml.PredictionModel
 import org.apache.spark.ml.linalg.{Vector, Vectors}
 import org.apache.spark.ml.util.{MLWritable, MLWriter}
-import org.apache.spark.sql.{Column, DataFrame, Dataset, SparkSession}
+import org.apache.spark.sql.{DataFrame, Dataset, SparkSession}
 import org.apache.spark.sql.types.StructType
 
 /** The base of the three models. It inspects, saves and applies a [[TrainedModel]]. */
@@ -59,8 +60,10 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
     getFeatureShaps(Vectors.sparse(size, indices, values))
 
   /** Returns each feature's mean absolute SHAP value, summed over the classes, highest first. */
-  def getShapImportance(dataset: Dataset[_]): Seq[(String, Double)] =
-    shapColumns.importances(dataset.toDF(), contributions(dataset))
+  def getShapImportance(dataset: Dataset[_]): Seq[(String, Double)] = {
+    val (rows, columns) = scoring(dataset, explains = true)
+    shapColumns.importances(rows, columns(Output.Shap))
+  }
 
   /** Returns the iteration that early stopping chose, from 0, or -1 without early stopping. */
   def getBoosterBestIteration(): Int = getModel.bestIteration
@@ -122,56 +125,49 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
       areColumns,
       getPredictDisableShapeCheck)
 
-  private[lightgbm_spark] def scorer(dataset: Dataset[_]): Scorer =
-    new Scorer(
-      trained.broadcastIn(dataset.sparkSession.sparkContext),
-      getStartIteration,
-      getNumIterations)
-
-  private[lightgbm_spark] def scored[A: TypeTag](dataset: Dataset[_])(
-      score: (Forest, Vector) => A): Column = {
-    val columns = new ColumnResolver(dataset.schema)
-    val features = Features.of(this, columns)
-    val reader = readerOf(features.inputs(columns), features.isInstanceOf[Features.InColumns])
-    ScoreColumn(features, columns, reader, scorer(dataset))(score)
-  }
-
   /** Returns the SHAP values beside the features as the trees read them, with NaN for categories. */
   private[lightgbm_spark] def explained(dataset: Dataset[_]): DataFrame = {
-    val unordered = forest.listedCategories.keys.map(_ -> Double.NaN).toList
-    val values = scored(dataset)((_, row) => VectorEdits.updated(row, unordered))
-    dataset.select(contributions(dataset).as("shap"), values.as("values"))
+    val (rows, columns) = scoring(dataset, explains = true)
+    rows.select(columns(Output.Shap).as("shap"), columns.orderedValues.as("values"))
   }
 
   private def shapColumns = new ShapColumns(forest, getFeatureNames().toList)
 
-  private def contributions(dataset: Dataset[_]): Column = {
-    forest.requireShap()
-    scored(dataset)((forest, row) => Vectors.dense(forest.contributions(row)))
-  }
-
-  private def interactions(dataset: Dataset[_]): Column = {
-    forest.requireShap()
-    if (forest.isMulticlass) scored(dataset)(_.interactions(_))
-    else scored(dataset)(_.interactions(_).head)
+  /** Returns the rows of a Dataset, and the columns that this model can add to them. */
+  private def scoring(dataset: Dataset[_], explains: Boolean): (DataFrame, ScoreColumns) = {
+    if (explains) forest.requireShap()
+    val (spark, columns) = (dataset.sparkSession, new ColumnResolver(dataset.schema))
+    val features = Features.of(this, columns)
+    val reader = readerOf(features.inputs(columns), features.isInstanceOf[Features.InColumns])
+    val device = InferenceDevice.of(getInferenceDevice, spark)
+    val broadcast = trained.broadcastIn(spark.sparkContext)
+    val scorer = new Scorer(broadcast, getStartIteration, getNumIterations, reader, device)
+    // The driver needs no GPU, and would take too long over the SHAP values of many rows.
+    val driverRows = if (device.requiresGpu) 0 else if (explains) 10 else 1000
+    (Batching.prepared(dataset, driverRows), new ScoreColumns(features, columns, scorer))
   }
 
   /** Adds the outputs, leaves and SHAP values that have a name, with `schema`'s metadata. */
   private[lightgbm_spark] def withOutputs(dataset: Dataset[_], schema: StructType)(
-      outputs: (String, Column)*): DataFrame = {
-    val trees = trained.forest.treeCount
-    def ifNamed(name: String)(column: => Column) = when(name.nonEmpty)(name -> column)
-    val all = outputs ++
-      ifNamed(getLeafPredictionCol)(
-        scored(dataset)((forest, row) => Vectors.dense(forest.leaves(row, trees)))) ++
-      ifNamed(getFeaturesShapCol)(contributions(dataset)) ++
-      ifNamed(getShapByNameCol)(shapColumns.byName(contributions(dataset))) ++
-      ifNamed(getShapInteractionsCol)(interactions(dataset))
-// withColumn would replace a column that differs only in letter case, which MLlib lets pass.
+      outputs: (String, Output)*): DataFrame = {
+    if (getShapInteractionsCol.nonEmpty && getInferenceDevice.equalsIgnoreCase("cuda"))
+      refuse(
+        """A GPU does not compute shapInteractionsCol. Set inferenceDevice to "auto" or "cpu".""")
+    val explains =
+      Seq(getFeaturesShapCol, getShapByNameCol, getShapInteractionsCol).exists(_.nonEmpty)
+    val (rows, columns) = scoring(dataset, explains)
+    val plain = outputs :+ (getLeafPredictionCol -> Output.Leaves(trained.forest.treeCount)) :+
+      (getFeaturesShapCol -> Output.Shap)
+    val all = plain.collect { case (name, output) if name.nonEmpty => name -> columns(output) } ++
+      when(getShapByNameCol.nonEmpty)(
+        getShapByNameCol -> shapColumns.byName(columns(Output.Shap))) ++
+      when(getShapInteractionsCol.nonEmpty)(
+        getShapInteractionsCol -> shapColumns.asMatrices(columns(Output.Interactions)))
+    // withColumn would replace a column that differs only in letter case, which MLlib lets pass.
     val ignoresCase = !dataset.sparkSession.conf.get("spark.sql.caseSensitive").toBoolean
     for ((name, _) <- all; taken <- dataset.columns.find(_.equalsIgnoreCase(name)) if ignoresCase)
       refuse(s"Column $taken already exists, and the output $name would replace it.")
-    all.filter(_._1.nonEmpty).foldLeft(dataset.toDF()) { case (frame, (name, column)) =>
+    all.foldLeft(rows) { case (frame, (name, column)) =>
       frame.withColumn(
         name,
         schema.find(_.name == name).fold(column)(field => column.as(name, field.metadata)))
@@ -185,7 +181,6 @@ private[lightgbm_spark] trait SingleOutputModel[M <: PredictionModel[Vector, M]]
   override def predict(features: Vector): Double = forest.predict(encoded(features))
 
   override def transform(dataset: Dataset[_]): DataFrame = ModelCalls.answerOr(this, dataset) {
-    val schema = transformSchema(dataset.schema)
-    withOutputs(dataset, schema)(getPredictionCol -> scored(dataset)(_.predict(_)))
+    withOutputs(dataset, transformSchema(dataset.schema))(getPredictionCol -> Output.Value)
   }
 }

@@ -36,7 +36,7 @@ private[lightgbm_spark] object ModelCalls {
   private def result(model: LightGBMModel[_], method: String, json: String): Any = {
     def argument = Json.parse(json, "The argument")
     def row = JsonRow.read(argument, model)
-    def raw = ClassifierOutputs.raw(model.forest, row)
+    def raw = ClassifierOutputs.raw(model.forest, model.forest.rawScores(row))
     (method, model) match {
       case ("toString", _) => model.toString
       case ("getNativeModel", _) => model.getNativeModel()
@@ -51,12 +51,12 @@ private[lightgbm_spark] object ModelCalls {
       case ("getBoosterNumClasses", _) => model.getBoosterNumClasses()
       case ("forest", _) => model.forest.iterations
       case ("predict", own: LightGBMClassificationModel) =>
-        ClassifierOutputs.predicted(model.forest, raw, own.checkedThresholds)
+        ClassifierOutputs.predicted(model.forest, raw, own.checkedThresholds).head
       case ("predict", _) => model.forest.predict(row)
       case ("numClasses", own: LightGBMClassificationModel) => own.numClasses
-      case ("predictRaw", _: LightGBMClassificationModel) => raw.toArray.toList
+      case ("predictRaw", _: LightGBMClassificationModel) => raw.toList
       case ("predictProbability", _: LightGBMClassificationModel) =>
-        ClassifierOutputs.probabilities(model.forest, raw).toArray.toList
+        ClassifierOutputs.probabilities(model.forest, raw).toList
       case (other, _) => refuse(s"$other cannot be called through Spark Connect.")
     }
   }

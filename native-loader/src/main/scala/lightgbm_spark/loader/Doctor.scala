@@ -34,7 +34,7 @@ private[lightgbm_spark] object Doctor {
     val (verdict, notes) = result match {
       case Right(found) =>
         (s"ok: ${found.hardware.name}, with ${found.source.label}", found.warnings)
-      case Left(unavailable) => (s"no ${device.learner}", unavailable.details)
+      case Left(unavailable) => (s"no ${device.learner}", unavailable.details("deviceType"))
     }
     s"  ${device.name.padTo(6, ' ')}$verdict" +: notes.map("        " + _)
   }

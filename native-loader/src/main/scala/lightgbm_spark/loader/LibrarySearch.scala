@@ -32,26 +32,27 @@ private[lightgbm_spark] final case class Rejection(
 private[lightgbm_spark] final case class Unavailable(device: Device, rejections: Seq[Rejection]) {
   private def hasLearner = rejections.exists(_.hasLearner)
 
-  def message(place: String): String = {
+  /** `param` is the name of the Param that asked for the device. */
+  def message(place: String, param: String): String = {
     val finding = if (hasLearner) "cannot run it" else "has no library with it"
     val headline =
-      s"""deviceType="${device.name}" needs the ${device.learner}, but $place $finding."""
-    (headline +: details).mkString("\n")
+      s"""$param="${device.name}" needs the ${device.learner}, but $place $finding."""
+    (headline +: details(param)).mkString("\n")
   }
 
   /** Returns a line for each library that was tried, and then what the user can do. */
-  def details: Seq[String] = {
+  def details(param: String): Seq[String] = {
     val width = rejections.map(_.source.label.length).max + 3
     val tried = rejections.map(r => s"  ${r.source.label.padTo(width, ' ')}${r.problem.reason}")
     val lastResort = device match {
       case Device.Cpu => None
-      case _ if hasLearner => Some("""Or set deviceType="cpu".""")
+      case _ if hasLearner => Some(s"""Or set $param="cpu".""")
       case Device.Cuda =>
         Some(
           "Run `lightgbm-spark build-native`, install the CUDA wheel of a release, " +
-            """or set deviceType="cpu".""")
+            s"""or set $param="cpu".""")
       case Device.OpenCl =>
-        Some(s"""Set ${LibrarySource.PathVariable} to an OpenCL build, or set deviceType="cpu".""")
+        Some(s"""Set ${LibrarySource.PathVariable} to an OpenCL build, or set $param="cpu".""")
     }
     tried ++ rejections.flatMap(_.problem.cure).distinct ++ lastResort
   }

@@ -65,17 +65,21 @@ private[lightgbm_spark] final case class Cluster(
 private[lightgbm_spark] object Cluster {
   val LibraryPathKey = "spark.lightgbm.nativeLibPath"
 
+  /** This reads executorEnv itself, since in local mode Spark starts no process to pass it to. */
+  def libraryPath(spark: SparkSession): Option[String] =
+    spark.conf
+      .getOption(LibraryPathKey)
+      .orElse(
+        spark.sparkContext.getConf.getOption(s"spark.executorEnv.${LibrarySource.PathVariable}"))
+
   def of(spark: SparkSession): Cluster = {
     val context = spark.sparkContext
     val cores = SparkExecutors.list(context).map(_.cores).reduceOption(_ max _)
-    // This reads executorEnv itself, since in local mode Spark starts no process to pass it to.
-    val path = spark.conf
-      .getOption(LibraryPathKey)
-      .orElse(context.getConf.getOption(s"spark.executorEnv.${LibrarySource.PathVariable}"))
     Cluster(
       BuildInfo.main.version,
-      path,
+      libraryPath(spark),
       cores.orElse(context.getConf.getOption("spark.executor.cores").map(_.trim.toInt)),
-      ModelSizeLimit.of(context.getConf))
+      ModelSizeLimit.of(context.getConf)
+    )
   }
 }

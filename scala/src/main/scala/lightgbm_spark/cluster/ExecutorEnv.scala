@@ -52,7 +52,7 @@ private[lightgbm_spark] final class ExecutorEnv(cluster: Cluster, val share: Res
 
 private[lightgbm_spark] object ExecutorEnv {
   def fail(missing: Unavailable): Nothing =
-    throw new DeviceUnavailableException(missing.message(Location.here.toString))
+    throw new DeviceUnavailableException(missing.message(Location.here.toString, "deviceType"))
 
   def warningsOf(found: Selection): Seq[String] =
     found.warnings.map(warning => s"On ${Location.here}: $warning")

@@ -9,15 +9,16 @@ import org.apache.spark.ml.linalg.{Vector, Vectors}
  * A model that the JVM can score by itself, so that scoring needs no native library and no lock.
  * `trees` is ordered by iteration, and each iteration has one tree for each output.
  */
-private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree]) {
+private[lightgbm_spark] final class Forest(val header: Header, val trees: Array[Tree]) {
   import header.{isAveraged, objective}
 
   private lazy val predictor = new Predictor(trees)
-  private lazy val shapTrees = {
+  lazy val splits = new Splits(trees)
+  private[model] lazy val bitForest = new BitForest(trees, splits)
+  lazy val shapTrees: Array[ShapTree] = {
     requireShap()
     trees.map(tree => new ShapTree(tree, statisticsOf(tree)))
   }
-  private lazy val mostEdges = shapTrees.foldLeft(0)(_ max _.edges)
   private val divisor = if (isAveraged) (iterations max 1).toDouble else 1.0
   private val isSoftmax = objective.head == "multiclass"
   @volatile private var lastPart = Option.empty[(Range, Forest)]
@@ -58,53 +59,66 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
     if (!isLinear) predictor.scoresOf(checked(row), outputCount)
     else {
       val (own, scores) = (checked(row), new Array[Double](outputCount))
-      loop(trees.length)(at => scores(at % outputCount) += trees(at).outputOf(own))
+      loop(trees.length)(at =>
+        scores(at % outputCount) += trees(at).outputOf(trees(at).leafOf(own(_)), own(_)))
       scores
     }
 
-  /** Turns raw scores into what LightGBM predicts by default, such as probabilities. */
-  def outputs(rawScores: Array[Double]): Array[Double] =
-    if (!isSoftmax) {
-      val linked = new Array[Double](rawScores.length)
-      loop(linked.length)(k => linked(k) = link(rawScores(k) / divisor))
-      linked
-    } else {
-      val top = rawScores.reduce(math.max(_, _))
-      val powers = rawScores.map(score => math.exp((score - top) / divisor))
-      val sum = powers.sum
-      powers.map(_ / sum)
+  /** Returns each output's raw scores for a batch whose leaves in each linear tree are known. */
+  def linearScores(
+      columns: Array[Array[Double]],
+      leaves: Array[Array[Double]],
+      rows: Int): Array[Array[Double]] = {
+    val scores = Array.ofDim[Double](outputCount, rows)
+    for (at <- trees.indices; row <- 0 until rows)
+      scores(at % outputCount)(row) +=
+        trees(at).outputOf(leaves(at)(row).toInt, feature => columns(splits.columnOf(feature))(row))
+    scores
+  }
+
+  /** Turns the raw scores of one row or more into what LightGBM predicts, such as probabilities. */
+  def outputs(rawScores: Array[Double]): Array[Double] = {
+    val linked = new Array[Double](rawScores.length)
+    if (!isSoftmax) loop(linked.length)(at => linked(at) = link(rawScores(at) / divisor))
+    else loop(linked.length / outputCount)(row => softmax(rawScores, row * outputCount, linked))
+    linked
+  }
+
+  private def softmax(scores: Array[Double], first: Int, into: Array[Double]): Unit = {
+    var (top, sum) = (scores(first), 0.0)
+    loop(first, first + outputCount)(at => top = math.max(top, scores(at)))
+    loop(first, first + outputCount) { at =>
+      into(at) = math.exp((scores(at) - top) / divisor)
+      sum += into(at)
     }
+    loop(first, first + outputCount)(into(_) /= sum)
+  }
 
   def predict(row: Vector): Double = outputs(rawScores(row))(0)
 
   /** Returns the row's leaf in each tree, padded with zeros to `length`. */
   def leaves(row: Vector, length: Int): Array[Double] = {
     val (own, leaves) = (checked(row), new Array[Double](length))
-    loop(trees.length)(at => leaves(at) = trees(at).leafOf(own).toDouble)
+    loop(trees.length)(at => leaves(at) = trees(at).leafOf(own(_)).toDouble)
     leaves
   }
 
   /** Returns the SHAP values: for each output, one per feature and then the expected raw score. */
-  def contributions(row: Vector): Array[Double] = {
-    val values = new Array[Double](Math.multiplyExact(outputCount, width + 1))
-    val shap = new Shap(checked(row), mostEdges)
-    loop(trees.length) { at =>
-      val offset = at % outputCount * (width + 1)
-      shap.addValues(shapTrees(at), values, offset)
-      values(offset + width) += shapTrees(at).expectedValue
-    }
-    values
+  def contributions(row: Vector): Array[Double] = new Shap(this, 1).values(columnsOf(row), 1)
+
+  /** Returns a batch of one row. */
+  def columnsOf(row: Vector): Array[Array[Double]] = {
+    val own = checked(row)
+    splits.features.map(feature => Array(own(feature)))
   }
 
-  /** Returns for each output a matrix whose rows add up to the SHAP values. */
-  def interactions(row: Vector): Array[Array[Array[Double]]] = {
-    val matrices = Array.ofDim[Double](outputCount, width + 1, width + 1)
-    val shap = new Shap(checked(row), mostEdges)
-    loop(trees.length) { at =>
-      shap.addInteractions(shapTrees(at), matrices(at % outputCount))
-      matrices(at % outputCount)(width)(width) += shapTrees(at).expectedValue
-    }
-    matrices
+  /** Returns `cells` zeros for each row and output, but the last is the expected raw score. */
+  def expectations(rows: Int, cells: Int): Array[Double] = {
+    val expected = new Array[Double](outputCount)
+    loop(trees.length)(at => expected(at % outputCount) += shapTrees(at).expectedValue)
+    val values = new Array[Double](Math.multiplyExact(rows * outputCount, cells))
+    loop(rows * outputCount)(at => values((at + 1) * cells - 1) = expected(at % outputCount))
+    values
   }
 
   /** Refuses a model that has no SHAP values, so that no task need find that out. */
@@ -162,9 +176,14 @@ private[lightgbm_spark] final class Forest(val header: Header, trees: Array[Tree
     refuse("SHAP values and importances need the counts and gains, which this model's text lacks.")
   }
 
-  private def checked(row: Vector): Vector =
-    if (row == null) refuse("The features of a row are null.")
-    else if (row.size != width)
-      refuse(s"The model was trained on $width features, but a row has ${row.size}.")
-    else row
+  /** Refuses a row of another width. A row that is null has the size -1. */
+  def requireWidth(size: Int): Unit =
+    if (size < 0) refuse("The features of a row are null.")
+    else if (size != width)
+      refuse(s"The model was trained on $width features, but a row has $size.")
+
+  private def checked(row: Vector): Vector = {
+    requireWidth(if (row == null) -1 else row.size)
+    row
+  }
 }

@@ -16,6 +16,10 @@ private[lightgbm_spark] object Limits {
   /** The SHAP interactions of one row then take 32 MiB, and Spark makes several copies. */
   val MaxInteractions: Int = 1 << 22
 
+  /** A node on the GPU takes 64 bits. The first limit is LightGBM's own too. */
+  val MaxGpuLeaves: Int = 1 << 17
+  val MaxGpuSplits: Int = 1 << 22
+
   /** LightGBM's table of ranking discounts has this many entries. */
   val MaxQueryRows: Int = 10000
 }

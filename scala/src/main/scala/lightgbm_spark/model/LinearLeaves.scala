@@ -2,7 +2,6 @@ package lightgbm_spark.model
 
 import lightgbm_spark.model.Section.demand
 import lightgbm_spark.util.loop
-import org.apache.spark.ml.linalg.Vector
 
 /** The linear model in each leaf of a tree that plain LightGBM grew with `linear_tree`. */
 private[model] final class LinearLeaves(section: Section, leaves: Int, width: Int) {
@@ -16,7 +15,7 @@ private[model] final class LinearLeaves(section: Section, leaves: Int, width: In
   // LightGBM puts extra spaces between the leaves' terms.
   private val terms =
     section.updated(Seq("leaf_features", "leaf_coeff").map(key => key -> section.words(key)): _*)
-  private val features = terms.ints("leaf_features", starts.last)
+  val features: Array[Int] = terms.ints("leaf_features", starts.last)
   private val coefficients = terms.doubles("leaf_coeff", starts.last)
   demand(
     starts.forall(_ >= 0) && features.forall(feature => feature >= 0 && feature < width),
@@ -25,7 +24,7 @@ private[model] final class LinearLeaves(section: Section, leaves: Int, width: In
   def isFinite: Boolean = (constants ++ coefficients).forall(math.abs(_) <= Double.MaxValue)
 
   /** Returns the leaf's output, or `ifMissing` if one of its features is NaN in this row. */
-  def output(leaf: Int, row: Vector, ifMissing: Double): Double = {
+  def output(leaf: Int, row: Int => Double, ifMissing: Double): Double = {
     var sum = constants(leaf)
     var isMissing = false
     loop(starts(leaf), starts(leaf + 1)) { term =>

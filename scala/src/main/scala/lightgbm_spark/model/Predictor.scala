@@ -3,12 +3,13 @@ package lightgbm_spark.model
 import java.lang.Double.{doubleToRawLongBits, longBitsToDouble}
 import java.util.Arrays.binarySearch
 
+import lightgbm_spark.model.Splits.sideOf
 import lightgbm_spark.util.loop
 import org.apache.spark.ml.linalg.{DenseVector, SparseVector, Vector}
 
 /**
- * Computes raw scores by taking a row down four trees at a time, mostly without a branch. In a
- * single tree the processor would wait for each node, and mispredict every other one.
+ * Computes one row's raw scores by taking it down four trees at a time, mostly without a branch. In
+ * a single tree the processor would wait for each node, and mispredict every other one.
  *
  * A row is first copied into slots, two for each feature that the trees use. NaN is minus infinity
  * in the first and infinity in the second, so a node only compares a slot with its threshold.
@@ -45,7 +46,7 @@ private[lightgbm_spark] final class Predictor(trees: Array[Tree]) {
           if (!tree.isByThreshold(node)) ~(first + 1)
           else if (tree.goesLeft(node, Double.NaN)) first
           else first + 1
-        set(place, finite(tree.thresholds(node)) + 0.0, slot, root + 1 + 2 * node)
+        set(place, tree.limits(node), slot, root + 1 + 2 * node)
       }
     put(root, tree.root)
     loop(tree.features.length) { node =>
@@ -117,20 +118,15 @@ private[lightgbm_spark] final class Predictor(trees: Array[Tree]) {
 
   private def sideByRule(tree: Int, left: Int, value: Double): Int = {
     val node = (left - roots(tree)) / 2
-    if (trees(tree).goesLeft(node, if (value == Double.PositiveInfinity) Double.NaN else value)) 0
+    if (trees(tree).goesLeft(node, if (value == Double.PositiveInfinity) Double.NaN else 2 * value))
+      0
     else 1
   }
 }
 
 private object Predictor {
-  private def sideOf(threshold: Double, value: Double): Int =
-    (doubleToRawLongBits(threshold - value) >>> 63).toInt
-
-  private def finite(value: Double): Double =
-    Math.max(-Double.MaxValue, Math.min(value, Double.MaxValue))
-
   private def fill(slots: Array[Double], feature: Int, value: Double): Unit = {
-    val known = if (Math.abs(value) <= Tree.ZeroThreshold) 0.0 else finite(value)
+    val known = if (Math.abs(value) <= Tree.ZeroThreshold) 0.0 else Splits.comparable(value)
     slots(2 * feature) = if (value.isNaN) Double.NegativeInfinity else known
     slots(2 * feature + 1) = if (value.isNaN) Double.PositiveInfinity else known
   }

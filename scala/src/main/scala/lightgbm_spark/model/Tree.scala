@@ -1,6 +1,8 @@
 package lightgbm_spark.model
 
-import org.apache.spark.ml.linalg.Vector
+import scala.collection.mutable
+
+import lightgbm_spark.util.loop
 
 /**
  * One tree, in LightGBM's arrays. A child below 0 is the leaf `~child`. A text that was cut down
@@ -21,17 +23,33 @@ private[lightgbm_spark] final class Tree(
 
   def isCategorical(node: Int): Boolean = (decisions(node) & Categorical) != 0
 
+  /** For each node, its threshold in the form that `Splits.sideOf` compares. */
+  private[model] val limits: Array[Double] = thresholds.map(Splits.comparableThreshold)
+
+  /** For each categorical node, the bits of the codes that go left, and then a word of zeros. */
+  lazy val sets: Array[Array[Int]] = Array.tabulate(features.length) { node =>
+    val bitset = thresholds(node).toInt
+    if (isCategorical(node)) bitsets.slice(bitsetStarts(bitset), bitsetStarts(bitset + 1)) :+ 0
+    else Array.emptyIntArray
+  }
+
   /** The codes that a categorical split sends left. */
   def categoriesOf(node: Int): Array[Int] = {
-    val bitset = thresholds(node).toInt
-    (bitsetStarts(bitset) until bitsetStarts(bitset + 1)).iterator
-      .filter(bitsets(_) != 0)
-      .flatMap { word =>
-        (0 until 32)
-          .filter(bit => (bitsets(word) >>> bit & 1) != 0)
-          .map(32 * (word - bitsetStarts(bitset)) + _)
-      }
-      .toArray
+    val (set, codes) = (sets(node), new mutable.ArrayBuilder.ofInt)
+    loop(set.length)(word =>
+      if (set(word) != 0)
+        loop(32)(bit => if ((set(word) >>> bit & 1) != 0) codes += 32 * word + bit))
+    codes.result()
+  }
+
+  def readingOf(node: Int): Reading.Value = {
+    val isLeft = (decisions(node) & DefaultLeft) != 0
+    decisions(node) & MissingType match {
+      case _ if isCategorical(node) => Reading.Category
+      case ZeroIsMissing => if (isLeft) Reading.ZeroLeft else Reading.ZeroRight
+      case NaNIsMissing => if (isLeft) Reading.NanLeft else Reading.NanRight
+      case _ => Reading.NanAsZero
+    }
   }
 
   /** Whether every value but NaN goes left if it is not above the threshold. */
@@ -52,16 +70,19 @@ private[lightgbm_spark] final class Tree(
 
   def root: Int = if (features.isEmpty) ~0 else 0
 
-  def leafOf(row: Vector): Int = {
+  /** Edge 0 leads to the root, and the edges `2n + 1` and `2n + 2` to the children of node `n`. */
+  def childOf(edge: Int): Int =
+    if (edge == 0) root else if (edge % 2 == 1) left(edge / 2) else right(edge / 2 - 1)
+
+  def leafOf(row: Int => Double): Int = {
     var node = root
     while (node >= 0) node = if (goesLeft(node, row(features(node)))) left(node) else right(node)
     ~node
   }
 
-  def outputOf(row: Vector): Double = {
-    val leaf = leafOf(row)
+  /** Returns the output of a leaf, for a row that gives the value of each feature. */
+  def outputOf(leaf: Int, row: Int => Double): Double =
     linear.fold(leafValues(leaf))(_.output(leaf, row, leafValues(leaf)))
-  }
 
   def isFinite: Boolean =
     leafValues.forall(math.abs(_) <= Double.MaxValue) && linear.forall(_.isFinite)

@@ -11,6 +11,12 @@ private[lightgbm_spark] trait ModelParams extends FeatureParams with ModelParams
   final val numIterations = declare("numIterations").int(ModelParams.All)(
     "How many iterations take part in predictions; 0 or less takes all from startIteration on.")
 
+  final val inferenceDevice = declare("inferenceDevice").string(
+    "auto",
+    oneOf("auto", "cpu", "cuda"))(
+    "Where transform computes predictions and SHAP values. cuda fails without a GPU. auto takes a " +
+      "GPU if Spark gave the task one or runs locally, and the work is large enough to gain.")
+
   final val shapByNameCol = declare("shapByNameCol").string("")(
     "Output column of the SHAP values, as a struct with a field for each feature and one for the " +
       "expected raw score; an array of them for several classes. Empty leaves it out.")

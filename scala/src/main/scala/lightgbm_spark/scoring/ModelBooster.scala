@@ -25,12 +25,13 @@ private[lightgbm_spark] final class ModelBooster(make: () => TrainedModel) exten
       classification: Boolean,
       disableShapeCheck: Boolean): Array[Double] = {
     val row = forest.coded(if (disableShapeCheck) forest.resized(features) else features)
+    val scores = forest.rawScores(row)
     (classification, raw) match {
-      case (true, true) => ClassifierOutputs.raw(forest, row).toArray
+      case (true, true) => ClassifierOutputs.raw(forest, scores)
       case (true, false) =>
-        ClassifierOutputs.probabilities(forest, ClassifierOutputs.raw(forest, row)).toArray
-      case (false, true) => forest.rawScores(row)
-      case (false, false) => forest.outputs(forest.rawScores(row))
+        ClassifierOutputs.probabilities(forest, ClassifierOutputs.raw(forest, scores))
+      case (false, true) => scores
+      case (false, false) => forest.outputs(scores)
     }
   }
 

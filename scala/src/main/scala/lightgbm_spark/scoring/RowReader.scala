@@ -5,7 +5,7 @@ import scala.util.Try
 import lightgbm_spark.model.{FeatureKind, Forest, Header}
 import lightgbm_spark.model.FeatureKind._
 import lightgbm_spark.plan.{FeatureMatch, InferredInputs, InputFeature}
-import lightgbm_spark.util.{VectorEdits, listed, refuse}
+import lightgbm_spark.util.{VectorEdits, listed, loop, refuse}
 import org.apache.spark.ml.linalg.Vector
 
 /**
@@ -27,37 +27,74 @@ private[lightgbm_spark] final class RowReader private (
 
   /** Converts a row. Category lists are large, so they come from the task's own `forest`. */
   def apply(forest: Forest, numbers: Vector, texts: Array[String]): Vector = {
+    requireWidth(forest, if (numbers == null) -1 else numbers.size)
     val placed =
-      if (targets.nonEmpty && numbers != null) {
-        if (numbers.size != targets.length)
-          refuse(s"The metadata names ${targets.length} features, but a row has ${numbers.size}.")
-        VectorEdits.moved(numbers, targets, forest.width)
-      } else if (allowsAnyWidth) forest.resized(numbers)
-      else numbers
-    def list(feature: Int) = forest.header.kindOf(feature) match {
-      case coded: Coded => coded.list
-      case _ => forest.header.lists(owners(feature))
-    }
-    // A row that is null or has the wrong width is passed on, for the forest to refuse.
-    if (conversions.isEmpty || placed == null || placed.size != forest.width) placed
+      if (targets.nonEmpty) VectorEdits.moved(numbers, targets, forest.width)
+      else forest.resized(numbers)
+    if (conversions.isEmpty) placed
     else
       VectorEdits.updated(
         placed,
         conversions.map { case (feature, conversion) =>
-          feature -> (conversion match {
-            case Missing => Double.NaN
-            case ByTable(codes) =>
-              codes.getOrElse(VectorEdits.truncated(placed(feature)), Double.NaN)
-            case NumberInList => list(feature).codeOf(placed(feature))
-            case IdInList => list(feature).codeOf(VectorEdits.truncated(placed(feature)))
-            case TextInList(at, isPadded) => list(feature).codeOf(texts(at), isPadded)
-            case TextByTable(at, codes) => codes.getOrElse(texts(at), Double.NaN)
-            case TextAsCode(at, column) => number(texts(at), column)
-            case TextAsId(at, column) =>
-              list(feature).codeOf(VectorEdits.truncated(number(texts(at), column)))
-          })
+          val text = conversion match {
+            case own: OfText => texts(own.at)
+            case _ => null
+          }
+          feature -> codeOf(forest, feature, conversion)(placed(feature), text)
         }
       )
+  }
+
+  /** Refuses a row with this many inputs, if that is wrong. A row that is null has -1. */
+  def requireWidth(forest: Forest, size: Int): Unit =
+    if (size < 0 || targets.isEmpty && !allowsAnyWidth) forest.requireWidth(size)
+    else if (targets.nonEmpty && size != targets.length)
+      refuse(s"The metadata names ${targets.length} features, but a row has $size.")
+
+  def convertedFeatures: Seq[Int] = conversions.map(_._1)
+
+  /** Returns the input of each of these features, or -1 if it has none. */
+  def positionsOf(features: Array[Int]): Array[Int] =
+    if (targets.isEmpty) features else features.map(targets.zipWithIndex.toMap.withDefaultValue(-1))
+
+  /** Returns a function that converts the first rows of these features' columns in place. */
+  def converterOf(
+      forest: Forest,
+      features: Array[Int],
+      numbers: Array[Array[Double]],
+      texts: Array[Array[String]]): Int => Unit = {
+    val columnOf = features.zip(numbers).toMap
+    val steps = conversions.map { case (feature, conversion) =>
+      val (column, code) = (columnOf(feature), codeOf(forest, feature, conversion))
+      val strings = conversion match {
+        case own: OfText => texts(own.at)
+        case _ => new Array[String](column.length)
+      }
+      (rows: Int) => loop(rows)(row => column(row) = code(column(row), strings(row)))
+    }
+    rows => steps.foreach(_(rows))
+  }
+
+  /** Returns the function that gives a feature's value for the trees, from its number or string. */
+  private def codeOf(
+      forest: Forest,
+      feature: Int,
+      conversion: Conversion): (Double, String) => Double = {
+    lazy val list = forest.header.kindOf(feature) match {
+      case coded: Coded => coded.list
+      case _ => forest.header.lists(owners(feature))
+    }
+    conversion match {
+      case Missing => (_, _) => Double.NaN
+      case ByTable(codes) => (value, _) => codes.getOrElse(VectorEdits.truncated(value), Double.NaN)
+      case NumberInList => (value, _) => list.codeOf(value)
+      case IdInList => (value, _) => list.codeOf(VectorEdits.truncated(value))
+      case TextInList(_, isPadded) => (_, text) => list.codeOf(text, isPadded)
+      case TextByTable(_, codes) => (_, text) => codes.getOrElse(text, Double.NaN)
+      case TextAsCode(_, column) => (_, text) => number(text, column)
+      case TextAsId(_, column) =>
+        (_, text) => list.codeOf(VectorEdits.truncated(number(text, column)))
+    }
   }
 }
 
@@ -69,7 +106,7 @@ private[lightgbm_spark] object RowReader {
   private final case class ByTable(codes: Map[Double, Double]) extends Conversion
 
   /** A conversion that reads a string. Its `at` is the string's index among `textInputs`. */
-  private sealed trait OfText extends Conversion
+  private sealed trait OfText extends Conversion { def at: Int }
   private final case class TextInList(at: Int, isPadded: Boolean) extends OfText
   private final case class TextByTable(at: Int, codes: Map[String, Double]) extends OfText
   private final case class TextAsCode(at: Int, column: String) extends OfText

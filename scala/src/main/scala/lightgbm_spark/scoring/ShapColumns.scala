@@ -46,6 +46,14 @@ private[lightgbm_spark] final class ShapColumns(forest: Forest, featureNames: Se
     ofEachClass(ArrayType(ArrayType(DoubleType, containsNull = false)))
   }
 
+  /** Turns a column of `Output.Interactions` into one of `interactionsType`. */
+  def asMatrices(interactions: Column): Column = {
+    val side = width + 1
+    val matrices = (values: Vector) =>
+      values.toArray.grouped(side).grouped(side).map(_.toArray).toArray
+    (if (isMulticlass) udf(matrices) else udf(matrices.andThen(_.head))) (interactions)
+  }
+
   /** Returns each feature's mean absolute SHAP value, summed over the classes, highest first. */
   def importances(frame: DataFrame, contributions: Column): Seq[(String, Double)] = {
     val means = frame

@@ -41,7 +41,7 @@ private[lightgbm_spark] final class TrainedModel(
 }
 
 /** Gives tasks a forest whose text is broadcast to an executor once, not with every stage. */
-private[lightgbm_spark] final class BroadcastForest(id: UUID, text: Broadcast[Array[Byte]])
+private[lightgbm_spark] final class BroadcastForest(val id: UUID, text: Broadcast[Array[Byte]])
     extends Serializable {
   @transient lazy val forest: Forest = TrainedModel.parsedOnce(id, text.value)
 }

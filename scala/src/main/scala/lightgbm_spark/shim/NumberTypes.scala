@@ -1,6 +1,7 @@
 package lightgbm_spark.shim
 
 import lightgbm_spark.util.loop
+import org.apache.spark.sql.catalyst.expressions.SpecializedGetters
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.ColumnVector
 
@@ -27,13 +28,7 @@ private[lightgbm_spark] object NumberTypes {
     var at = 0
     var seen = if (kind == Doubles || kind == Floats || column.hasNull) -1L else 0L
     while (at < rows.length && seen >>> 8 == 0) {
-      val value = kind match {
-        case Bytes => column.getByte(rows(at)).toLong
-        case Shorts => column.getShort(rows(at)).toLong
-        case Ints => column.getInt(rows(at)).toLong
-        case Longs => column.getLong(rows(at))
-        case _ => if (column.getBoolean(rows(at))) 1L else 0L
-      }
+      val value = whole(column, kind, rows(at))
       into(at) = value.toByte
       seen |= value
       at += 1
@@ -41,23 +36,40 @@ private[lightgbm_spark] object NumberTypes {
     seen >>> 8 == 0
   }
 
+  /** Reads a field of a row, or an element of an array, with NaN for a null. */
+  private[shim] def read(cells: SpecializedGetters, at: Int, kind: Int): Double =
+    if (cells.isNullAt(at)) Double.NaN
+    else
+      kind match {
+        case Doubles => cells.getDouble(at)
+        case Floats => cells.getFloat(at).toDouble
+        case Longs => cells.getLong(at).toDouble
+        case Ints => cells.getInt(at).toDouble
+        case Shorts => cells.getShort(at).toDouble
+        case Bytes => cells.getByte(at).toDouble
+        case _ => if (cells.getBoolean(at)) 1.0 else 0.0
+      }
+
   /** Reads these rows of a column as doubles, with NaN for a null. */
   def read(column: ColumnVector, kind: Int, rows: Array[Int], into: Array[Double]): Unit = {
     val hasNulls = column.hasNull
-    loop(rows.length) { at =>
-      val row = rows(at)
-      into(at) =
-        if (hasNulls && column.isNullAt(row)) Double.NaN
-        else
-          kind match {
-            case Doubles => column.getDouble(row)
-            case Floats => column.getFloat(row).toDouble
-            case Longs => column.getLong(row).toDouble
-            case Ints => column.getInt(row).toDouble
-            case Shorts => column.getShort(row).toDouble
-            case Bytes => column.getByte(row).toDouble
-            case _ => if (column.getBoolean(row)) 1.0 else 0.0
-          }
-    }
+    def isNull(at: Int) = hasNulls && column.isNullAt(rows(at))
+    // The two usual types have loops of their own, without a switch for each cell.
+    if (kind == Doubles)
+      loop(rows.length)(at => into(at) = if (isNull(at)) Double.NaN else column.getDouble(rows(at)))
+    else if (kind == Floats)
+      loop(rows.length)(at =>
+        into(at) = if (isNull(at)) Double.NaN else column.getFloat(rows(at)).toDouble)
+    else
+      loop(rows.length)(at =>
+        into(at) = if (isNull(at)) Double.NaN else whole(column, kind, rows(at)).toDouble)
+  }
+
+  private def whole(column: ColumnVector, kind: Int, row: Int): Long = kind match {
+    case Bytes => column.getByte(row).toLong
+    case Shorts => column.getShort(row).toLong
+    case Ints => column.getInt(row).toLong
+    case Longs => column.getLong(row)
+    case _ => if (column.getBoolean(row)) 1L else 0L
   }
 }

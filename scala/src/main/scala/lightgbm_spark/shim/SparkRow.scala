@@ -31,21 +31,7 @@ private[lightgbm_spark] final class SparkRow private[shim] (row: InternalRow) {
 
   /** Reads the fields from `first` on, which have these [[NumberTypes]], with NaN for a null. */
   def readNumbers(first: Int, kinds: Array[Int], into: Array[Double]): Unit =
-    loop(kinds.length) { at =>
-      val field = first + at
-      into(at) =
-        if (row.isNullAt(field)) Double.NaN
-        else
-          kinds(at) match {
-            case NumberTypes.Doubles => row.getDouble(field)
-            case NumberTypes.Floats => row.getFloat(field).toDouble
-            case NumberTypes.Longs => row.getLong(field).toDouble
-            case NumberTypes.Ints => row.getInt(field).toDouble
-            case NumberTypes.Shorts => row.getShort(field).toDouble
-            case NumberTypes.Bytes => row.getByte(field).toDouble
-            case _ => if (row.getBoolean(field)) 1.0 else 0.0
-          }
-    }
+    loop(kinds.length)(at => into(at) = NumberTypes.read(row, first + at, kinds(at)))
 }
 
 private[lightgbm_spark] object SparkRow {

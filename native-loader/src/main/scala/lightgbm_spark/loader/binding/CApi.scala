@@ -5,7 +5,7 @@ import com.sun.jna.ptr.{ByteByReference, IntByReference, LongByReference, Pointe
 
 /**
  * The part of LightGBM's `c_api.h` that we call, all of which exists from LightGBM 4.0 on; and what
- * only our library has, from native/c_api/worker.cpp.
+ * only our library has, from native/c_api/.
  */
 // format: off
 private[loader] trait CApi extends Library {
@@ -87,6 +87,16 @@ private[loader] trait CApi extends Library {
   def LGBM_SparkWorkerFree(worker: Pointer): Int
   def LGBM_SparkBoosterCreate(
       worker: Pointer, dataset: Pointer, params: String, out: PointerByReference): Int
+
+  def LGBM_SparkPredictorCreate(
+      gpu: Int, width: Int, views: Int, trees: Int, outputs: Int, columns: Array[Int],
+      readings: Array[Int], thresholdStarts: Array[Int], thresholds: Array[Double],
+      setStarts: Array[Int], setWords: Array[Int], roots: Array[Int], nodes: Array[Long],
+      values: Array[Double], earlier: Array[Int], covers: Array[Double], pointStarts: Array[Int],
+      points: Array[Double], weights: Array[Double], out: PointerByReference): Int
+  def LGBM_SparkPredictorPredict(
+      predictor: Pointer, what: Int, rows: Int, values: Pointer, results: Pointer): Int
+  def LGBM_SparkPredictorFree(predictor: Pointer): Int
 }
 
 private[loader] trait AllgatherCallback extends Callback {

@@ -1,0 +1,36 @@
+// The exported functions that apply a model on a GPU.
+#include "predictor/predictor.h"
+
+#include "c_api/status.h"
+
+using lightgbm_spark::Predictor;
+using lightgbm_spark::StatusOf;
+
+// Copies a model to a GPU. ForestView and ShapArrays describe the arrays. Those of ShapArrays are
+// null unless SHAP values will be asked for.
+LIGHTGBM_C_EXPORT int LGBM_SparkPredictorCreate(
+    int gpu, int width, int views, int trees, int outputs, const int* columns,
+    const lightgbm_spark::Reading* readings, const int* threshold_starts, const double* thresholds,
+    const int* set_starts, const uint32_t* set_words, const int* roots,
+    const lightgbm_spark::PackedNode* nodes, const double* values, const int* earlier,
+    const double* covers, const int* point_starts, const double* points, const double* weights,
+    Predictor** out) {
+  return StatusOf([&] {
+    const lightgbm_spark::ShapArrays shap{earlier, covers, point_starts, points, weights};
+    *out = new Predictor(gpu, width,
+                         {views, trees, outputs, columns, readings, threshold_starts, thresholds,
+                          set_starts, set_words, roots, nodes, values},
+                         point_starts ? &shap : nullptr);
+  });
+}
+
+// Any number of threads may call this at once.
+LIGHTGBM_C_EXPORT int LGBM_SparkPredictorPredict(Predictor* predictor,
+                                                 lightgbm_spark::Prediction what, int rows,
+                                                 const double* values, double* results) {
+  return StatusOf([&] { predictor->Predict(what, rows, values, results); });
+}
+
+LIGHTGBM_C_EXPORT int LGBM_SparkPredictorFree(Predictor* predictor) {
+  return StatusOf([&] { delete predictor; });
+}

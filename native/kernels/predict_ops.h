@@ -1,0 +1,162 @@
+// Operations that apply a finished model to rows: RankValues, WalkTrees and then AddLeaves.
+//
+// The JVM lays the model out (scoring/GpuLayout.scala). A *view* is a feature together with one way
+// to treat its missing values. Each value of a view is first replaced by its rank among the view's
+// thresholds, so that a split compares two integers. All arrays of rows have the rows innermost.
+#pragma once
+
+#include <climits>
+
+#include "core/block.h"
+
+namespace lightgbm_spark {
+
+// The order is that of `Reading` in model/Splits.scala.
+enum class Reading : int {
+  kNanAsZero,
+  kNanLeft,
+  kNanRight,
+  kZeroLeft,
+  kZeroRight,
+  kCategory,
+};
+
+// A split or a leaf. The *place* of a node is its index among those of its tree, whose root is 0.
+struct PackedNode {
+  uint64_t bits;
+
+  PORTABLE bool IsLeaf() const { return bits >> 63; }
+  PORTABLE bool IsCategorical() const { return bits >> 62 & 1; }
+  // The place of the left child. The right one follows it.
+  PORTABLE int Left() const { return bits >> 44 & 0x3ffff; }
+  // The rank of the threshold, the index of the set of categories, or the number of the leaf.
+  PORTABLE uint32_t Operand() const { return bits >> 22 & 0x3fffff; }
+  PORTABLE int View() const { return bits & 0x3fffff; }
+};
+
+struct ForestView {
+  int views, trees, outputs;
+  const int* columns;  // By view, as are the readings and the starts of the sorted thresholds.
+  const Reading* readings;
+  const int* threshold_starts;
+  const double* thresholds;
+  const int* set_starts;  // Each set of categories is a run of bits in `set_words`.
+  const uint32_t* set_words;
+  const int* roots;  // By tree: where its nodes and their values start.
+  const PackedNode* nodes;
+  const double* values;
+
+  PORTABLE bool GoesRight(PackedNode node, uint32_t rank) const {
+    if (!node.IsCategorical()) return rank > node.Operand();
+    const int word = set_starts[node.Operand()] + rank / 32;
+    return word >= set_starts[node.Operand() + 1] || !(set_words[word] >> rank % 32 & 1);
+  }
+};
+
+// Runs for each view of each row. A category is its own rank.
+struct RankValues {
+  ForestView forest;
+  int rows;
+  const double* values;  // By column.
+  uint32_t* ranks;       // By view.
+
+  PORTABLE void operator()(int64_t index) const {
+    const int view = static_cast<int>(index / rows);
+    ranks[index] = Rank(view, values[int64_t{forest.columns[view]} * rows + index % rows]);
+  }
+
+  PORTABLE uint32_t Rank(int view, double value) const {
+    const Reading reading = forest.readings[view];
+    if (reading == Reading::kCategory)
+      return value > -1 && value < INT_MAX ? static_cast<int>(value) : INT_MAX;
+    const bool is_zero = !(fabs(value) > 1e-35f), is_nan = value != value;
+    if (reading == Reading::kNanLeft ? is_nan : reading == Reading::kZeroLeft && is_zero) return 0;
+    if (reading == Reading::kNanRight ? is_nan : reading == Reading::kZeroRight && is_zero)
+      return INT_MAX;
+    if (is_zero) value = 0;
+    const int first = forest.threshold_starts[view];
+    int low = first, high = forest.threshold_starts[view + 1];
+    while (low < high) {
+      const int middle = low + (high - low) / 2;
+      if (forest.thresholds[middle] < value) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low - first;
+  }
+};
+
+// Takes a row for each thread of a block through a run of trees, and notes the places of its
+// leaves. Spark's batches have too few rows to fill a GPU, which is why the trees are shared out as
+// well.
+struct WalkTrees {
+  static constexpr int kTrees = 32;
+
+  // The views are ordered by how often they are tested, so these are the most useful ones.
+  static constexpr int kSharedViews = 32;
+  struct Scratch {
+    uint32_t ranks[kSharedViews][kBlockThreads];
+  };
+
+  ForestView forest;
+  int rows;
+  const uint32_t* ranks;
+  int* places;  // By tree.
+
+  PORTABLE int64_t Tiles() const { return DivideUp(rows, kBlockThreads); }
+  PORTABLE int64_t Blocks() const { return Tiles() * DivideUp(forest.trees, kTrees); }
+
+  PORTABLE void operator()(int64_t block, Scratch& scratch) const {
+    const int first_row = block % Tiles() * kBlockThreads, first_tree = block / Tiles() * kTrees;
+    InStep(rows - first_row, [&](int thread) {
+      const int row = first_row + thread;
+      for (int view = 0; view < Min(forest.views, int{kSharedViews}); ++view)
+        scratch.ranks[view][thread] = ranks[view * rows + row];
+      for (int tree = first_tree; tree < Min(first_tree + kTrees, forest.trees); ++tree) {
+        const PackedNode* nodes = forest.nodes + forest.roots[tree];
+        int place = 0;
+        for (PackedNode node = nodes[0]; !node.IsLeaf(); node = nodes[place]) {
+          const int view = node.View();
+          const uint32_t rank =
+              view < kSharedViews ? scratch.ranks[view][thread] : ranks[view * rows + row];
+          place = node.Left() + forest.GoesRight(node, rank);
+        }
+        places[tree * rows + row] = forest.roots[tree] + place;
+      }
+    });
+  }
+};
+
+// Runs for each output of each row. It adds in the order of the trees, as LightGBM does.
+struct AddLeaves {
+  ForestView forest;
+  int rows;
+  const int* places;
+  double* scores;  // By output.
+
+  PORTABLE void operator()(int64_t index) const {
+    constexpr int kAtOnce = 16;  // The loads of this many trees overlap.
+    const int stride = forest.outputs * rows, iterations = forest.trees / forest.outputs;
+    double sum = 0;
+    for (int first = 0; first < iterations; first += kAtOnce) {
+      double values[kAtOnce];
+      for (int n = 0; n < kAtOnce; ++n)
+        values[n] = forest.values[places[Min(first + n, iterations - 1) * stride + index]];
+      for (int n = 0; n < kAtOnce; ++n) sum += first + n < iterations ? values[n] : 0;
+    }
+    scores[index] = sum;
+  }
+};
+
+// Runs for each tree of each row, and gives the number that LightGBM has for its leaf.
+struct NumberLeaves {
+  const PackedNode* nodes;
+  const int* places;
+  double* leaves;
+
+  PORTABLE void operator()(int64_t index) const { leaves[index] = nodes[places[index]].Operand(); }
+};
+
+}  // namespace lightgbm_spark

@@ -1,0 +1,151 @@
+"""How transform fits into Spark's query plans: in batches, and with nothing in vain."""
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from pyspark.ml.functions import array_to_vector
+from pyspark.sql.functions import array, avg, col, input_file_name, when
+
+from lightgbm_spark import LightGBMRegressor
+from support import metric_of, plan_of
+
+NAMES = ["a", "b", "c"]
+ROWS = 9000
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=ROWS).astype(np.float32), rng.integers(0, 100, ROWS)
+    c = np.where(rng.random(ROWS) < 0.1, np.nan, rng.normal(size=ROWS))
+    frame = pd.DataFrame({"id": range(ROWS), "a": a, "b": b, "c": c, "label": a * b + (c > 0)})
+    return frame.assign(note=frame.id.astype(str))
+
+
+@pytest.fixture(scope="module")
+def frame(spark, rows, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rows")
+    for part in range(3):
+        rows[rows.id // 3000 == part].to_parquet(folder / f"{part}.parquet", index=False)
+    return spark.read.parquet(str(folder))
+
+
+@pytest.fixture(scope="module")
+def model(frame):
+    return LightGBMRegressor(featuresCols=NAMES, numIterations=5).fit(frame)
+
+
+@pytest.fixture(scope="module")
+def predict(model):
+    booster = lightgbm.Booster(model_str=model.getNativeModel())
+    return lambda rows: booster.predict(rows[NAMES].to_numpy(float))
+
+
+def by_id(scored):
+    return pd.DataFrame(scored.collect(), columns=scored.columns).sort_values("id")
+
+
+@pytest.mark.every_spark
+def test_parquets_batches_are_scored_as_they_are(model, frame, rows, predict):
+    scored = model.transform(frame)
+    result = by_id(scored)
+    assert_array_equal(result.prediction, predict(rows))
+    assert list(result.note) == list(rows.note)
+    plan = plan_of(scored)
+    assert plan.index("ColumnarToRow") < plan.index("BatchEval") < plan.index("FileScan")
+
+
+@pytest.mark.every_spark
+def test_filters_and_pruning_reach_the_scan(model, frame, rows, predict):
+    scored = model.transform(frame).where("id < 100 AND prediction > 0").select("id")
+    assert list(by_id(scored).id) == list(rows.id[(rows.id < 100) & (predict(rows) > 0)])
+    assert metric_of(scored, "numOutputRows") == 100
+    assert "struct<id:bigint,a:float,b:bigint,c:double>" in plan_of(scored)
+
+
+def test_an_output_that_the_query_does_not_use_is_not_computed(model, frame):
+    scored = model.copy().setFeaturesShapCol("shap").transform(frame)
+    assert "lightgbm_prediction" in plan_of(scored.select("prediction"))
+    assert "lightgbm_shap" not in plan_of(scored.select("prediction"))
+    assert "BatchEval" not in plan_of(scored.select("id"))
+
+
+@pytest.mark.every_spark
+def test_aggregated_features_are_scored_in_batches(model, frame, rows, predict):
+    means = frame.groupBy(col("b").alias("id"), "b").agg(*(avg(n).alias(n) for n in "ac"))
+    scored = model.transform(means)
+    result = by_id(scored)
+    assert_array_equal(result.prediction, predict(result))
+    assert metric_of(scored, "numOutputRows") == rows.b.nunique()
+
+
+@pytest.mark.every_spark
+def test_a_filter_on_the_scores_of_a_join_is_scored_in_batches(model, frame, rows, predict):
+    joined = frame.select("id", "a").join(frame.select("id", "b", "c"), "id")
+    scored = model.transform(joined).where("prediction > 0").select("id")
+    assert list(by_id(scored).id) == list(rows.id[predict(rows) > 0])
+    assert metric_of(scored, "numOutputRows") == ROWS
+
+
+@pytest.mark.every_spark
+def test_a_limit_scores_no_more_rows_than_it_needs(model, frame, rows, predict):
+    first = model.transform(frame.coalesce(1)).limit(7)
+    result = by_id(first)
+    assert_array_equal(result.prediction, predict(result))
+    assert metric_of(first, "numOutputRows") == len(result) == 7
+    top = model.transform(frame.orderBy("a").limit(5))
+    assert list(by_id(top).id) == sorted(rows.nsmallest(5, "a").id)
+    assert "TakeOrdered" in plan_of(top)
+
+
+def test_one_models_prediction_can_be_anothers_feature(model, frame, rows, predict):
+    first = model.transform(frame).select("id", col("prediction").alias("a"), "b", "c")
+    scored = model.transform(first).select("id", "prediction")
+    assert_array_equal(by_id(scored).prediction, predict(rows.assign(a=predict(rows))))
+    assert metric_of(scored, "numOutputRows") == 2 * ROWS
+
+
+def test_constants_nulls_and_decimals_are_read(model, frame, rows, predict):
+    changed = frame.selectExpr("id", "float(1.5) AS a", "decimal(b) AS b", "double(NULL) AS c")
+    expected = predict(rows.assign(a=1.5, c=np.nan))
+    assert_array_equal(by_id(model.transform(changed)).prediction, expected)
+
+
+def test_the_name_of_a_rows_file_is_right_although_batches_read_ahead(model, frame):
+    scored = model.transform(frame.where("b > 0").coalesce(1)).withColumn("file", input_file_name())
+    result = by_id(scored)
+    assert [name[-9] for name in result.file] == [str(own // 3000) for own in result.id]
+
+
+def test_a_branch_keeps_rows_from_the_model(model, frame, rows, predict):
+    features = when(col("b") > 9, array_to_vector(array(NAMES))).alias("features")
+    of_vectors = model.copy().setFeaturesCols([])
+    scored = of_vectors.transform(frame.fillna(np.nan).select("id", features))
+    guarded = scored.select("id", when(col("features").isNotNull(), col("prediction")).alias("own"))
+    assert_array_equal(by_id(guarded).own, np.where(rows.b > 9, predict(rows), np.nan))
+    with pytest.raises(Exception, match="features of a row are null"):
+        scored.collect()
+
+
+@pytest.mark.every_spark
+def test_a_stream_is_scored_in_batches(spark, model, frame, rows, predict, capfd):
+    folder = frame.inputFiles()[0].rpartition("/")[0]
+    stream = spark.readStream.schema(frame.schema).option("maxFilesPerTrigger", 2).parquet(folder)
+    writer = model.transform(stream).writeStream.format("memory").queryName("scored_stream")
+    query = writer.trigger(availableNow=True).start()
+    query.awaitTermination()
+    assert_array_equal(by_id(spark.table("scored_stream")).prediction, predict(rows))
+    query.explain()
+    assert "BatchEval" in capfd.readouterr().out
+
+
+def test_cached_scores_and_a_subquery_of_scores(spark, model, frame, rows, predict):
+    scored = model.transform(frame.cache())
+    scored.createOrReplaceTempView("scored")
+    query = "SELECT id FROM scored WHERE prediction = (SELECT max(prediction) FROM scored)"
+    best = rows.id[predict(rows) == predict(rows).max()]
+    assert list(by_id(spark.sql(query)).id) == list(best)
+    assert_array_equal(by_id(scored.cache()).prediction, predict(rows))
+    spark.catalog.clearCache()
