@@ -1,5 +1,7 @@
 """Contenders that work on Parquet files, in a local SparkSession with all cores."""
 
+import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -45,6 +47,7 @@ class Library:
 
 
 def local_session(heap: str, packages: str = "") -> SparkSession:
+    os.environ["PYSPARK_PYTHON"] = sys.executable  # For the workers of xgboost.spark.
     settings = {
         "spark.driver.memory": heap,
         "spark.driver.maxResultSize": "0",

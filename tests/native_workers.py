@@ -69,13 +69,17 @@ class Worker:
 
 
 class WorkerGroup:
-    def __init__(self, size, fail_at=None):
-        """From exchange number `fail_at` on, every collective fails."""
+    def __init__(self, size, fail_at=None, in_turns=False):
+        """From exchange number `fail_at` on, every collective fails.
+
+        With `in_turns`, only one worker runs at a time, from one collective to the next.
+        """
         self.size = size
         self.fail_at = fail_at
         self.exchanges = [0] * size
         self._offers = [b""] * size
         self._barrier = threading.Barrier(size, timeout=120)
+        self._turns = threading.Semaphore(1 if in_turns else size)
 
     def run(self, work, columns=None):
         """The results of `work(rank)`. With `columns`, worker r holds every size-th from r on."""
@@ -88,6 +92,7 @@ class WorkerGroup:
 
         def offers(address, size):
             self.exchanges[rank] += 1
+            self._turns.release()
             try:
                 if self.fail_at is not None and self.exchanges[rank] >= self.fail_at:
                     raise threading.BrokenBarrierError
@@ -99,6 +104,8 @@ class WorkerGroup:
             except threading.BrokenBarrierError:
                 failed.value = 1
                 return []
+            finally:
+                self._turns.acquire()
 
         @_ALLGATHER
         def allgather(source, size, starts, _sizes, _blocks, out, _out_size):
@@ -117,7 +124,7 @@ class WorkerGroup:
         held = bytes(column % self.size == rank for column in range(columns or 0))
         collectives = (reduce_scatter, allgather, ctypes.byref(failed))
         try:
-            with Worker(self.size, rank, collectives, held):
+            with self._turns, Worker(self.size, rank, collectives, held):
                 return work(rank)
         except BaseException:
             self._barrier.abort()

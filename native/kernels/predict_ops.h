@@ -27,7 +27,7 @@ struct PackedNode {
 
   PORTABLE bool IsLeaf() const { return bits >> 63; }
   PORTABLE bool IsCategorical() const { return bits >> 62 & 1; }
-  // The place of the left child. The right one follows it.
+  // The place of the left child, which the right one follows. For a leaf, the next tree's root.
   PORTABLE int Left() const { return bits >> 44 & 0x3ffff; }
   // The rank of the threshold, the index of the set of categories, or the number of the leaf.
   PORTABLE uint32_t Operand() const { return bits >> 22 & 0x3fffff; }
@@ -71,11 +71,11 @@ struct RankValues {
       return value > -1 && value < INT_MAX ? static_cast<int>(value) : INT_MAX;
     const bool is_zero = !(fabs(value) > 1e-35f), is_nan = value != value;
     if (reading == Reading::kNanLeft ? is_nan : reading == Reading::kZeroLeft && is_zero) return 0;
-    if (reading == Reading::kNanRight ? is_nan : reading == Reading::kZeroRight && is_zero)
-      return INT_MAX;
-    if (is_zero) value = 0;
     const int first = forest.threshold_starts[view];
     int low = first, high = forest.threshold_starts[view + 1];
+    if (reading == Reading::kNanRight ? is_nan : reading == Reading::kZeroRight && is_zero)
+      return high - first;
+    if (is_zero) value = 0;
     while (low < high) {
       const int middle = low + (high - low) / 2;
       if (forest.thresholds[middle] < value) {
@@ -96,8 +96,9 @@ struct WalkTrees {
 
   // The views are ordered by how often they are tested, so these are the most useful ones.
   static constexpr int kSharedViews = 32;
+  static constexpr uint32_t kNotShared = UINT16_MAX;  // Stands for any rank that is as large.
   struct Scratch {
-    uint32_t ranks[kSharedViews][kBlockThreads];
+    uint16_t ranks[kSharedViews][kBlockThreads];
   };
 
   ForestView forest;
@@ -112,18 +113,27 @@ struct WalkTrees {
     const int first_row = block % Tiles() * kBlockThreads, first_tree = block / Tiles() * kTrees;
     InStep(rows - first_row, [&](int thread) {
       const int row = first_row + thread;
+      // The threads of a warp take every other slot, so that each has a bank of its own.
+      const int slot = thread / 64 * 64 + thread % 32 * 2 + thread / 32 % 2;
       for (int view = 0; view < Min(forest.views, int{kSharedViews}); ++view)
-        scratch.ranks[view][thread] = ranks[view * rows + row];
-      for (int tree = first_tree; tree < Min(first_tree + kTrees, forest.trees); ++tree) {
-        const PackedNode* nodes = forest.nodes + forest.roots[tree];
-        int place = 0;
-        for (PackedNode node = nodes[0]; !node.IsLeaf(); node = nodes[place]) {
+        scratch.ranks[view][slot] = Min(ranks[view * rows + row], uint32_t{kNotShared});
+
+      // One loop goes through all trees, so a thread that is at a leaf does not wait for the
+      // others. The longest path in a warp is often three times the mean.
+      const int end = forest.roots[Min(first_tree + kTrees, forest.trees)];
+      int* found = places + first_tree * rows + row;
+      for (int root = forest.roots[first_tree], at = root; at < end;) {
+        const PackedNode node = forest.nodes[at];
+        if (node.IsLeaf()) {
+          *found = at;
+          found += rows;
+          at = root += node.Left();
+        } else {
           const int view = node.View();
-          const uint32_t rank =
-              view < kSharedViews ? scratch.ranks[view][thread] : ranks[view * rows + row];
-          place = node.Left() + forest.GoesRight(node, rank);
+          uint32_t rank = view < kSharedViews ? scratch.ranks[view][slot] : kNotShared;
+          if (rank == kNotShared) rank = ranks[view * rows + row];
+          at = root + node.Left() + forest.GoesRight(node, rank);
         }
-        places[tree * rows + row] = forest.roots[tree] + place;
       }
     });
   }

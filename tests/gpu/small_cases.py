@@ -51,8 +51,15 @@ def fit(task, params, rows, rounds):
 
 def fit_together(split):
     data, held_out = table("regression", 1500).by_label(), table("regression", 100)
+    # racecheck loses track of kernels that several threads launch at once.
     workers = boosters(
-        WorkerGroup(3), data, 2, split, validation=held_out, objective="l1", **BAGGING
+        WorkerGroup(3, in_turns=True),
+        data,
+        2,
+        split,
+        validation=held_out,
+        objective="l1",
+        **BAGGING,
     )
     return tree_text(workers[0])
 

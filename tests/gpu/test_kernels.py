@@ -31,8 +31,11 @@ def test_compute_sanitizer_finds_nothing(cuda_library, tool):
     checker = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
     program = [sys.executable, small_cases.__file__, cuda_library]
     paths = ":".join([str(CHECKOUT / "tests"), *sys.path])
-    # racecheck looks only within a block, so it learns nothing from classes that grow at once.
-    threads = "1" if tool == "racecheck" else "4"
+    threads = "4"
+    if tool == "racecheck":
+        # It loses track of kernels that overlap. It looks only within a block, so it would learn
+        # nothing from them.
+        threads, checker = "1", [*checker, "--force-synchronization-limit", "1"]
     output = run([*checker, *program], PYTHONPATH=paths, OMP_NUM_THREADS=threads)
     assert printed(output, "trees") == "48"
     assert "SUMMARY: 0 " in output

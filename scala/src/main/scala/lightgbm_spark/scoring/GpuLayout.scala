@@ -19,7 +19,7 @@ private[scoring] object GpuLayout {
       val node = tree.childOf(edge)
       values += (if (node < 0) tree.leafValues(~node) else 0)
       nodes += {
-        if (node < 0) packed(Leaf, 0, ~node, 0)
+        if (node < 0) packed(Leaf, 2 * tree.features.length + 1, ~node, 0)
         else if (tree.isCategorical(node))
           packed(Categorical, 2 * node + 1, (sets += tree.sets(node)).length - 1, viewOf(node))
         else {
@@ -73,7 +73,7 @@ private[scoring] object GpuLayout {
 
   /** Returns the bits of a `PackedNode`. */
   private def packed(kind: Long, left: Int, operand: Int, view: Int): Long = {
-    if (left >= 2 * Limits.MaxGpuLeaves - 1 || (operand max view) >= Limits.MaxGpuSplits)
+    if (left >= 2 * Limits.MaxGpuLeaves || (operand max view) >= Limits.MaxGpuSplits)
       refuse(
         s"A GPU scores up to ${Limits.MaxGpuLeaves} leaves in a tree, and up to " +
           s"${Limits.MaxGpuSplits} features, categorical splits, and thresholds of one feature.")
