@@ -8,7 +8,7 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, UnknownPartitioning}
 import org.apache.spark.sql.execution.SparkPlan
-import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
+import org.apache.spark.sql.execution.metric.SQLMetric
 import org.apache.spark.sql.execution.vectorized.{OnHeapColumnVector, WritableColumnVector}
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
@@ -44,9 +44,9 @@ private[batch] final case class BatchEvalExec(
     child.supportsColumnar && functions.map(_.size.fold(1L)(_.toLong)).sum <= MaxColumnarResults
 
   override lazy val metrics: Map[String, SQLMetric] = Map(
-    "numOutputRows" -> SQLMetrics.createMetric(sparkContext, "number of output rows"),
-    "gpuRows" -> SQLMetrics.createMetric(sparkContext, "number of rows scored on a GPU"),
-    "scoringTime" -> SQLMetrics.createNanoTimingMetric(sparkContext, "scoring time")
+    "numOutputRows" -> metric("sum", "number of output rows"),
+    "gpuRows" -> metric("sum", "number of rows scored on a GPU"),
+    "scoringTime" -> metric("nsTiming", "scoring time")
   )
 
   override protected def doExecute(): RDD[InternalRow] = {
@@ -61,6 +61,13 @@ private[batch] final case class BatchEvalExec(
 
   override protected def withNewChildrenInternal(all: IndexedSeq[SparkPlan]): SparkPlan =
     copy(child = all.head)
+
+  /** Scala 2.12's inliner fails on the class file of `SQLMetrics`, which would do the same. */
+  private def metric(kind: String, name: String) = {
+    val own = new SQLMetric(kind, 0)
+    sparkContext.register(own, name)
+    own
+  }
 
   private def task = {
     def bound(all: Seq[Expression]) = BindReferences.bindReferences(all, child.output).toList
