@@ -10,7 +10,7 @@ from pyspark.ml.linalg import Vectors
 from pyspark.sql.functions import array, col, when
 
 from hard.ways import assert_refused
-from lightgbm_spark import LightGBMClassificationModel, LightGBMRegressionModel
+from lightgbm_spark import LightGBMClassificationModel, LightGBMRegressionModel, __version__
 from random_forests import random_model, random_rows
 from support import WHEEL_LIBRARY, metric_of, plain_model, sparse, table
 
@@ -148,6 +148,19 @@ def test_auto_takes_the_gpu_for_much_work_only(spark, long_model):
     total, on_gpu = score(60_000)
     assert total == expected
     assert 0 < on_gpu < 60_000
+
+
+def test_auto_stays_on_the_cpu_if_the_library_is_of_another_version(
+    spark, long_model, cuda_library, library_path, tmp_path
+):
+    mark = f"lightgbm-spark library {__version__};"
+    stale = mark.replace(__version__, "0" * len(__version__))
+    changed = cuda_library.read_bytes().replace(mark.encode(), stale.encode())
+    (tmp_path / "lib_lightgbm.so").write_bytes(changed)
+    library_path(tmp_path / "lib_lightgbm.so")
+    frame = generated(spark, 60_000, 1)
+    expected = total_and_gpu_rows(long_model.copy().setInferenceDevice("cpu").transform(frame))
+    assert total_and_gpu_rows(long_model.transform(frame)) == expected
 
 
 def test_more_tasks_than_streams_share_the_gpu(spark, long_model):

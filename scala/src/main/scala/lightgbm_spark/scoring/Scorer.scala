@@ -1,6 +1,7 @@
 package lightgbm_spark.scoring
 
 import lightgbm_spark.DeviceUnavailableException
+import lightgbm_spark.loader.StaleFile
 import lightgbm_spark.loader.binding.{CudaPredictor, NativeError}
 import lightgbm_spark.model.Forest
 import lightgbm_spark.shim.batch.{BatchEvaluator, BatchUdf}
@@ -42,7 +43,8 @@ private[lightgbm_spark] final class Scorer(
       }
     catch {
       case error: DeviceUnavailableException => throw error
-      case error @ (_: NativeError | _: IllegalArgumentException) => device.fail(error.getMessage)
+      case error @ (_: NativeError | _: StaleFile | _: IllegalArgumentException) =>
+        device.fail(error.getMessage)
     }
   }
 

@@ -11,7 +11,6 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation
-import org.apache.spark.sql.types.DoubleType
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
 /**
@@ -55,7 +54,7 @@ private[lightgbm_spark] object ColumnarScan {
   private def scanOf(plan: SparkPlan, vectorField: Int, firstNumber: Int) = {
     // Spark moves nothing past a VectorAssembler, which therefore has a projection of its own.
     val Selection(all, condition, source) = selection(plan, projections = 2)
-    val assembly = assembled(all(vectorField))
+    val assembly = Assembler.of(all(vectorField))
     val (others, numbers) = assembly.fold(all.splitAt(firstNumber)) { case (_, inputs) =>
       (all.updated(vectorField, Literal(0)), inputs)
     }
@@ -96,19 +95,6 @@ private[lightgbm_spark] object ColumnarScan {
       case source => Selection(source.output.toList, Literal(true), source)
     }
   }
-
-  /** Recognises a VectorAssembler of plain numbers. Returns it, and its inputs without casts. */
-  private def assembled(vector: Expression): Option[(Assembler, List[Expression])] =
-    (vector, vector.children.toList) match {
-      case (udf: ScalaUDF, List(struct: CreateNamedStruct)) =>
-        val inputs = struct.valExprs.toList.map {
-          case cast: Cast if cast.dataType == DoubleType => cast.child
-          case other => other
-        }
-        if (inputs.exists(input => NumberTypes.codeOf(input.dataType) < 0)) None
-        else Assembler.of(udf.function, inputs.size).map(_ -> inputs)
-      case _ => None
-    }
 
   private final case class BatchReader(
       condition: Expression,

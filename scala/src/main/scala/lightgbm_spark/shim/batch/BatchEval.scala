@@ -1,9 +1,10 @@
 package lightgbm_spark.shim.batch
 
-import lightgbm_spark.util.log
+import lightgbm_spark.shim.Assembler
+import lightgbm_spark.util.{log, when}
 import org.apache.spark.sql.{DataFrame, Dataset}
 import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSet, Expression}
-import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, LogicalPlan}
+import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.{SparkPlan, SparkStrategy}
 
 /**
@@ -11,11 +12,13 @@ import org.apache.spark.sql.execution.{SparkPlan, SparkStrategy}
  * It mixes in none of Spark's traits, because one jar must fit several versions of them.
  *
  * @param numbers one vector, one array, or any number of plain numbers
+ * @param assembler the VectorAssembler whose inputs the numbers are, which may refuse missing ones
  */
 private[batch] final case class BatchEval(
     functions: Seq[BatchUdf],
     numbers: Seq[Expression],
     texts: Seq[Expression],
+    assembler: Option[Assembler],
     kept: Seq[Attribute],
     results: Seq[Attribute],
     child: LogicalPlan)
@@ -32,8 +35,8 @@ private[batch] final case class BatchEval(
 private[lightgbm_spark] object Batching {
   private object PlanBatchEval extends SparkStrategy {
     override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
-      case BatchEval(functions, numbers, texts, kept, results, child) =>
-        Seq(BatchEvalExec(functions, numbers, texts, kept, results, planLater(child)))
+      case BatchEval(functions, numbers, texts, assembler, kept, results, child) =>
+        Seq(BatchEvalExec(functions, numbers, texts, assembler, kept, results, planLater(child)))
       case _ => Nil
     }
   }
@@ -49,12 +52,24 @@ private[lightgbm_spark] object Batching {
       // A vendor's Spark may have other classes. The results are the same either way.
       case error: LinkageError => log.warn("Models score row by row in this Spark.", error)
     }
-    val hasManyLocalRows = dataset.queryExecution.analyzed.exists {
-      case local: LocalRelation => local.data.lengthCompare(driverRows) > 0
-      case _ => false
-    }
-    // This changes no partition, but the optimizer cannot evaluate through it.
-    if (hasManyLocalRows) dataset.toDF().coalesce(Int.MaxValue) else dataset.toDF()
+    def isOnDriver(rows: LogicalPlan) = localRows(rows).exists(_ > driverRows)
+    val rows = dataset.toDF()
+    /* The optimizer cannot evaluate through a coalesce, and this one leaves the partitions as they
+     * are. */
+    if (isOnDriver(rows.queryExecution.analyzed) && isOnDriver(
+        dataset.toDF().queryExecution.withCachedData))
+      rows.coalesce(Int.MaxValue)
+    else rows
+  }
+
+  /** Returns the size of the input, if the optimizer would evaluate the whole plan on the driver. */
+  private def localRows(plan: LogicalPlan): Option[Int] = plan match {
+    case local: LocalRelation if !local.isStreaming => Some(local.data.size)
+    case _: Project | _: Filter | _: GlobalLimit | _: LocalLimit | _: SubqueryAlias | _: View |
+        _: ResolvedHint | _: Union =>
+      val sizes = plan.children.map(localRows)
+      when(sizes.forall(_.nonEmpty))(sizes.flatten.sum)
+    case _ => None
   }
 
   private def install(dataset: Dataset[_]): Unit = {

@@ -2,6 +2,7 @@ package lightgbm_spark.shim.batch
 
 import scala.collection.mutable
 
+import lightgbm_spark.shim.Assembler
 import lightgbm_spark.util.loop
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
@@ -21,6 +22,7 @@ private[batch] final case class BatchEvalExec(
     functions: Seq[BatchUdf],
     numbers: Seq[Expression],
     texts: Seq[Expression],
+    assembler: Option[Assembler],
     kept: Seq[Attribute],
     results: Seq[Attribute],
     child: SparkPlan)
@@ -75,6 +77,7 @@ private[batch] final case class BatchEvalExec(
       functions.toList,
       bound(numbers),
       bound(texts),
+      assembler,
       bound(kept),
       results.toList.map(_.dataType),
       metrics)
@@ -91,10 +94,12 @@ private object BatchEvalExec {
       functions: List[BatchUdf],
       numbers: List[Expression],
       texts: List[Expression],
+      assembler: Option[Assembler],
       kept: List[Expression],
       resultTypes: List[DataType],
       metrics: Map[String, SQLMetric]) {
-    private def newReader = new BatchReader(numbers, texts, functions.head.open(functions))
+    private def newReader =
+      new BatchReader(numbers, texts, assembler, functions.head.open(functions))
 
     def ofBatches(batches: Iterator[ColumnarBatch]): Iterator[ColumnarBatch] = {
       lazy val reader = newReader

@@ -2,7 +2,7 @@ package lightgbm_spark.shim.batch
 
 import java.util.Arrays.fill
 
-import lightgbm_spark.shim.NumberTypes
+import lightgbm_spark.shim.{Assembler, NumberTypes}
 import lightgbm_spark.util.loop
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{BoundReference, Expression}
@@ -14,11 +14,13 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 private[batch] final class BatchReader(
     numbers: List[Expression],
     texts: List[Expression],
+    assembler: Option[Assembler],
     val evaluator: BatchEvaluator) {
   private val (positions, columns) = (evaluator.positions, evaluator.numbers)
   private val (inputs, textInputs) = (numbers.toArray, texts.toArray)
   private val kinds = inputs.map(input => NumberTypes.codeOf(input.dataType))
   private val arePlain = kinds.forall(_ >= 0)
+  private val refusesMissing = assembler.exists(!_.keepsMissing)
   private val ordinals = inputs.map {
     case column: BoundReference => column.ordinal
     case _ => -1
@@ -38,6 +40,7 @@ private[batch] final class BatchReader(
     else {
       evaluator.requireWidth(inputs.length)
       val range = Array.range(first, first + rows)
+      if (refusesMissing) requireComplete(batch, range)
       loop(positions.length) { column =>
         val (at, into) = (positions(column), columns(column))
         if (!isRead(at, inputs.length)) fill(into, 0.0)
@@ -65,12 +68,30 @@ private[batch] final class BatchReader(
 
   private def readPlain(row: InternalRow, at: Int): Unit = {
     evaluator.requireWidth(inputs.length)
+    if (refusesMissing) requireComplete(row)
     loop(positions.length) { column =>
       val position = positions(column)
-      columns(column)(at) =
-        if (!isRead(position, inputs.length)) 0
-        else if (ordinals(position) < 0) constant(position)
-        else NumberTypes.read(row, ordinals(position), kinds(position))
+      columns(column)(at) = if (isRead(position, inputs.length)) number(row, position) else 0
+    }
+  }
+
+  private def number(row: InternalRow, position: Int): Double =
+    if (ordinals(position) < 0) constant(position)
+    else NumberTypes.read(row, ordinals(position), kinds(position))
+
+  /** Fails as the VectorAssembler would, also for a missing input that the model does not use. */
+  private def requireComplete(row: InternalRow): Unit =
+    loop(inputs.length) { position =>
+      if (number(row, position).isNaN)
+        assembler.get.fail(
+          inputs.indices.map(at => if (inputs(at).eval(row) == null) null else number(row, at)))
+    }
+
+  private def requireComplete(batch: ColumnarBatch, rows: Array[Int]): Unit = {
+    val values = new Array[Double](rows.length)
+    loop(inputs.length) { position =>
+      NumberTypes.read(batch.column(ordinals(position)), kinds(position), rows, values)
+      loop(rows.length)(at => if (values(at).isNaN) requireComplete(batch.getRow(rows(at))))
     }
   }
 

@@ -2,51 +2,35 @@ package lightgbm_spark.shim.batch
 
 import scala.collection.mutable
 
-import lightgbm_spark.shim.NumberTypes
-import lightgbm_spark.util.when
+import lightgbm_spark.shim.batch.Calls.{hasMovable, isCall, named}
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
 import org.apache.spark.sql.catalyst.plans.InnerLike
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.catalyst.util.ArrayData
-import org.apache.spark.sql.types.{ArrayType, DoubleType}
+import org.apache.spark.sql.connector.read.streaming.ContinuousStream
 
 /** Moves the calls of [[BatchUdf]]s in an optimized plan into [[BatchEval]] operators. */
 private[batch] object ExtractBatchUdfs extends Rule[LogicalPlan] with PredicateHelper {
   override def apply(plan: LogicalPlan): LogicalPlan = plan match {
     // Spark turns such a subquery into a join, and the whole plan comes here again.
     case subquery: Subquery if subquery.correlated => plan
+    case _
+        if !plan.exists(_.expressions.exists(_.exists(isCall))) || plan.exists(isUnbatchedStream) =>
+      plan
     case _ =>
-      if (plan.exists(_.expressions.exists(_.exists(isCall)))) rewrite(plan, plan.outputSet)
-      else plan
+      // Spark prunes partitions only if its copy of a join's side is still equal to that side.
+      rewrite(plan, plan.outputSet).transformAllExpressions { case copy: DynamicPruningSubquery =>
+        copy.withNewPlan(rewrite(copy.buildQuery, copy.buildQuery.outputSet))
+      }
   }
 
-  private def isCall(expression: Expression) = expression match {
-    case udf: ScalaUDF => udf.function.isInstanceOf[BatchUdf] && udf.deterministic
-    case _ => false
-  }
-
-  private def functionOf(call: Expression) =
-    call.asInstanceOf[ScalaUDF].function.asInstanceOf[BatchUdf]
-
-  /**
-   * Returns the calls that can move, inner ones first. A call in a branch stays, because the branch
-   * may keep rows from it that it would refuse.
-   */
-  private def callsIn(expression: Expression): Seq[Expression] = {
-    val evaluated = expression match {
-      case _: HigherOrderFunction | _: aggregate.AggregateExpression => Nil
-      case _ if expression.exists(own => isCall(own) && functionOf(own).needsBatches) =>
-        expression.children
-      case branches: ConditionalExpression => branches.alwaysEvaluatedInputs
-      case _: And | _: Or => expression.children.take(1)
-      case _ => expression.children
-    }
-    evaluated.flatMap(callsIn) ++ when(isCall(expression))(expression)
-  }
-
-  private def hasCall(expression: Expression) =
-    expression.exists(isCall) && callsIn(expression).nonEmpty
+  /** A continuous or a real-time stream must not wait for a batch to fill. */
+  private def isUnbatchedStream(plan: LogicalPlan) =
+    plan.isStreaming && plan.children.isEmpty && (plan.productIterator.exists(
+      _.isInstanceOf[ContinuousStream]) ||
+      plan.getClass.getMethods.exists(own =>
+        own.getName == "realTimeModeDuration" && own.invoke(plan) != None))
 
   /** These expressions describe the file that is being read, so nothing below may read ahead. */
   private def asksForFile(plan: LogicalPlan) = plan.expressions.exists(_.exists {
@@ -57,29 +41,41 @@ private[batch] object ExtractBatchUdfs extends Rule[LogicalPlan] with PredicateH
   /** Returns a plan with the same rows. It may lack the columns that are not `needed`. */
   private def rewrite(plan: LogicalPlan, needed: AttributeSet): LogicalPlan = plan match {
     case _ if asksForFile(plan) => plan
-    case project: Project if project.projectList.exists(hasCall) =>
-      val (list, child) = extract(project.projectList, project.child, AttributeSet.empty)
-      rewrite(Project(list.map(_.asInstanceOf[NamedExpression]), child), needed)
+    case project: Project if project.projectList.exists(hasMovable) =>
+      val moved = new Extraction(project.projectList, project.child, AttributeSet.empty)
+      rewrite(Project(moved.rewritten.map(named), moved.operator), needed)
     case project: Project => project.mapChildren(rewrite(_, project.references))
-    case filter: Filter if splitConjunctivePredicates(filter.condition).exists(hasCall) =>
-      val (early, late) = splitConjunctivePredicates(filter.condition)
-        .partition(condition => !hasCall(condition) && filter.condition.deterministic)
-      val (conditions, child) = extract(late, filtered(early, filter.child), needed)
+    case filter: Filter if conditionsOf(filter).exists(hasMovable) =>
+      val (early, late) =
+        if (filter.condition.deterministic) conditionsOf(filter).partition(!hasMovable(_))
+        else conditionsOf(filter).span(!hasMovable(_))
+      val moved = new Extraction(late, filtered(early, filter.child), needed)
       val kept = filter.output.filter(needed.contains)
-      rewrite(Project(kept, filtered(conditions, child)), needed)
+      rewrite(Project(kept, filtered(moved.rewritten, moved.operator)), needed)
+    case python: BaseEvalPython if python.expressions.exists(hasMovable) =>
+      val moved = new Extraction(python.expressions, python.child, needed)
+      val replaced = python.mapExpressions(python.expressions.zip(moved.rewritten).toMap)
+      val kept = python.output.filter(needed.contains)
+      rewrite(Project(kept, replaced.withNewChildren(Seq(moved.operator))), needed)
     case join: Join
-        if join.joinType.isInstanceOf[InnerLike] && join.condition.toSeq
-          .flatMap(splitConjunctivePredicates)
-          .exists(hasCall) =>
-      val (late, early) = splitConjunctivePredicates(join.condition.get).partition(hasCall)
+        if join.joinType.isInstanceOf[InnerLike] && conditionsOf(join).exists(isFilter) =>
+      val (late, early) = conditionsOf(join).partition(isFilter)
       val rest = join.mapExpressions(_ => early.reduceOption(And).getOrElse(Literal(true)))
       rewrite(filtered(late, rest), needed)
-    case aggregate: Aggregate if aggregate.aggregateExpressions.exists(hasCall) =>
+    case aggregate: Aggregate if aggregate.aggregateExpressions.exists(hasMovable) =>
       rewrite(aboveAggregate(aggregate), needed)
     case global @ GlobalLimit(_, local @ LocalLimit(_, project: Project))
-        if project.projectList.exists(hasCall) && !project.child.isInstanceOf[LocalLimit] =>
+        if project.projectList.exists(hasMovable) && !project.child.isInstanceOf[LocalLimit] =>
       rewrite(limitedFirst(global, local, project), needed)
     case _ => plan.mapChildren(child => rewrite(child, child.outputSet))
+  }
+
+  private def conditionsOf(plan: LogicalPlan) = plan.expressions.flatMap(splitConjunctivePredicates)
+
+  /** Whether a join's condition should become a filter. An equality may be the key of the join. */
+  private def isFilter(condition: Expression) = condition match {
+    case Equality(left, right) if !left.foldable && !right.foldable => false
+    case _ => hasMovable(condition)
   }
 
   private def filtered(conditions: Seq[Expression], child: LogicalPlan) =
@@ -98,76 +94,14 @@ private[batch] object ExtractBatchUdfs extends Rule[LogicalPlan] with PredicateH
   private def aboveAggregate(plan: Aggregate): LogicalPlan = {
     val inner = mutable.Buffer.empty[NamedExpression]
     def outer(expression: Expression): Expression = expression match {
-      case _: Literal => expression
-      case _ if expression.isInstanceOf[CreateArray] || hasCall(expression) =>
-        expression.mapChildren(outer)
-      case _ => (inner += named(expression)).last.toAttribute
+      case _: Attribute | _: AggregateExpression => (inner += named(expression)).last.toAttribute
+      case _ if plan.groupingExpressions.exists(_.semanticEquals(expression)) =>
+        (inner += Alias(expression, "key")()).last.toAttribute
+      case _ => expression.mapChildren(outer)
     }
-    val list = plan.aggregateExpressions.map(outer(_).asInstanceOf[NamedExpression])
+    val list = plan.aggregateExpressions.map(outer).map(named)
     // Its constructor differs between versions of Spark, but starts alike in all.
     val arguments = plan.productIterator.map(_.asInstanceOf[AnyRef]).toArray
     Project(list, plan.makeCopy(arguments.updated(1, inner.distinct.toList)))
-  }
-
-  /** Puts an operator for one group of calls above `child`, and replaces the calls by its results. */
-  private def extract(
-      expressions: Seq[Expression],
-      child: LogicalPlan,
-      needed: AttributeSet): (Seq[Expression], LogicalPlan) = {
-    def groupOf(call: Expression) = (functionOf(call).source, call.children.map(_.canonicalized))
-    val all = expressions.flatMap(callsIn)
-    val calls = all.filter(groupOf(_) == groupOf(all.head))
-    val functions = calls.map(functionOf).distinct
-    val results = functions.map { function =>
-      Alias(calls.find(functionOf(_) == function).get, function.toString)().toAttribute
-    }
-    val replaced = expressions.map(_.transformDown {
-      case call if calls.contains(call) => results(functions.indexOf(functionOf(call)))
-    })
-
-    // A constant stays in the operator, and anything else that is not a column is computed below.
-    val computed = mutable.Buffer.empty[NamedExpression]
-    def input(expression: Expression): Expression = uncast(expression) match {
-      case plain @ (_: Attribute | _: Literal) => plain
-      case array: CreateArray => array
-      case other => (computed += named(other)).last.toAttribute
-    }
-    val arguments = calls.head.children.map(input).map {
-      case array: CreateArray => array.children.map(input)
-      case whole => Seq(whole)
-    }
-    val used = needed ++ AttributeSet(replaced)
-    val read = child.output.filter((used ++ AttributeSet(arguments.flatten)).contains)
-    val below = Project(read ++ computed, child)
-    val texts =
-      if (calls.head.children(1).isInstanceOf[CreateArray]) arguments(1)
-      else constants(arguments(1).head)
-    (
-      replaced,
-      BatchEval(functions, arguments.head, texts, read.filter(used.contains), results, below))
-  }
-
-  /** Spark folds an array of constants, such as an empty one, into one literal. */
-  private def constants(array: Expression): Seq[Expression] = {
-    val elementType = array.dataType.asInstanceOf[ArrayType].elementType
-    val values = array.eval().asInstanceOf[ArrayData]
-    values.toObjectArray(elementType).toList.map(Literal(_, elementType))
-  }
-
-  /** Removes a cast to doubles from numbers that the operator can read as they are. */
-  private def uncast(expression: Expression): Expression = expression match {
-    case cast: Cast =>
-      (cast.child.dataType, cast.dataType) match {
-        case (from, DoubleType) if NumberTypes.codeOf(from) >= 0 => cast.child
-        case (ArrayType(from, _), ArrayType(DoubleType, _)) if NumberTypes.codeOf(from) >= 0 =>
-          cast.child
-        case _ => cast
-      }
-    case _ => expression
-  }
-
-  private def named(expression: Expression): NamedExpression = expression match {
-    case own: NamedExpression => own
-    case _ => Alias(expression, "input")()
   }
 }
