@@ -16,7 +16,7 @@ private[model] final class Thresholds(val sorted: Array[Double]) {
 
   /* The grid has this many cells on each side of zero, and spans the thresholds that are not
    * extreme. */
-  private val cells = 8 * sorted.length
+  private val cells = 8 * sorted.length + 2048
   private val usual = sorted.filter(own => own.abs > 1e-30 && own.abs < 1e200).map(magnitude)
   private val least = usual.reduceOption(_ min _).getOrElse(0L)
   private val shift =
