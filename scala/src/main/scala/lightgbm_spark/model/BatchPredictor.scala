@@ -72,14 +72,20 @@ private[lightgbm_spark] final class BatchPredictor(forest: Forest, capacity: Int
       bitForest.shapes(at) match {
         case Some(shape) =>
           fillPlanes(at, shape, words)
-          if (shape.bits <= 8) addBytes(lowPlanes, values, own, words)
+          if (shape.bits <= 8)
+            loop(8)(j => addBytes(lowPlanes(j), values, own, 8 * j * words, words))
           else addShorts(lowPlanes, highPlanes, values, own, words)
         case None =>
           loop(rows)(row =>
-            own(row) += values(trees(at).leafOf(f => columns(splits.columnOf(f))(row))))
+            own(placeOf(row, words)) += values(
+              trees(at).leafOf(f => columns(splits.columnOf(f))(row))))
       }
     }
-    sums.map(java.util.Arrays.copyOf(_, rows))
+    sums.map { own =>
+      val ordered = new Array[Double](rows)
+      loop(rows)(row => ordered(row) = own(placeOf(row, words)))
+      ordered
+    }
   }
 
   private def fillPlanes(at: Int, shape: BitForest.Shape, words: Int): Unit = {
@@ -232,17 +238,27 @@ private object BatchPredictor {
       high(at) ^= differing << distance
     }
 
+  /** The sums are in the order of the transposed planes' bytes. This returns the place of a row. */
+  private def placeOf(row: Int, words: Int): Int =
+    8 * ((row & 7) * words + (row >> 6)) + (row >> 3 & 7)
+
   private def addBytes(
-      codes: Array[Rows],
+      codes: Rows,
       values: Array[Double],
       sums: Array[Double],
+      first: Int,
       words: Int): Unit =
-    loop(8) { j =>
-      val own = codes(j)
-      loop(words) { at =>
-        val word = own(at)
-        loop(8)(k => sums(64 * at + 8 * k + j) += values((word >>> 8 * k).toInt & 0xff))
-      }
+    loop(words) { at =>
+      val low = codes(at).toInt
+      val high = (codes(at) >> 32).toInt
+      sums(first + 8 * at) += values(low & 0xff)
+      sums(first + 8 * at + 1) += values(low >> 8 & 0xff)
+      sums(first + 8 * at + 2) += values(low >> 16 & 0xff)
+      sums(first + 8 * at + 3) += values(low >>> 24)
+      sums(first + 8 * at + 4) += values(high & 0xff)
+      sums(first + 8 * at + 5) += values(high >> 8 & 0xff)
+      sums(first + 8 * at + 6) += values(high >> 16 & 0xff)
+      sums(first + 8 * at + 7) += values(high >>> 24)
     }
 
   private def addShorts(
@@ -253,6 +269,6 @@ private object BatchPredictor {
       words: Int): Unit =
     loop(64 * words) { row =>
       def byteOf(codes: Array[Rows]) = (codes(row & 7)(row >> 6) >>> (row & 56)).toInt & 0xff
-      sums(row) += values(byteOf(high) << 8 | byteOf(low))
+      sums(placeOf(row, words)) += values(byteOf(high) << 8 | byteOf(low))
     }
 }
