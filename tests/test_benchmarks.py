@@ -104,3 +104,11 @@ def test_boosting_is_compared_with_the_fastest_peer_and_a_miss_is_marked(tmp_pat
     assert "| Ours against the faster of them | 4.00 | 2.00 on higgs/deep |" in output
     assert "| higgs/shallow | 1.0000 | not run |" in output
     assert "| higgs/deep | **1.0000** | 0.9900 |" in output
+
+
+def test_scoring_is_timed_beside_lightgbm():
+    options = ["--models", "mixed", "--skip", "XGBoost", "--scale", 0.002, "--repeats", 1]
+    output = run([sys.executable, CHECKOUT / "benchmarks" / "score.py", *options, "--heap", "1g"])
+    scored, explained = (line.split("|") for line in output.splitlines() if "| mixed |" in line)
+    assert (scored[2].strip(), explained[2].strip()) == ("4,000", "16")
+    assert [bool(cell.strip()) for cell in scored[3:-1]] == [True] * 4 + [False, True, False]
