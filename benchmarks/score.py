@@ -137,11 +137,12 @@ def gpu_scoring(bench: Bench, model: Model) -> list[str]:
 
 
 def of_xgboost_spark(bench: Bench, model: Model) -> Any:
+    """Without cuDF it scores on the CPU. So it gets one tree, and a time that no GPU would beat."""
     from xgboost import XGBClassifier
     from xgboost.spark import SparkXGBClassifierModel
 
     classifier = XGBClassifier()
-    classifier.load_model(bench.xgboost(model).save_raw())
+    classifier.load_model(bench.xgboost(model)[:1].save_raw())
     stage = SparkXGBClassifierModel(classifier)
     stage.set(stage.features_cols, parquet.column_names(model.workload))
     return stage.set_device(bench.options.device)
@@ -172,7 +173,7 @@ TABLES = {
         "alone": (["Ours", "XGBoost", "XGBoost, no copies", "Over XGBoost"], gpu_scoring),
         "shap": (["Ours", "XGBoost", "Over XGBoost"], shap),
         "transform": (
-            ["Ours", "Reading", "xgboost.spark", "Times reading", "Over xgboost.spark"],
+            ["Ours", "Reading", "xgboost.spark, one tree", "Times reading", "Over xgboost.spark"],
             gpu_transform,
         ),
     },
