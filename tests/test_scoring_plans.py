@@ -3,6 +3,7 @@
 import lightgbm
 import numpy as np
 import pandas as pd
+import pyspark
 import pytest
 from numpy.testing import assert_array_equal
 from pyspark.ml.feature import VectorAssembler
@@ -213,7 +214,9 @@ def test_scores_can_prune_partitions_and_be_the_key_of_a_join(spark, model, fram
     assert "dynamicpruningexpression(id" in plan_of(joined)
 
     pairs = model.transform(frame.crossJoin(spark.range(9).toDF("key")))
-    assert "HashJoin" in plan_of(pairs.where("bigint(prediction) = key"))
+    # From 4.3 on, Spark itself moves no filter on a UDF's result into a join.
+    is_key = pyspark.__version__ < "4.3"
+    assert ("HashJoin" in plan_of(pairs.where("bigint(prediction) = key"))) == is_key
 
 
 def test_cached_scores_and_a_subquery_of_scores(spark, model, frame, rows, predict):
