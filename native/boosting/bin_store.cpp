@@ -84,7 +84,10 @@ BinStore::BinStore(const LightGBM::Dataset& dataset, int gpu, const Communicator
       features_of_columns_(context_, kPurpose),
       columns_of_features_(context_, kPurpose),
       staged_numbers_(context_, kPurpose),
-      staged_bytes_(context_, kPurpose) {
+      staged_bytes_(context_, kPurpose),
+      key_starts_(context_, kPurpose),
+      bins_of_keys_(context_, kPurpose),
+      keys_(context_, kPurpose) {
   std::vector<int> column_of_feature(layout_->held);
   for (int index = 0; index < dataset.num_total_features(); ++index) {
     if (!context_->communicator.Holds(index)) continue;
@@ -98,7 +101,7 @@ BinStore::BinStore(const LightGBM::Dataset& dataset, int gpu, const Communicator
 }
 
 void BinStore::Push(const LightGBM::Dataset& dataset, int first_row, int rows, DenseBins bins) {
-  Place(Pushed(dataset), first_row, rows, bins);
+  Place(dataset, Pushed(dataset), first_row, rows, bins);
 }
 
 void BinStore::Push(const LightGBM::Dataset& dataset, int first_row, int rows, SparseBins bins) {
@@ -139,16 +142,47 @@ BinRange BinStore::RangeOf(const BinMatrix& all, int first_row, int rows) const 
   return {all.data(), all.view(), first_row, features_.data(), layout_->held};
 }
 
-void BinStore::Place(const BinMatrix& all, int first_row, int rows, DenseBins bins) {
-  const size_t columns = feature_of_column_.size(), size = bins.starts[columns];
-  staged_bytes_.Grow(size);
-  staged_bytes_.Write(0, bins.bytes, size);
-  staged_numbers_.Grow(columns + 1);
+void BinStore::Place(const LightGBM::Dataset& dataset, const BinMatrix& all, int first_row,
+                     int rows, DenseBins bins) {
+  const size_t columns = feature_of_column_.size();
+  staged_numbers_.Grow(2 * columns + 1);
   staged_numbers_.Write(0, bins.starts, columns + 1);
-  context_->kernels->ForEach(
-      int64_t{rows} * layout_->held,
-      PlaceColumns{RangeOf(all, first_row, rows), staged_bytes_.data(), staged_numbers_.data(),
-                   columns_of_features_.data(), rows});
+  if (bins.offsets) staged_numbers_.Write(columns + 1, bins.offsets, columns);
+  staged_bytes_.Assign(bins.bytes, bins.starts[columns]);
+  context_->kernels->Wait();  // The bytes may be pinned.
+
+  const PlaceColumns block{RangeOf(all, first_row, rows), staged_bytes_.data(),
+                           staged_numbers_.data(), columns_of_features_.data(), rows};
+  const int64_t cells = int64_t{rows} * layout_->held;
+  if (!bins.offsets) return context_->kernels->ForEach(cells, block);
+  context_->kernels->ForEach(cells,
+                             BinColumns{block, block.starts + columns + 1, TablesOf(dataset)});
+}
+
+// All Datasets of a store have the same bins, so the tables are uploaded once.
+BinTables BinStore::TablesOf(const LightGBM::Dataset& dataset) {
+  if (key_starts_.capacity() == 0) {
+    std::vector<int> starts{0}, bins;
+    std::vector<double> keys;
+    for (int at = 0; at < layout_->held; ++at) {
+      const Feature& feature = layout_->features[at];
+      const LightGBM::BinMapper& mapper = *dataset.FeatureBinMapper(feature.inner);
+      const bool has_nan_bin = !feature.categorical && feature.missing == Missing::kNaN;
+      std::vector<std::pair<double, int>> own(feature.bins - has_nan_bin);
+      for (int bin = 0; bin < static_cast<int>(own.size()); ++bin)
+        own[bin] = {mapper.BinToValue(bin), bin};
+      std::sort(own.begin(), own.end());
+      for (const auto& [key, bin] : own) {
+        keys.push_back(key);
+        bins.push_back(bin);
+      }
+      starts.push_back(static_cast<int>(keys.size()));
+    }
+    keys_.Assign(keys);
+    bins_of_keys_.Assign(bins);
+    key_starts_.Assign(starts);
+  }
+  return {key_starts_.data(), keys_.data(), bins_of_keys_.data()};
 }
 
 void BinStore::CopyInto(const BinMatrix& all, const LightGBM::Dataset& dataset) {
@@ -173,7 +207,7 @@ void BinStore::CopyInto(const BinMatrix& all, const LightGBM::Dataset& dataset) 
                   std::min(kPieceRows, rows - row), &bytes[starts[column] + row * bin_bytes(at)]);
       }
     }
-    Place(all, static_cast<int>(first), rows, {bytes.data(), starts.data()});
+    Place(dataset, all, static_cast<int>(first), rows, {bytes.data(), starts.data()});
   }
 }
 

@@ -16,7 +16,8 @@ namespace lightgbm_spark {
 // worker holds, in their original order and numbered from 0.
 struct DenseBins {
   const uint8_t* bytes;
-  const int* starts;  // See PlaceColumns.
+  const int* starts;             // See PlaceColumns.
+  const int* offsets = nullptr;  // If it is given, the block has raw values. See BinColumns.
 };
 
 struct SparseBins {
@@ -44,7 +45,9 @@ class BinStore {
   std::shared_ptr<BinMatrix> Allocate(const LightGBM::Dataset& dataset);
   BinMatrix& Pushed(const LightGBM::Dataset& dataset);
   BinRange RangeOf(const BinMatrix& all, int first_row, int rows) const;
-  void Place(const BinMatrix& all, int first_row, int rows, DenseBins bins);
+  void Place(const LightGBM::Dataset& dataset, const BinMatrix& all, int first_row, int rows,
+             DenseBins bins);
+  BinTables TablesOf(const LightGBM::Dataset& dataset);
   void CopyInto(const BinMatrix& all, const LightGBM::Dataset& dataset);
 
   ContextPtr context_;
@@ -53,6 +56,8 @@ class BinStore {
   Buffer<Feature> features_;
   Buffer<int> features_of_columns_, columns_of_features_, staged_numbers_;
   Buffer<uint8_t> staged_bytes_;
+  Buffer<int> key_starts_, bins_of_keys_;
+  Buffer<double> keys_;
   std::map<const LightGBM::Dataset*, std::shared_ptr<BinMatrix>> pushed_;
   int64_t bytes_ = 0;
 };

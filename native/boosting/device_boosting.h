@@ -4,6 +4,7 @@
 
 #include <LightGBM/sample_strategy.h>
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "boosting/rf.hpp"
+#include "boosting/selected_rows.h"
 #include "boosting/tree_learner.h"
 
 namespace lightgbm_spark {
@@ -143,6 +145,26 @@ class DeviceBoosting final : public Base {
       values.insert(values.end(), own.begin(), own.end());
     }
     return values;
+  }
+
+  void GetPredictAt(int index, double* out, int64_t* length) override {
+    if (!SelectedRows::current) return Base::GetPredictAt(index, out, length);
+    // DART adjusts its scores when it is asked for them. This asks without fetching them all.
+    scores().is_in_round = true;
+    this->GetTrainingScore(length);
+    scores().is_in_round = false;
+
+    const std::vector<int>& rows = SelectedRows::current->rows;
+    const std::vector<double> raw = scores().OfRows(rows);
+    const size_t classes = this->num_tree_per_iteration_;
+    std::vector<double> outputs(classes);
+    for (size_t at = 0; at < rows.size(); ++at) {
+      std::copy_n(&raw[at * classes], classes, outputs.begin());
+      if (this->objective_function_)
+        this->objective_function_->ConvertOutput(&raw[at * classes], outputs.data());
+      for (size_t k = 0; k < classes; ++k) out[k * rows.size() + at] = outputs[k];
+    }
+    *length = raw.size();
   }
 
   void RefitTree(const int*, size_t, size_t) override { Refuse("refit"); }

@@ -52,6 +52,15 @@ const double* DeviceScores::Fetch() const {
   return score_.data();
 }
 
+std::vector<double> DeviceScores::OfRows(const std::vector<int>& rows) const {
+  const int classes = static_cast<int>(scores_.capacity() / num_data_);
+  const Buffer<int> selected(context_, "the scores", rows);
+  const Buffer<double> found(context_, "the scores", rows.size() * classes);
+  context_->kernels->ForEach(found.capacity(), GatherScores{scores_.data(), num_data_, classes,
+                                                            selected.data(), found.data()});
+  return found.Read(found.capacity());
+}
+
 std::optional<std::vector<double>> DeviceScores::Measure(const std::vector<std::string>& names,
                                                          const LightGBM::Config& config,
                                                          std::optional<Link> link) const {

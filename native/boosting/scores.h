@@ -43,6 +43,9 @@ class DeviceScores final : public LightGBM::ScoreUpdater {
   const double* score() const override { return is_in_round ? score_.data() : Fetch(); }
   bool is_in_round = false;
 
+  // Returns the scores of these rows, by row and then by class.
+  std::vector<double> OfRows(const std::vector<int>& rows) const;
+
   // Computes a metric with DeviceMetrics::Of. `link` is empty for a custom objective.
   std::optional<std::vector<double>> Measure(const std::vector<std::string>& names,
                                              const LightGBM::Config& config,

@@ -24,6 +24,12 @@ LIGHTGBM_C_EXPORT int LGBM_SparkPredictorCreate(
   });
 }
 
+// Returns the most rows of a batch, and not a status.
+LIGHTGBM_C_EXPORT int LGBM_SparkPredictorMaxRows(const Predictor* predictor,
+                                                 lightgbm_spark::Prediction what) {
+  return predictor->MaxRows(what);
+}
+
 // Any number of threads may call this at once.
 LIGHTGBM_C_EXPORT int LGBM_SparkPredictorPredict(Predictor* predictor,
                                                  lightgbm_spark::Prediction what, int rows,

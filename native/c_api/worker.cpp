@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "boosting/selected_rows.h"
 #include "c_api/hand_over.h"
 #include "c_api/status.h"
 #include "kernels/kernels.h"
@@ -41,6 +42,15 @@ LIGHTGBM_C_EXPORT int LGBM_SparkDeviceName(int device, int capacity, char* out) 
 
 // Returns the number of GPUs, and not a status.
 LIGHTGBM_C_EXPORT int LGBM_SparkDeviceCount() { return lightgbm_spark::CountDevices(); }
+
+LIGHTGBM_C_EXPORT int LGBM_SparkPinnedAllocate(int gpu, int64_t bytes, void** out) {
+  return StatusOf([&] { *out = lightgbm_spark::AllocatePinned(gpu, bytes); });
+}
+
+LIGHTGBM_C_EXPORT int LGBM_SparkPinnedFree(void* memory) {
+  lightgbm_spark::FreePinned(memory);
+  return 0;
+}
 
 // Creates one of `size` workers. The collectives are those of LGBM_NetworkInitWithFunctions. They
 // must set `*has_failed` if they fail, and a single worker needs neither.
@@ -98,11 +108,12 @@ LIGHTGBM_C_EXPORT int LGBM_SparkWorkerOpenBins(Worker* worker, const LightGBM::D
   });
 }
 
+// With `offsets`, the block has raw values, which the GPU turns into bins.
 LIGHTGBM_C_EXPORT int LGBM_SparkWorkerPushDenseBins(Worker* worker,
                                                     const LightGBM::Dataset* dataset, int first_row,
                                                     int rows, const uint8_t* bytes,
-                                                    const int* starts) {
-  return Push(worker, dataset, first_row, rows, lightgbm_spark::DenseBins{bytes, starts});
+                                                    const int* starts, const int* offsets) {
+  return Push(worker, dataset, first_row, rows, lightgbm_spark::DenseBins{bytes, starts, offsets});
 }
 
 LIGHTGBM_C_EXPORT int LGBM_SparkWorkerPushSparseBins(Worker* worker,
@@ -124,4 +135,12 @@ LIGHTGBM_C_EXPORT int LGBM_SparkBoosterCreate(const Worker* worker, DatasetHandl
                                               const char* parameters, BoosterHandle* out) {
   const lightgbm_spark::HandOver scope(*worker);
   return LGBM_BoosterCreate(dataset, parameters, out);
+}
+
+// Does what LGBM_BoosterGetPredict does for the training rows, but only for `count` of them.
+LIGHTGBM_C_EXPORT int LGBM_SparkBoosterGetPredictOfRows(BoosterHandle booster, const int* rows,
+                                                        int count, double* out) {
+  const lightgbm_spark::SelectedRows scope({rows, rows + count});
+  int64_t length;
+  return LGBM_BoosterGetPredict(booster, 0, &length, out);
 }

@@ -78,13 +78,7 @@ cudaDeviceProp Open(int device) {
   return properties;
 }
 
-using Pinned = std::unique_ptr<void, decltype(&cudaFreeHost)>;
-
-Pinned AllocatePinned(size_t bytes) {
-  void* memory;
-  Check(cudaMallocHost(&memory, bytes), "allocate memory on the host");
-  return {memory, cudaFreeHost};
-}
+using Pinned = std::unique_ptr<void, decltype(&FreePinned)>;
 
 class CudaKernels final : public Kernels {
  public:
@@ -165,8 +159,7 @@ class CudaKernels final : public Kernels {
 
   void* Outbox(size_t bytes) override {
     if (bytes > outbox_bytes_) {
-      Stream();
-      outbox_ = AllocatePinned(2 * bytes + kPinnedBytes);
+      outbox_.reset(AllocatePinned(device_, 2 * bytes + kPinnedBytes));
       outbox_bytes_ = 2 * bytes + kPinnedBytes;
     }
     return outbox_.get();
@@ -277,7 +270,7 @@ class CudaKernels final : public Kernels {
   bool overlaps_;
   std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> stream_{nullptr, cudaStreamDestroy};
   std::unique_ptr<void, decltype(&cudaFree)> scratch_{nullptr, cudaFree};
-  Pinned pinned_ = AllocatePinned(kPinnedBytes), outbox_{nullptr, cudaFreeHost};
+  Pinned pinned_{AllocatePinned(device_, kPinnedBytes), FreePinned}, outbox_{nullptr, FreePinned};
   std::mutex downloading_;
   size_t scratch_bytes_ = 0, outbox_bytes_ = 0;
 };
@@ -290,5 +283,14 @@ int CountDevices() {
   int count;
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
+
+void* AllocatePinned(int device, size_t bytes) {
+  void* memory;
+  Check(cudaSetDevice(device), "select the GPU");
+  Check(cudaMallocHost(&memory, bytes), "allocate memory on the host");
+  return memory;
+}
+
+void FreePinned(void* memory) noexcept { cudaFreeHost(memory); }
 
 }  // namespace lightgbm_spark

@@ -1,5 +1,7 @@
-// Operations that write blocks of binned rows into the device's layout, or copy columns out of it.
+// Operations that write blocks of rows into the device's layout, or copy columns out of it.
 #pragma once
+
+#include <cstring>
 
 #include "core/layout.h"
 
@@ -37,6 +39,63 @@ struct PlaceColumns {
     const uint8_t* bins = columns + starts[column];
     const bool is_narrow = starts[column + 1] - starts[column] == rows;
     to.Set(to.features[at], row, is_narrow ? bins[row] : bins[2 * row] | bins[2 * row + 1] << 8);
+  }
+};
+
+// Maps raw values to bins exactly as LightGBM's BinMapper does. Each held feature has a run of
+// rising keys: the upper bounds of its bins, or its categories.
+struct BinTables {
+  const int* starts;
+  const double* keys;
+  const int* bins;  // The bin of each key.
+
+  PORTABLE int BinOf(const Feature& feature, double value) const {
+    if (value != value) {
+      if (feature.categorical) return 0;
+      if (feature.missing == Missing::kNaN) return feature.bins - 1;
+      value = 0;
+    }
+    if (feature.categorical) value = trunc(value);
+    int low = starts[feature.position], high = starts[feature.position + 1] - 1;
+    while (low < high) {
+      const int middle = low + (high - low) / 2;
+      if (keys[middle] < value) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return feature.categorical && keys[low] != value ? 0 : bins[low];
+  }
+};
+
+// Works like PlaceColumns, for a block of raw values as data/block/Values.scala stores them: a
+// column has unsigned bytes or shorts, to which its offset is added, or floats, or doubles.
+struct BinColumns {
+  PlaceColumns block;
+  const int* offsets;
+  BinTables tables;
+
+  PORTABLE void operator()(int64_t index) const {
+    const BinRange& to = block.to;
+    const int row = static_cast<int>(index) / to.held, at = static_cast<int>(index) % to.held;
+    const Feature& feature = to.features[at];
+    to.Set(feature, row, tables.BinOf(feature, Value(block.column_of_feature[at], row)));
+  }
+
+  PORTABLE double Value(int column, int row) const {
+    const uint8_t* values = block.columns + block.starts[column];
+    const int bytes = block.starts[column + 1] - block.starts[column];
+    if (bytes == block.rows) return values[row] + offsets[column];
+    if (bytes == 2 * block.rows) return Unaligned<uint16_t>(values, row) + offsets[column];
+    return bytes == 4 * block.rows ? Unaligned<float>(values, row) : Unaligned<double>(values, row);
+  }
+
+  template <class T>
+  PORTABLE static T Unaligned(const uint8_t* values, int row) {
+    T value;
+    memcpy(&value, values + row * sizeof(T), sizeof(T));
+    return value;
   }
 };
 

@@ -26,11 +26,11 @@ namespace lightgbm_spark {
 // order or in parallel. The results of a Reduction are combined into one Totals. A BlockMap gets a
 // block of threads for each index, and a Scratch that they share (see core/block.h).
 using Map =
-    std::variant<RescaleScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
+    std::variant<RescaleScores, GatherScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
                  RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, PackHistograms,
-                 MarkSides, FollowSides, TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros,
-                 PlaceSparseRows, ListBinaryRows, ListClassPair, WeighClass, CountDigits,
-                 AddUpCopies, WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>,
+                 MarkSides, FollowSides, TransposeGroup, GatherColumns, PlaceColumns, BinColumns,
+                 PlaceZeros, PlaceSparseRows, ListBinaryRows, ListClassPair, WeighClass,
+                 CountDigits, AddUpCopies, WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>,
                  SumTerms<StoredSums>, RankValues, AddLeaves, NumberLeaves, TourTrees, AddShares>;
 using BlockMap =
     std::variant<SearchFeatures<false>, SearchFeatures<true>, PickSplits, SettleDigit,
@@ -49,7 +49,7 @@ class Kernels {
   // Returns null if the device has no room.
   virtual void* Allocate(size_t bytes) = 0;
   virtual void Free(void* memory) noexcept = 0;
-  // The source may be changed as soon as this returns.
+  // The source may be changed as soon as this returns, or if it is pinned, after Wait.
   virtual void Upload(void* to, const void* from, size_t bytes) = 0;
   virtual void Download(void* to, const void* from, size_t bytes) = 0;
   virtual void Copy(void* to, const void* from, size_t bytes) = 0;
@@ -77,5 +77,8 @@ class Kernels {
 // These are defined by whichever implementation the library links.
 std::unique_ptr<Kernels> OpenKernels(int device);
 int CountDevices();
+// Pinned memory is on the host, but kernels can read and write it, and it is the fastest to upload.
+void* AllocatePinned(int device, size_t bytes);
+void FreePinned(void* memory) noexcept;
 
 }  // namespace lightgbm_spark

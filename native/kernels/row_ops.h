@@ -14,6 +14,19 @@ struct RescaleScores {
   PORTABLE void operator()(int64_t row) const { scores[row] = scores[row] * factor + offset; }
 };
 
+// Runs for each class of each selected row.
+struct GatherScores {
+  const double* scores;
+  int64_t rows;
+  int classes;
+  const int* selected;
+  double* found;
+
+  PORTABLE void operator()(int64_t index) const {
+    found[index] = scores[index % classes * rows + selected[index / classes]];
+  }
+};
+
 // As in LightGBM, a child below 0 is the leaf ~child. The threads of a warp are at different nodes,
 // which makes each load costly, so a node is sized and aligned to be read in two loads.
 struct alignas(16) TreeNode {

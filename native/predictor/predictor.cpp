@@ -55,27 +55,9 @@ Predictor::Predictor(int gpu, int columns, const ForestView& forest, const ShapA
 
 Predictor::~Predictor() = default;
 
-void Predictor::Predict(Prediction what, int rows, const double* values, double* results) {
-  if (what == Prediction::kShap && tours_.shares == 0)
-    throw std::logic_error("This predictor was created without the arrays for SHAP.");
-  const size_t outputs = ResultsOfRow(what), work_bytes = WorkBytesOfRow(what);
-  const size_t widest = std::max(work_bytes, (columns_ + outputs + 1) * sizeof(double));
-  const int steps = static_cast<int>(DivideUp(rows, std::max<size_t>(kLaneBytes / widest, 1)));
-  const std::shared_ptr<Lane> lane = BorrowLane();
-  for (int step = 0, first = 0; step < steps; ++step) {
-    const size_t count = DivideUp(rows - first, steps - step);
-    lane->work.Reserve(std::max(kLaneBytes, work_bytes));
-    // The kernels read and write this memory of the host directly, each value once.
-    auto* in = static_cast<double*>(
-        lane->work.kernels().Outbox((columns_ + outputs) * count * sizeof(double)));
-    double* out = in + columns_ * count;
-    for (int64_t column = 0; column < columns_; ++column)
-      std::copy_n(values + column * rows + first, count, in + column * count);
-    Run(what, *lane, static_cast<int>(count), in, out);
-    for (size_t output = 0; output < outputs; ++output)
-      std::copy_n(out + output * count, count, results + output * rows + first);
-    first += static_cast<int>(count);
-  }
+int Predictor::MaxRows(Prediction what) const {
+  const size_t pinned_bytes = (columns_ + ResultsOfRow(what) + 1) * sizeof(double);
+  return std::max<int>(kLaneBytes / std::max(WorkBytesOfRow(what), pinned_bytes), 1);
 }
 
 std::shared_ptr<Predictor::Lane> Predictor::BorrowLane() {
@@ -104,13 +86,17 @@ size_t Predictor::WorkBytesOfRow(Prediction what) const {
   return of_ranks + (columns_ * sizeof(double) + levels_) * tours_.shares * forest_.outputs;
 }
 
-void Predictor::Run(Prediction what, Lane& lane, int rows, const double* values,
-                    double* results) const {
-  Kernels& kernels = lane.work.kernels();
+void Predictor::Predict(Prediction what, int rows, const double* values, double* results) {
+  if (what == Prediction::kShap && tours_.shares == 0)
+    throw std::logic_error("This predictor was created without the arrays for SHAP.");
+  if (rows > MaxRows(what)) throw std::logic_error("The batch has too many rows.");
+  const std::shared_ptr<Lane> lane = BorrowLane();
+  lane->work.Reserve(std::max(kLaneBytes, WorkBytesOfRow(what)));
+  Kernels& kernels = lane->work.kernels();
   const int64_t ranked = int64_t{forest_.views} * rows, outputs = ResultsOfRow(what) * rows;
   if (what == Prediction::kShap) {
     const int64_t cells = outputs * tours_.shares;
-    auto* parts = reinterpret_cast<double*>(lane.work.data());
+    auto* parts = reinterpret_cast<double*>(lane->work.data());
     auto* ranks = reinterpret_cast<uint32_t*>(parts + cells);
     const TourTrees tour{forest_, tours_, rows, ranks, reinterpret_cast<uint8_t*>(ranks + ranked),
                          parts};
@@ -119,7 +105,7 @@ void Predictor::Run(Prediction what, Lane& lane, int rows, const double* values,
     kernels.ForEach(tour.Threads(), tour);
     kernels.ForEach(outputs, AddShares{tours_.shares, forest_.outputs * rows, parts, results});
   } else {
-    auto* ranks = reinterpret_cast<uint32_t*>(lane.work.data());
+    auto* ranks = reinterpret_cast<uint32_t*>(lane->work.data());
     const WalkTrees walk{forest_, rows, ranks, reinterpret_cast<int*>(ranks + ranked)};
     kernels.ForEach(ranked, RankValues{forest_, rows, values, ranks});
     kernels.ForEachBlock(walk.Blocks(), walk);

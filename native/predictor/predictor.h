@@ -21,8 +21,12 @@ class Predictor {
   Predictor(int gpu, int columns, const ForestView& forest, const ShapArrays* shap);
   ~Predictor();
 
+  // The most rows that one call of Predict takes.
+  int MaxRows(Prediction what) const;
+
   // `values` has the rows of each column in turn. `results` gets the rows of each output, of each
-  // tree, or for SHAP of each column and output.
+  // tree, or for SHAP of each column and output. Both must be pinned, since the kernels read and
+  // write them directly.
   void Predict(Prediction what, int rows, const double* values, double* results);
 
  private:
@@ -36,7 +40,6 @@ class Predictor {
   std::shared_ptr<Lane> BorrowLane();
   size_t ResultsOfRow(Prediction what) const;
   size_t WorkBytesOfRow(Prediction what) const;
-  void Run(Prediction what, Lane& lane, int rows, const double* values, double* results) const;
 
   int gpu_, columns_, levels_ = 0;
   DevicePtr device_;

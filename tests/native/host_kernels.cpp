@@ -142,6 +142,9 @@ int CountDevices() {
   return count ? std::stoi(count) : 1;
 }
 
+void* AllocatePinned(int, size_t bytes) { return std::memset(std::malloc(bytes), 0xa5, bytes); }
+void FreePinned(void* memory) noexcept { std::free(memory); }
+
 std::unique_ptr<Kernels> OpenKernels(int device) {
   if (device >= CountDevices()) throw std::runtime_error("There is no such device.");
   return std::make_unique<HostKernels>();

@@ -2,20 +2,22 @@ package lightgbm_spark.backend
 
 import lightgbm_spark.checkpoint.Checkpoint
 import lightgbm_spark.data.block.{Cells, SampledRows}
-import lightgbm_spark.loader.binding.{CudaWorker, NativeBooster, NativeDataset, NativeError}
+import lightgbm_spark.loader.binding._
 import lightgbm_spark.metrics.Targets
-import lightgbm_spark.util.{closing, loop}
+import lightgbm_spark.util.{closing, loop, when}
 
-/** Drives our CUDA learner. The bins go to the GPU as they are, and the host keeps no copy. */
+/** Drives our CUDA learner. The rows go to the GPU, and LightGBM keeps no copy on the host. */
 private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaBackend, on, Nil) {
   import input.attempt
 
   private val reference = attempt.bins.referenceWithoutCells
   private val worker = input.owned.add(new CudaWorker(collectives, heldColumns))
+  private val gpu = session.selection.hardware.deviceId
+  private val pinned = input.owned.add(new PinnedPool(session.library, gpu))
 
   override def trainingDataset(rows: Int, sample: Seq[SampledRows]): NativeDataset = {
     val dataset = NativeDataset.fromReference(session.library, reference, rows, session.params)
-    try worker.openBins(dataset, session.selection.hardware.deviceId)
+    try worker.openBins(dataset, gpu)
     catch { case error: NativeError => closing(dataset)(_ => throw error) }
     dataset
   }
@@ -24,14 +26,26 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
   override def validationDataset(rows: Int, training: NativeDataset): NativeDataset =
     NativeDataset.fromReference(session.library, reference, rows, session.params)
 
-  override def push(dataset: NativeDataset, start: Int, cells: Cells): Unit = cells match {
+  /** The GPU bins dense values itself. Their one copy on the host is this one, to pinned memory. */
+  override def stage(cells: Cells, areBinned: Boolean): Trainer.Push = cells match {
     case dense: Cells.Dense =>
-      worker.pushDense(dataset, start, dense.rows, dense.values.bytes, dense.values.starts)
+      import dense.values
+      val staged = pinned.borrow(values.byteCount.toLong)
+      staged.write(values.bytes, values.starts(0), values.byteCount)
+      val starts = values.starts.map(_ - values.starts(0))
+      val offsets = when(!areBinned)(values.offsets)
+      (dataset, start) =>
+        closing(staged)(worker.pushDense(dataset, start, dense.rows, _, starts, offsets))
     case sparse: Cells.Sparse =>
-      val bins = new Array[Int](sparse.indices.length)
-      loop(bins.length)(at => bins(at) = sparse.values(0, at).toInt)
-      worker.pushSparse(dataset, start, sparse.rowStarts, sparse.indices, bins)
+      val (values, features) = (sparse.stored, attempt.bins.features)
+      val bins = new Array[Int](values.length)
+      loop(bins.length) { at =>
+        bins(at) = if (areBinned) values(at).toInt else features(sparse.indices(at)).binOf(values(at))
+      }
+      worker.pushSparse(_, _, sparse.rowStarts, sparse.indices, bins)
   }
+
+  override def finishPushing(): Unit = pinned.close()
 
   override def createBooster(training: NativeDataset, targets: Targets): NativeBooster = {
     val earlier = attempt.checkpoint.map(_.trees).collect { case own: Checkpoint.Journal => own }

@@ -31,9 +31,8 @@ private[lightgbm_spark] object ScoreCheck {
       .grouped(step)
       .map(_.head)
       .toArray
-    val trained = booster.trainingOutputs(rows.map { case (part, row) =>
-      (part.indices(row) - first).toInt
-    })
+    val indices = rows.map { case (part, row) => (part.indices(row) - first).toInt }
+    val trained = booster.trainingOutputs(indices, forest.outputCount)
     rows.iterator
       .zip(trained.iterator)
       .flatMap { case ((part, row), expected) =>

@@ -16,7 +16,7 @@ private[backend] class StockTrainer(backend: Backend, on: TrainerInput)
   import input.plan.settings
   import input.{communicator, plan}
 
-  private val values = new BinValues(bins.features)
+  private val values = new StockValues(bins.features)
   private val voting = when(input.attempt.layout.isVoting)(
     new VotingWorkaround(bins.usedColumns.toSet, settings(TopK)))
 
@@ -26,8 +26,8 @@ private[backend] class StockTrainer(backend: Backend, on: TrainerInput)
   override def validationDataset(rows: Int, training: NativeDataset): NativeDataset =
     training.sibling(rows)
 
-  override def push(dataset: NativeDataset, start: Int, cells: Cells): Unit =
-    values.push(dataset, start, cells)
+  override def stage(cells: Cells, areBinned: Boolean): Trainer.Push =
+    values.push(_, _, cells, areBinned)
 
   override def createBooster(training: NativeDataset, targets: Targets): NativeBooster = {
     if (communicator.size > 1) {

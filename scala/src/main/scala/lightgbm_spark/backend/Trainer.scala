@@ -34,8 +34,11 @@ private[lightgbm_spark] abstract class Trainer(
   def trainingDataset(rows: Int, sample: Seq[SampledRows]): NativeDataset
   def validationDataset(rows: Int, training: NativeDataset): NativeDataset
 
-  /** Adds binned rows to a Dataset, from the row `start` on. */
-  def push(dataset: NativeDataset, start: Int, cells: Cells): Unit
+  /** Readies raw values or bin numbers for a Dataset. Several threads call this at once. */
+  def stage(cells: Cells, areBinned: Boolean): Trainer.Push
+
+  /** Frees what `stage` has needed. */
+  def finishPushing(): Unit = ()
 
   /** All workers call this together, once their Datasets are finished. */
   def createBooster(training: NativeDataset, targets: Targets): NativeBooster
@@ -57,4 +60,10 @@ private[lightgbm_spark] abstract class Trainer(
       val gains = Settings(plan.settings.byKey.filter(_._1 == Keys.LabelGain.name))
       owned.add(shared.rankers.lease(gains.render)).library
     }
+}
+
+private[lightgbm_spark] object Trainer {
+
+  /** Adds staged rows to a Dataset, from the given row on. The worker's own thread calls it. */
+  type Push = (NativeDataset, Int) => Unit
 }

@@ -23,6 +23,7 @@ private[lightgbm_spark] final case class TaskNeeds(cores: Int, gpus: Option[Doub
 /**
  * Says how one attempt is put on the cluster. `hosts` has a preferred executor for each worker, as
  * far as there are enough. With `isBarrier`, Spark starts all workers together or none.
+ * `isBesideAllData` means a single worker on the only executor that the application has.
  */
 private[lightgbm_spark] final case class Placement(
     workers: Int,
@@ -30,4 +31,5 @@ private[lightgbm_spark] final case class Placement(
     executors: Seq[ExecutorInfo],
     hosts: Seq[ExecutorInfo],
     needs: Option[TaskNeeds],
-    isBarrier: Boolean)
+    isBarrier: Boolean,
+    isBesideAllData: Boolean)

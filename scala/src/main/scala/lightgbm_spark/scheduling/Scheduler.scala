@@ -56,7 +56,8 @@ private[lightgbm_spark] final class Scheduler(
       if (workers > 1) hosts else Nil,
       needs.filter(own =>
         capacity.taskCores != BigDecimal(own.cores) || own.gpus != capacity.taskGpus),
-      isBarrier = workers > 1 && !capacity.isDynamic
+      isBarrier = workers > 1 && !capacity.isDynamic,
+      isBesideAllData = workers == 1 && now.size == 1 && !capacity.isDynamic
     )
   }
 

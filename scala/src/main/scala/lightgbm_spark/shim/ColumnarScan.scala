@@ -1,7 +1,6 @@
 package lightgbm_spark.shim
 
 import scala.collection.mutable.ArrayBuilder
-import scala.reflect.ClassTag
 import scala.util.control.NonFatal
 
 import lightgbm_spark.util.{log, loop, when}
@@ -11,37 +10,27 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation
-import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
+import org.apache.spark.sql.types.{DoubleType, NullType, StringType}
+import org.apache.spark.sql.vectorized.ColumnarBatch
 
-/**
- * One batch of a columnar scan. `columns` are the numeric features, and `kinds` their
- * [[NumberTypes]]. `assembler` is present if the query turns them into a vector. `rows` are the
- * rows that pass the query's filters, and `fields` returns the other fields of a row.
- */
-private[lightgbm_spark] final class ScannedBatch(
-    val columns: Array[ColumnVector],
-    val kinds: Array[Int],
-    val assembler: Option[Assembler],
-    val rows: Array[Int],
-    val fields: Int => SparkRow)
+/** Reads a query's columns straight from the batches of a columnar scan, such as Parquet's. */
+private[shim] object ColumnarScan {
 
-/** Reads numeric features straight from the batches of a columnar scan, such as Parquet's. */
-private[lightgbm_spark] object ColumnarScan {
+  /** A batch of computed fields takes 32 KiB for each of them. */
+  private val MaxComputed = 100
 
   /**
-   * Converts each batch, or returns None unless the features come from such a scan with only
-   * filters in between. The features are the inputs of a VectorAssembler in `vectorField`, or else
-   * the fields from `firstNumber` on.
+   * Returns None unless the query is such a scan with only filters and projections above it, and
+   * its first field is either unused or a VectorAssembler's. An unused field is of the null type.
    */
-  def read[A: ClassTag](frame: DataFrame, vectorField: Int, firstNumber: Int)(
-      convert: ScannedBatch => Iterator[A]): Option[RDD[A]] = {
+  def read(frame: DataFrame): Option[RDD[SparkBatch]] = {
     val plan = frame.queryExecution.executedPlan
     try
-      scanOf(plan, vectorField, firstNumber).map { case (scan, reader) =>
+      scanOf(plan).map { case (scan, reader) =>
         val batches = scan.executeColumnar().setName("lightgbm-spark batches")
-        val rows = batches.mapPartitionsWithIndex(reader.read(_, _).flatMap(convert))
+        val own = batches.mapPartitionsWithIndex(reader.read).asInstanceOf[RDD[InternalRow]]
         // This RDD gives the session's settings to the tasks, and passes on whatever they yield.
-        new SQLExecutionRDD(rows.asInstanceOf[RDD[InternalRow]], plan.conf).asInstanceOf[RDD[A]]
+        new SQLExecutionRDD(own, plan.conf).asInstanceOf[RDD[SparkBatch]]
       }
     catch {
       // A vendor's Spark may have other classes. The rows are the same either way.
@@ -51,22 +40,42 @@ private[lightgbm_spark] object ColumnarScan {
     }
   }
 
-  private def scanOf(plan: SparkPlan, vectorField: Int, firstNumber: Int) = {
+  private def scanOf(plan: SparkPlan) = {
     // Spark moves nothing past a VectorAssembler, which therefore has a projection of its own.
     val Selection(all, condition, source) = selection(plan, projections = 2)
-    val assembly = Assembler.of(all(vectorField))
-    val (others, numbers) = assembly.fold(all.splitAt(firstNumber)) { case (_, inputs) =>
-      (all.updated(vectorField, Literal(0)), inputs)
-    }
+    val assembly = Assembler.of(all.head)
+    val fields = assembly.fold(all) { case (_, inputs) => Literal(null) :: all.tail ++ inputs }
     val ordinalOf = source.output.map(_.exprId).zipWithIndex.toMap
-    val ordinals = numbers.collect { case column: Attribute => ordinalOf(column.exprId) }.toArray
-    val isPlain = ordinals.nonEmpty && ordinals.length == numbers.size &&
+    val origins = fields.map {
+      case field if field.dataType == NullType => Unused
+      case Stored(column) => Scanned(ordinalOf(column.exprId), NumberTypes.codeOf(column.dataType))
+      case _ => Computed
+    }
+    val computed = fields.zip(origins).collect { case (field, Computed) => field }
+    val isPlain = origins.head == Unused && computed.size <= MaxComputed &&
       source.children.isEmpty && plan.subqueriesAll.isEmpty &&
-      (condition +: others).forall(_.deterministic)
+      (condition +: computed).forall(_.deterministic)
     def bound(expression: Expression) = BindReferences.bindReference(expression, source.output)
     when(isPlain)(withWideBatches(source)).filter(_.supportsColumnar).map { scan =>
-      val kinds = numbers.map(column => NumberTypes.codeOf(column.dataType)).toArray
-      scan -> BatchReader(bound(condition), others.map(bound), ordinals, kinds, assembly.map(_._1))
+      scan -> BatchReader(bound(condition), origins.toArray, computed.map(bound), assembly.map(_._1))
+    }
+  }
+
+  private sealed trait Origin extends Product with Serializable
+  private case object Unused extends Origin
+  private case object Computed extends Origin
+  private final case class Scanned(ordinal: Int, kind: Int) extends Origin
+
+  /** Matches a field that is a column of numbers or strings, or such numbers cast to doubles. */
+  private object Stored {
+    private def isNumber(own: Expression) = NumberTypes.codeOf(own.dataType) >= 0
+
+    def unapply(field: Expression): Option[Attribute] = field match {
+      case column: Attribute if isNumber(column) || column.dataType.isInstanceOf[StringType] =>
+        Some(column)
+      case cast: Cast if cast.dataType == DoubleType && isNumber(cast.child) =>
+        Some(cast.child).collect { case column: Attribute => column }
+      case _ => None
     }
   }
 
@@ -98,19 +107,31 @@ private[lightgbm_spark] object ColumnarScan {
 
   private final case class BatchReader(
       condition: Expression,
-      fields: List[Expression],
-      ordinals: Array[Int],
-      kinds: Array[Int],
+      origins: Array[Origin],
+      computed: List[Expression],
       assembler: Option[Assembler]) {
-    def read(partition: Int, batches: Iterator[ColumnarBatch]): Iterator[ScannedBatch] = {
-      val (filter, projection) = (Predicate.create(condition), UnsafeProjection.create(fields))
-      filter.initialize(partition)
-      projection.initialize(partition)
+    def read(partition: Int, batches: Iterator[ColumnarBatch]): Iterator[SparkBatch] = {
+      val filter = when(condition != Literal(true))(Predicate.create(condition))
+      val projection = when(computed.nonEmpty)(UnsafeProjection.create(computed))
+      filter.foreach(_.initialize(partition))
+      projection.foreach(_.initialize(partition))
+      val buffer = new RowBuffer(computed.map(_.dataType).toArray)
       batches.map { batch =>
-        val kept = new ArrayBuilder.ofInt
-        loop(batch.numRows)(at => if (filter.eval(batch.getRow(at))) kept += at)
-        def fieldsOf(row: Int) = new SparkRow(projection(batch.getRow(row)))
-        new ScannedBatch(ordinals.map(batch.column), kinds, assembler, kept.result(), fieldsOf)
+        val rows = filter.fold(Array.range(0, batch.numRows)) { own =>
+          val kept = new ArrayBuilder.ofInt
+          loop(batch.numRows)(at => if (own.eval(batch.getRow(at))) kept += at)
+          kept.result()
+        }
+        buffer.clear()
+        for (own <- projection)
+          loop(rows.length)(at => buffer.add(own(batch.getRow(rows(at))), rows(at)))
+        val results = buffer.columns.iterator
+        val columns = origins.map {
+          case Scanned(ordinal, kind) => new SparkColumn(batch.column(ordinal), kind)
+          case Computed => results.next()
+          case Unused => null
+        }
+        new SparkBatch(columns, assembler, rows)
       }
     }
   }

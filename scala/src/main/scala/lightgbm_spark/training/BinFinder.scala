@@ -32,7 +32,7 @@ private[lightgbm_spark] object BinFinder {
     def firstColumn(task: Int) = (shape.width.toLong * task / tasks).toInt
     val ranges = Vector.tabulate(tasks)(task => firstColumn(task) until firstColumn(task + 1))
     val bins =
-      Bins.joined(cluster.run(binSample.ofColumns(rows.blocks, ranges)) { (executor, sample) =>
+      Bins.joined(cluster.run(binSample.ofColumns(rows, ranges)) { (executor, sample) =>
         shape.requireHeap(isDriver = SparkEnv.get.executorId == "driver", isExecutor = true)
         val own = ranges(TaskContext.getPartitionId())
         // LightGBM would keep an empty column if it were declared categorical.

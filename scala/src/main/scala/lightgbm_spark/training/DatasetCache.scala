@@ -24,19 +24,18 @@ private[lightgbm_spark] final class DatasetCache(val dataset: Dataset[_]) extend
 
   // Rows and shuffles are as large as the input. Once a cache is full, a fit makes its own.
   private val allRows = new BoundedCache[RowBlocks](capacity = 2)
-  private val shuffles = new BoundedCache[BinnedShuffle](capacity = 4)
+  private val shuffles = new BoundedCache[WorkerInputs](capacity = 4)
   private val allBins = new BoundedCache[Bins](capacity = 16)
   private val owned = new Resources
 
   private[training] def withRows[A](plan: TrainingPlan)(use: RowBlocks => A): A =
-    sharing(allRows, (plan.columns, plan.labels, plan.start.strings))(
-      RowBlocks.read(dataset, plan))(use)
+    sharing(allRows, RowBlocks.keyOf(plan))(RowBlocks.read(dataset, plan))(use)
 
   private[training] def bins(rows: Rows, context: TrainingContext)(find: => Bins): Bins =
     allBins.get((rows, context.binning))(find).getOrElse(find)
 
-  private[training] def withShuffle[A](rows: Rows, context: TrainingContext, attempt: AttemptInput)(
-      use: BinnedShuffle => A): A = {
+  private[training] def withInputs[A](rows: Rows, context: TrainingContext, attempt: AttemptInput, inPlace: Boolean)(
+      use: WorkerInputs => A): A = {
     import attempt.{checkpoint, partitioning, layout, start}
     val key = (
       rows,
@@ -44,8 +43,9 @@ private[lightgbm_spark] final class DatasetCache(val dataset: Dataset[_]) extend
       layout.parallelism,
       partitioning.workers,
       start.map(own => ByteBuffer.wrap(own.bytes)),
-      checkpoint)
-    sharing(shuffles, key)(new BinnedShuffle(context, rows, attempt))(use)
+      checkpoint,
+      inPlace)
+    sharing(shuffles, key)(new WorkerInputs(context, rows, attempt, inPlace))(use)
   }
 
   /** Drops these rows, so that the next fit that needs them reads the input again. */

@@ -41,7 +41,7 @@ private[training] object LayoutPlanner {
         demand(bins.usedColumns.size.toLong, "features that can be split")
         Partitioning.Columns.of(shape, bins, workers)
       } else if (plan.columns.query.nonEmpty) {
-        val ranges = QueryRanges.of(rows.blocks, shape, workers)
+        val ranges = QueryRanges.of(rows.uncoded, shape, workers)
         demand(ranges.workers.toLong, "training queries")
         ranges
       } else {

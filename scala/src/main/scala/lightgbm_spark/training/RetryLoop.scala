@@ -9,7 +9,7 @@ import lightgbm_spark.data.binning.Bins
 import lightgbm_spark.data.block.{Rows, RowsChanged}
 import lightgbm_spark.scheduling._
 import lightgbm_spark.shim.SparkExecutors
-import lightgbm_spark.training.worker.{Step, TrainingContext, Worker, WorkerResult}
+import lightgbm_spark.training.worker.{Step, TrainingContext, Worker, WorkerInput, WorkerResult}
 import lightgbm_spark.util.{Resources, SharedValue, Utf8Text, closing, log}
 import org.apache.spark.SparkException
 
@@ -63,7 +63,9 @@ private[training] final class RetryLoop(
           throw giveUp(s"It cannot go on: ${error.getMessage}")
       }
     val input = AttemptInput(bins, layout, start, latest)
-    cache.withShuffle(rows, context, input)(attempt(_, placement)) match {
+    // A failure may have taken cached blocks with it, which one task would recompute in turn.
+    val inPlace = placement.isBesideAllData && failures.isEmpty
+    cache.withInputs(rows, context, input, inPlace)(attempt(_, placement)) match {
       case Right(results) => AttemptResult(results, layout, failures.map(_.cause), before)
       case Left(failure) =>
         if (spark.isStopped) throw new SparkException(failure.cause)
@@ -93,10 +95,10 @@ private[training] final class RetryLoop(
     else (layout, scheduler.place(WorkerRequest.Exactly(workers), gpus))
   }
 
-  private def attempt(shuffle: BinnedShuffle, placement: Placement) = {
+  private def attempt(inputs: WorkerInputs, placement: Placement) = {
     val network = context.plan.distribution.network
     new TrainingAttempt(spark, scheduler, placement, network, needsDriver = folder.nonEmpty)
-      .run(shuffle.input, onEvent)(RetryLoop.work(context, cluster, shuffle.shared))
+      .run(inputs.all, onEvent)(RetryLoop.work(context, cluster, inputs.shared))
   }
 
   private def onEvent(event: Any): Unit = event match {
@@ -115,11 +117,10 @@ private object RetryLoop {
   private val MaxWithoutProgress = 4
 
   private def work(context: TrainingContext, cluster: Cluster, shared: SharedValue[AttemptInput])
-      : (WorkerContext, Iterator[BinnedShuffle.Input]) => Either[RuntimeException, WorkerResult] =
+      : (WorkerContext, Iterator[WorkerInput]) => Either[RuntimeException, WorkerResult] =
     (worker, only) =>
       cluster.guarded(worker.share) { executor =>
-        val (raw, blocks) = only.next()
         closing(new Resources)(
-          new Worker(context, shared.value, executor, worker, _).train(raw.toVector, blocks))
+          new Worker(context, shared.value, executor, worker, _).train(only.next()))
       }
 }

@@ -78,8 +78,8 @@ private[loader] trait CApi extends Library {
       worker: Pointer, capacity: Long, count: LongByReference, out: Array[Double]): Int
   def LGBM_SparkWorkerOpenBins(worker: Pointer, dataset: Pointer, gpu: Int): Int
   def LGBM_SparkWorkerPushDenseBins(
-      worker: Pointer, dataset: Pointer, firstRow: Int, rows: Int, bytes: Array[Byte],
-      starts: Array[Int]): Int
+      worker: Pointer, dataset: Pointer, firstRow: Int, rows: Int, bytes: Pointer,
+      starts: Array[Int], offsets: Array[Int]): Int
   def LGBM_SparkWorkerPushSparseBins(
       worker: Pointer, dataset: Pointer, firstRow: Int, rows: Int, rowStarts: Array[Int],
       columns: Array[Int], bins: Array[Int]): Int
@@ -88,12 +88,17 @@ private[loader] trait CApi extends Library {
   def LGBM_SparkBoosterCreate(
       worker: Pointer, dataset: Pointer, params: String, out: PointerByReference): Int
 
+  def LGBM_SparkBoosterGetPredictOfRows(
+      booster: Pointer, rows: Array[Int], count: Int, out: Array[Double]): Int
+  def LGBM_SparkPinnedAllocate(gpu: Int, bytes: Long, out: PointerByReference): Int
+  def LGBM_SparkPinnedFree(memory: Pointer): Int
   def LGBM_SparkPredictorCreate(
       gpu: Int, width: Int, views: Int, trees: Int, outputs: Int, columns: Array[Int],
       readings: Array[Int], thresholdStarts: Array[Int], thresholds: Array[Double],
       setStarts: Array[Int], setWords: Array[Int], roots: Array[Int], nodes: Array[Long],
       values: Array[Double], earlier: Array[Int], covers: Array[Double], pointStarts: Array[Int],
       points: Array[Double], weights: Array[Double], out: PointerByReference): Int
+  def LGBM_SparkPredictorMaxRows(predictor: Pointer, what: Int): Int
   def LGBM_SparkPredictorPredict(
       predictor: Pointer, what: Int, rows: Int, values: Pointer, results: Pointer): Int
   def LGBM_SparkPredictorFree(predictor: Pointer): Int

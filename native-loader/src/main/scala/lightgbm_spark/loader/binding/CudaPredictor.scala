@@ -24,25 +24,36 @@ private[lightgbm_spark] final class CudaPredictor(
     shap.map(_.covers).orNull, shap.map(_.pointStarts).orNull, shap.map(_.points).orNull,
     shap.map(_.weights).orNull, _))
   // format: on
+  private val pinned = new PinnedPool(library, gpu)
+  private val maxRows =
+    Array.tabulate(Prediction.maxId)(api.LGBM_SparkPredictorMaxRows(handle, _))
 
   /** Returns the rows' values for each output, each tree, or each column and output. */
   def predict(
       what: Prediction.Value,
       columns: Array[Array[Double]],
-      rows: Int): Array[Array[Double]] = closing(new NativeArena) { arena =>
+      rows: Int): Array[Array[Double]] = {
     val count = what match {
       case Prediction.Scores => forest.outputs
       case Prediction.Leaves => forest.roots.length - 1
       case _ => forest.width * forest.outputs
     }
-    val bytes = 8L * rows
-    val (values, results) = (arena.allocate(bytes * forest.width), arena.allocate(bytes * count))
-    for (at <- 0 until forest.width) values.write(at * bytes, columns(at), 0, rows)
-    check(api.LGBM_SparkPredictorPredict(handle, what.id, rows, values, results))
-    Array.tabulate(count)(at => results.getDoubleArray(at * bytes, rows))
+    val steps = (rows - 1) / maxRows(what.id) + 1
+    val step = (rows - 1) / steps + 1 max 1
+    val all = Array.ofDim[Double](count, rows)
+    closing(pinned.borrow(8L * step * (forest.width + count))) { loan =>
+      for (first <- 0 until rows by step) {
+        val own = step min rows - first
+        val (values, results) = (loan.memory, loan.memory.share(8L * own * forest.width))
+        for (at <- 0 until forest.width) values.write(8L * own * at, columns(at), first, own)
+        check(api.LGBM_SparkPredictorPredict(handle, what.id, own, values, results))
+        for (at <- 0 until count) results.read(8L * own * at, all(at), first, own)
+      }
+    }
+    all
   }
 
-  override def close(): Unit = check(api.LGBM_SparkPredictorFree(handle))
+  override def close(): Unit = closing(pinned)(_ => check(api.LGBM_SparkPredictorFree(handle)))
 }
 
 private[lightgbm_spark] object CudaPredictor {

@@ -22,14 +22,18 @@ private[lightgbm_spark] final class CudaWorker(collectives: Collectives, heldCol
   def openBins(features: NativeDataset, gpu: Int): Unit =
     check(api.LGBM_SparkWorkerOpenBins(handle, features.handle, gpu))
 
-  /** Pushes bins of 1 or 2 bytes. `starts` has each column's offset in `bytes`, then the end. */
+  /**
+   * Pushes bins of 1 or 2 bytes, or with `offsets` raw values for the GPU to bin. `starts` has each
+   * column's position in `bytes`, then the end.
+   */
   def pushDense(
       to: NativeDataset,
       at: Int,
       rows: Int,
-      bytes: Array[Byte],
-      starts: Array[Int]): Unit =
-    check(api.LGBM_SparkWorkerPushDenseBins(handle, to.handle, at, rows, bytes, starts))
+      bytes: PinnedPool#Loan,
+      starts: Array[Int],
+      offsets: Option[Array[Int]]): Unit =
+    check(api.LGBM_SparkWorkerPushDenseBins(handle, to.handle, at, rows, bytes.memory, starts, offsets.orNull))
 
   def pushSparse(
       to: NativeDataset,

@@ -77,11 +77,15 @@ private[lightgbm_spark] final class NativeBooster(
   }
 
   /** Returns the booster's current predictions for these training rows, by row and then class. */
-  def trainingOutputs(rows: Array[Int]): Array[Array[Double]] = withOutputs(0) { (outputs, count) =>
-    val classes = (count / training.rows).toInt
-    rows.map { row =>
-      require(row >= 0 && row < training.rows)
-      Array.tabulate(classes)(k => outputs.getDouble((k.toLong * training.rows + row) * 8))
+  def trainingOutputs(rows: Array[Int], classes: Int): Array[Array[Double]] = {
+    require(rows.forall(row => row >= 0 && row < training.rows))
+    if (worker.isEmpty) withOutputs(0) { (outputs, _) =>
+      rows.map(row => Array.tabulate(classes)(k => outputs.getDouble((k.toLong * training.rows + row) * 8)))
+    }
+    else {
+      val outputs = new Array[Double](rows.length * classes)
+      check(api.LGBM_SparkBoosterGetPredictOfRows(handle, rows, rows.length, outputs))
+      Array.tabulate(rows.length, classes)((at, k) => outputs(k * rows.length + at))
     }
   }
 

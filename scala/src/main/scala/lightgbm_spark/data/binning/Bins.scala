@@ -42,7 +42,7 @@ private[lightgbm_spark] object Bins {
       else SerializedReference.joined(parts.map(new SerializedReference(_))))
 
   /** Replaces each stored value by the number of its bin. */
-  def binned(cells: Cells, bins: Array[FeatureBins]): Cells = cells match {
+  private[binning] def binned(cells: Cells, bins: Array[FeatureBins]): Cells = cells match {
     case dense: Cells.Dense => new Cells.Dense(binned(dense.values, bins))
     case sparse: Cells.Sparse =>
       val (all, indices) = (sparse.stored, sparse.indices)

@@ -42,10 +42,16 @@ private[lightgbm_spark] final case class Block(
       )
     }
 
-  def pack: Array[Byte] = ByteCodec.pack { out =>
+  /** The cells of a block that is unpacked from these bytes are read in place. */
+  def pack: Array[Byte] = packed(mayHalve = false)
+
+  /** Packs small numbers into [[Nibbles]], which takes a pass over the cells at both ends. */
+  def packForShuffle: Array[Byte] = packed(mayHalve = true)
+
+  private def packed(mayHalve: Boolean) = ByteCodec.pack { out =>
     out.flag(isValidation)
     out.long(start)
-    Cells.write(cells, out)
+    Cells.write(cells, out, mayHalve)
     out.floats(labels)
     out.floats(weights)
     out.doubles(initScores)

@@ -77,7 +77,7 @@ private[data] object ByteCodec {
     }
   }
 
-  private def seek(buffer: ByteBuffer, position: Int): ByteBuffer = {
+  def seek(buffer: ByteBuffer, position: Int): ByteBuffer = {
     (buffer: Buffer).position(position)
     buffer
   }

@@ -16,10 +16,7 @@ private[data] final case class Checksum(hash: Long, count: Long) {
 private[data] object Checksum {
   private final val Factor = 0x9e3779b97f4a7c15L
 
-  def step(hash: Long, bits: Long): Long = add(hash, term(bits))
-
-  def term(bits: Long): Long = mix(bits) + 1
-  def add(hash: Long, term: Long): Long = hash * Factor + term
+  def step(hash: Long, bits: Long): Long = hash * Factor + mix(bits) + 1
 
   /** Returns `Factor` to the power of `count`. */
   private def shift(count: Long): Long = {

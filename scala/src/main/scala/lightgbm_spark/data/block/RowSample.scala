@@ -13,7 +13,7 @@ private[lightgbm_spark] final case class SampledRows(
     initScores: Array[Array[Double]]) {
   private[data] def pack: Array[Byte] = ByteCodec.pack { out =>
     out.longs(indices)
-    Cells.write(cells, out)
+    Cells.write(cells, out, mayHalve = true)
     out.doubles(initScores.flatten)
   }
 }
@@ -39,8 +39,8 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
   }
 
   /** Returns the sample with one partition for each range of columns, holding only those. */
-  def ofColumns(blocks: RDD[Block], ranges: Seq[Range]): RDD[SampledRows] =
-    gathered(blocks, ranges.size) { (_, rows) =>
+  def ofColumns(all: Rows, ranges: Seq[Range]): RDD[SampledRows] =
+    gathered(all, ranges.size) { (_, rows) =>
       ranges.zipWithIndex.map { case (columns, at) =>
         val cells =
           if (columns.size == rows.cells.width) rows.cells
@@ -50,31 +50,36 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
     }
 
   /** Returns one partition for each range of rows, with the sample of the blocks it overlaps. */
-  def ofRows(blocks: RDD[Block], ranges: Seq[(Long, Long)]): RDD[SampledRows] =
-    gathered(blocks, ranges.size) { (block, rows) =>
+  def ofRows(all: Rows, ranges: Seq[(Long, Long)]): RDD[SampledRows] =
+    gathered(all, ranges.size) { (block, rows) =>
       ranges.zipWithIndex.collect {
         case ((start, end), at) if start < block.end && block.start < end => at -> rows
       }
     }
 
+  /** Returns the sample in the partitions of the rows, each part with the block that it is from. */
+  def of(all: Rows): RDD[(Block, SampledRows)] = {
+    val code = all.coder
+    all.uncoded.filter(!_.isValidation).flatMap(block => from(block, code).map(block -> _))
+  }
+
   /** Shuffles the sampled rows to the partitions that `share` names, keeping the row order. */
-  private def gathered(blocks: RDD[Block], partitions: Int)(
+  private def gathered(all: Rows, partitions: Int)(
       share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] =
-    blocks
-      .filter(!_.isValidation)
-      .flatMap { block =>
-        for (rows <- from(block).toList; (partition, part) <- share(block, rows))
+    of(all)
+      .flatMap { case (block, rows) =>
+        for ((partition, part) <- share(block, rows))
           yield (partition.toLong << 32 | block.start) -> part.pack
       }
       .repartitionAndSortWithinPartitions(new RowSample.ByUpperHalf(partitions))
       .map { case (_, bytes) => SampledRows.unpack(bytes) }
 
-  private def from(block: Block): Option[SampledRows] =
+  private def from(block: Block, code: Cells => Cells): Option[SampledRows] =
     Some(within(block.start, block.end)).filter(_.nonEmpty).map { indices =>
       val local = indices.map(index => (index - block.start).toInt)
       val cells = if (local.length == block.rows) block.cells else block.cells.selectRows(local)
       val scored = if (block.initScores.isEmpty) Array.emptyIntArray else local
-      SampledRows(indices, cells, scored.map(block.initScoresOf))
+      SampledRows(indices, code(cells), scored.map(block.initScoresOf))
     }
 
   private def pick(stretch: Int): Long = {

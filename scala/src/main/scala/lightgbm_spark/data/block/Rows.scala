@@ -21,10 +21,21 @@ private[lightgbm_spark] object RowsChanged {
 private[lightgbm_spark] trait Rows {
 
   /** The blocks, with global row indices. A task throws [[RowsChanged]] if its rows differ. */
-  def blocks: RDD[Block]
+  def uncoded: RDD[Block]
+
+  /** Replaces strings and large ids by their codes. Any task or thread may call the function. */
+  def coder: Cells => Cells
+
+  final def blocks: RDD[Block] = {
+    val code = coder
+    uncoded.map(block => block.copy(cells = code(block.cells)))
+  }
 
   def storedCells: Long
 
-  /** A hash of all rows in their order, which does not depend on the partitioning. */
+  /**
+   * A hash of all rows in their order, which does not depend on the partitioning. Only a fit with a
+   * `checkpointPath` has it.
+   */
   def checksum: Long
 }

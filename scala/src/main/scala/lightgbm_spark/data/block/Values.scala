@@ -15,7 +15,7 @@ private[lightgbm_spark] final class Values private (
     val rows: Int,
     val bytes: Array[Byte],
     val starts: Array[Int],
-    private val offsets: Array[Int]) {
+    val offsets: Array[Int]) {
   private val buffer = ByteCodec.littleEndian(bytes)
 
   def columns: Int = offsets.length
@@ -82,10 +82,10 @@ private[lightgbm_spark] final class Values private (
 
   /** Returns a copy in which each function of `changes` has edited the values of its column. */
   def changed(changes: Map[Int, Array[Double] => Unit]): Values = {
-    val builder = new Values.Builder(rows, columns, byteCount)
-    val (own, whole) = (new Array[Double](rows), Array(this))
+    val builder = new Values.Builder(rows, columns, new Array(byteCount))
+    val own = new Array[Double](rows)
     loop(columns) { column =>
-      changes.get(column).fold(builder.addJoined(whole, column)) { change =>
+      changes.get(column).fold(builder.addCopy(this, column)) { change =>
         read(column, own)
         change(own)
         builder.add(own)
@@ -94,8 +94,8 @@ private[lightgbm_spark] final class Values private (
     builder.result
   }
 
-  private[data] def write(out: ByteCodec.Writer): Unit = {
-    val halved = Nibbles.pack(bytes, starts(0), starts(columns))
+  private[data] def write(out: ByteCodec.Writer, mayHalve: Boolean): Unit = {
+    val halved = if (mayHalve) Nibbles.pack(bytes, starts(0), starts(columns)) else None
     out.flag(halved.nonEmpty)
     halved.fold(out.bytes(bytes, starts(0), starts(columns)))(own => out.bytes(own, 0, own.length))
     out.int(rows)
@@ -115,16 +115,6 @@ private[lightgbm_spark] object Values {
     builder.result
   }
 
-  /** Concatenates the rows of `parts`, which must have the same columns. */
-  def joined(parts: Seq[Values]): Values =
-    if (parts.size == 1) parts.head
-    else {
-      val all = parts.toArray
-      val builder = new Builder(all.map(_.rows).sum, all.head.columns, all.map(_.byteCount).sum)
-      loop(all.head.columns)(builder.addJoined(all, _))
-      builder.result
-    }
-
   private[data] def read(in: ByteCodec.Reader): Values = {
     val (isHalved, range, rows, starts) = (in.flag(), in.bytes(), in.int(), in.ints())
     val bytes =
@@ -134,21 +124,15 @@ private[lightgbm_spark] object Values {
     new Values(rows, bytes, starts, in.ints())
   }
 
-  final class Builder(rows: Int, columns: Int, expectedBytes: Int = 0) {
-    private var buffer = ByteCodec.littleEndian(new Array[Byte](expectedBytes))
+  /** Writes into `room` for as long as the columns fit, so the result may share that array. */
+  final class Builder(rows: Int, columns: Int, room: Array[Byte] = Array.emptyByteArray) {
+    private var buffer = ByteCodec.littleEndian(room)
     private val starts = new Array[Int](columns + 1)
     private val offsets = new Array[Int](columns)
     private val wholes = new Array[Int](rows)
     private var added = 0
 
-    def result: Values = {
-      val isRoomy = buffer.capacity / 2 > starts(added)
-      new Values(
-        rows,
-        if (isRoomy) copyOf(buffer.array, starts(added)) else buffer.array,
-        starts,
-        offsets)
-    }
+    def result: Values = new Values(rows, buffer.array, starts, offsets)
 
     /** Appends the first `rows` values as the next column. */
     def add(values: Array[Double]): Unit =
@@ -162,23 +146,32 @@ private[lightgbm_spark] object Values {
       System.arraycopy(values, 0, buffer.array, start, rows)
     }
 
-    private[Values] def addJoined(parts: Array[Values], column: Int): Unit = {
-      val (size, offset) = (parts.head.sizeOf(column), parts.head.offsets(column))
-      if (parts.forall(part => part.sizeOf(column) == size && part.offsets(column) == offset)) {
-        var at = next(size, offset)
-        for (part <- parts) {
-          System.arraycopy(part.bytes, part.starts(column), buffer.array, at, size * part.rows)
-          at += size * part.rows
-        }
-      } else {
-        val all = new Array[Double](rows)
-        var at = 0
-        for (part <- parts) {
-          part.read(column, 0, part.rows, all, at)
-          at += part.rows
-        }
-        add(all)
+    /** Appends a column of signed bytes. */
+    def addSigned(values: Array[Byte]): Unit = {
+      var seen = 0
+      loop(rows)(row => seen |= values(row))
+      if (seen >= 0) add(values)
+      else {
+        loop(rows)(row => wholes(row) = values(row).toInt)
+        addNarrow(wholes)
       }
+    }
+
+    def add(values: Array[Float]): Unit = {
+      var row = 0
+      while (row < rows && values(row).toInt == values(row)) {
+        wholes(row) = values(row).toInt
+        row += 1
+      }
+      if (row < rows || !addNarrow(wholes)) {
+        val start = next(4, 0)
+        ByteCodec.seek(buffer, start).asFloatBuffer.put(values, 0, rows)
+      }
+    }
+
+    private[Values] def addCopy(from: Values, column: Int): Unit = {
+      val start = next(from.sizeOf(column), from.offsets(column))
+      System.arraycopy(from.bytes, from.starts(column), buffer.array, start, starts(added) - start)
     }
 
     /** Copies the values to `wholes`. Returns false if one of them is not an Int. */

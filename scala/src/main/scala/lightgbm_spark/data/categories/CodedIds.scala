@@ -22,11 +22,11 @@ private[lightgbm_spark] final case class CodedIds(all: Rows, ids: Map[Int, Vecto
       values.map(java.lang.Double.doubleToLongBits).foldLeft(hash + feature)(Checksum.step)
     }
 
-  override def blocks: RDD[Block] = {
-    val tables = ids.map { case (feature, values) =>
-      feature -> values.zipWithIndex.toArray.sortWith(_._1 < _._1).unzip
-    }
-    all.blocks.map(block => block.copy(cells = CodedIds.coded(block.cells, tables)))
+  override def uncoded: RDD[Block] = all.uncoded
+
+  override def coder: Cells => Cells = {
+    val tables = ids.map { case (feature, values) => feature -> CodeTable.of(values.zipWithIndex) }
+    all.coder.andThen(CodedIds.coded(_, tables))
   }
 }
 
@@ -40,7 +40,7 @@ private[lightgbm_spark] object CodedIds {
     if (features.isEmpty) Map.empty
     else {
       val columns = features.sorted.toArray
-      val ofBlocks = rows.blocks.map { block =>
+      val ofBlocks = rows.uncoded.map { block =>
         val largest = new Array[Double](columns.length)
         forEachValue(block.cells.selectColumns(columns)) { (at, value) =>
           if (value.abs <= Double.MaxValue) largest(at) = largest(at) max value.abs
@@ -61,7 +61,7 @@ private[lightgbm_spark] object CodedIds {
     val sample = RowSample.upTo(Limits.MaxStrings, shape.trainingRows, seed = 0)
     val size = sample.size
     val found = sample
-      .ofColumns(rows.blocks, features.map(at => at to at))
+      .ofColumns(rows, features.map(at => at to at))
       .mapPartitions(parts => Iterator(byFrequency(parts, size)))
       .collect()
     val ids = features.zip(found).map { case (feature, values) =>
@@ -101,11 +101,11 @@ private[lightgbm_spark] object CodedIds {
       loop(values.length)(at => use(sparse.indices(at), values(at)))
   }
 
-  private def coded(cells: Cells, tables: Map[Int, StringCodes.Table]): Cells = {
+  private def coded(cells: Cells, tables: Map[Int, CodeTable.Table]): Cells = {
     val changes = tables.map { case (feature, table) =>
       feature -> { (values: Array[Double]) =>
         loop(values.length)(row => values(row) = VectorEdits.truncated(values(row)))
-        StringCodes.encode(values, table)
+        CodeTable.encode(values, table)
       }
     }
     cells match {

@@ -1,22 +1,14 @@
 package lightgbm_spark.data.categories
 
-import java.util.Arrays
 import java.util.concurrent.locks.ReentrantLock
 
-import lightgbm_spark.data.categories.StringCounts.hashOf
+import lightgbm_spark.data.categories.CodeTable.Table
 import lightgbm_spark.model.{Collation, Limits}
 import lightgbm_spark.util.{loop, refuse}
 import org.apache.spark.SparkEnv
 
-/**
- * Builds and applies the table from a string feature's hashes to its codes. The table is plain
- * arrays, since Spark reads results and broadcasts with a class loader that may lack our classes.
- */
+/** Builds the table from a string feature's hashes to its codes. */
 private[data] object StringCodes {
-
-  /** The hashes in rising order, and the code of each. */
-  type Table = (Array[Double], Array[Int])
-
   private val heap = Runtime.getRuntime.maxMemory
   private val oneLargeAtATime = new ReentrantLock
 
@@ -33,7 +25,7 @@ private[data] object StringCodes {
       val values = new StringCounts
       val entryOfCode = known.map(values.add(_, 0))
       for (piece <- pieces) {
-        loop(piece.counts.length)(at => values.add(piece.text(at), piece.counts(at)))
+        values.add(piece)
         requireRoom(values, column)
       }
       // Strings that are equal under the collation form a group, which gets one code.
@@ -48,7 +40,7 @@ private[data] object StringCodes {
       val fresh = Array.range(0, groups.size).filter(at => codes(at) < 0 && groups.count(at) > 0)
       val ordered = fresh.sortWith { (a, b) =>
         groups.count(a) > groups.count(b) ||
-        groups.count(a) == groups.count(b) && groups.text(a) < groups.text(b)
+        groups.count(a) == groups.count(b) && groups.precedes(a, b)
       }
       loop(ordered.length)(rank => codes(ordered(rank)) = known.length + rank)
       table(values, groupOf.map(codes), column)
@@ -68,26 +60,14 @@ private[data] object StringCodes {
   }
 
   private def table(values: StringCounts, codes: Array[Int], column: String): Table = {
-    val coded = Array.range(0, values.size).filter(codes(_) >= 0)
-    val hashes = coded.map(entry => hashOf(values.text(entry)))
-    val sorted = hashes.clone()
-    Arrays.sort(sorted)
-    for (twice <- (1 until sorted.length).find(at => sorted(at) == sorted(at - 1))) {
-      val alike = coded.indices.filter(hashes(_) == sorted(twice)).map(at => values.text(coded(at)))
-      refuse(
-        s"""Column "$column" has strings with one hash: ${alike.mkString(" and ")}. Change one.""")
+    val table = CodeTable.empty(codes.count(_ >= 0))
+    loop(values.size) { entry =>
+      if (codes(entry) >= 0 && !CodeTable.put(table, values.hash(entry), codes(entry))) {
+        val alike = (0 to entry).filter(values.hash(_) == values.hash(entry)).map(values.text)
+        refuse(
+          s"""Column "$column" has strings with one hash: ${alike.mkString(" and ")}. Change one.""")
+      }
     }
-    val inOrder = new Array[Int](sorted.length)
-    loop(coded.length)(at => inOrder(Arrays.binarySearch(sorted, hashes(at))) = codes(coded(at)))
-    (sorted, inOrder)
-  }
-
-  /** Replaces each value by its code, or by NaN if it has none. */
-  def encode(values: Array[Double], table: Table): Unit = {
-    val (keys, codes) = table
-    loop(values.length) { row =>
-      val at = Arrays.binarySearch(keys, values(row))
-      values(row) = if (at < 0) Double.NaN else codes(at).toDouble
-    }
+    table
   }
 }

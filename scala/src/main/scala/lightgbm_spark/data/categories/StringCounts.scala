@@ -1,67 +1,157 @@
 package lightgbm_spark.data.categories
 
-import java.nio.charset.StandardCharsets.UTF_8
+import java.lang.Double.{doubleToRawLongBits, longBitsToDouble}
+import java.nio.ByteOrder
 import java.util.Arrays.copyOf
 
 import lightgbm_spark.data.block.{ByteCodec, Checksum}
-import lightgbm_spark.util.{loop, mix}
+import lightgbm_spark.util.{Utf8Words, loop, mix}
 
-/** Counts the values of one string feature. It uses plain arrays, since there may be a million. */
+/**
+ * Counts the values of one string feature by their bytes, so that a string is decoded and hashed
+ * only when it is new. Its *entries* are numbered in the order in which they were first added.
+ *
+ * There may be a million, so each is a record in a page of longs, and takes one cache miss to read.
+ * A record has the string's hash, its count, its entry with its length, and then its bytes.
+ */
 private[data] final class StringCounts {
-  private var texts = new Array[String](16)
-  private var counts = new Array[Long](16)
-  // This hash table uses open addressing. A slot holds its entry's number plus 1, or 0 if empty.
+  import StringCounts._
+
+  private var pages = Array(new Array[Long](16))
+  private var used = Array(0)
+  private var page = 0
+  private var pageWords = 0L
+  // An address is the index of a page, followed by a position in it.
+  private var addresses = new Array[Int](16)
+  // This hash table uses open addressing. A slot holds an address plus 1, or 0 if it is empty.
   private var slots = new Array[Int](32)
   private var entries = 0
-  private var characters = 0L
 
   def size: Int = entries
-  def text(entry: Int): String = texts(entry)
-  def count(entry: Int): Long = counts(entry)
 
   /** Estimates how much of the heap these counts take. */
-  def bytes: Long = 72L * entries + characters
+  def bytes: Long = 8 * pageWords + 24L * entries
 
-  /** Counts the value and returns its entry. Entries are numbered in order of first addition. */
+  def count(entry: Int): Long = field(addresses(entry), Count)
+  def hash(entry: Int): Double = hashAt(addresses(entry))
+  def text(entry: Int): String = textOf(pageOf(addresses(entry)), addresses(entry) & InPage)
+
+  /** Counts the value and returns its entry. */
   def add(value: String, times: Long): Int = {
-    if (entries == texts.length) grow()
-    val slot = slotOf(value)
-    if (slots(slot) == 0) {
-      texts(entries) = value
-      characters += value.length
-      entries += 1
-      slots(slot) = entries
+    val address = addressOf(new Utf8Words().set(value), isAdded = true)
+    countAt(address, times)
+    (field(address, Size) >> 32).toInt
+  }
+
+  def add(piece: Piece): Unit = piece.foreachRecord { at =>
+    val length = piece.words(at + Size).toInt
+    val slot = slotOf(piece.words, at + Text, length)
+    val address =
+      if (slots(slot) != 0) slots(slot) - 1
+      else append(slot, piece.words, at + Text, length, piece.hash(at))
+    countAt(address, piece.words(at + Count))
+  }
+
+  /** Returns the address of a value's record, or -1 if it has none and none `isAdded`. */
+  def addressOf(value: Utf8Words, isAdded: Boolean): Int = {
+    val slot = slotOf(value.words, 0, value.length)
+    if (slots(slot) != 0 || !isAdded) slots(slot) - 1
+    else {
+      val text = value.text
+      // Different bytes that are not valid UTF-8 may decode to the same string.
+      val valid = if (text.indexOf(Replacement) < 0) value else new Utf8Words().set(text)
+      val own = if (valid eq value) slot else slotOf(valid.words, 0, valid.length)
+      if (slots(own) != 0) slots(own) - 1
+      else append(own, valid.words, 0, valid.length, hashOf(text))
     }
-    counts(slots(slot) - 1) += times
-    slots(slot) - 1
   }
 
-  /** Serializes the counts as a `Piece`, the form in which they are cached and shuffled. */
-  def pack(feature: Int): Array[Byte] = ByteCodec.pack { out =>
-    val encoded = Array.tabulate(entries)(texts(_).getBytes(UTF_8))
-    val joined = encoded.flatten
-    Seq(StringCounts.Mark, feature).foreach(out.int)
-    out.doubles(Array.tabulate(entries)(entry => StringCounts.hashOf(texts(entry))))
-    out.longs(copyOf(counts, entries))
-    out.ints(encoded.scanLeft(0)(_ + _.length))
-    out.bytes(joined, 0, joined.length)
+  def hashAt(address: Int): Double = longBitsToDouble(field(address, Hash))
+
+  def countAt(address: Int, times: Long): Unit = pageOf(address)((address & InPage) + Count) += times
+
+  /** Whether one entry's string comes before another's. It decodes them only if it must. */
+  def precedes(one: Int, other: Int): Boolean = {
+    def firstBytes(entry: Int) =
+      if (field(addresses(entry), Size).toInt == 0) 0L else inOrder(field(addresses(entry), Text))
+    val (a, b) = (firstBytes(one), firstBytes(other))
+    if (a != b && ((a | b) & 0x8080808080808080L) == 0) a < b else text(one) < text(other)
   }
 
-  private def slotOf(value: String): Int = {
-    var slot = mix(value.hashCode.toLong).toInt & slots.length - 1
-    while (slots(slot) != 0 && texts(slots(slot) - 1) != value) slot = slot + 1 & slots.length - 1
+  /** Serializes each page as a `Piece`, the form in which the counts are cached and shuffled. */
+  def pack(feature: Int): Iterator[Array[Byte]] = Iterator.range(0, page + 1).map { at =>
+    ByteCodec.pack { out =>
+      Seq(Mark, feature).foreach(out.int)
+      out.longs(copyOf(pages(at), used(at)))
+    }
+  }
+
+  private def pageOf(address: Int): Array[Long] = pages(address >>> PageBits)
+  private def field(address: Int, at: Int): Long = pageOf(address)((address & InPage) + at)
+
+  private def slotOf(words: Array[Long], first: Int, length: Int): Int = {
+    val count = Utf8Words.countOf(length)
+    def isAt(address: Int) = field(address, Size).toInt == length && {
+      var at = 0
+      while (at < count && field(address, Text + at) == words(first + at)) at += 1
+      at == count
+    }
+    var hash = length.toLong
+    loop(count)(at => hash = mix(hash ^ words(first + at)))
+    var slot = hash.toInt & slots.length - 1
+    while (slots(slot) != 0 && !isAt(slots(slot) - 1)) slot = slot + 1 & slots.length - 1
     slot
   }
 
-  private def grow(): Unit = {
-    texts = copyOf(texts, 2 * entries)
-    counts = copyOf(counts, 2 * entries)
+  private def append(slot: Int, words: Array[Long], first: Int, length: Int, hash: Double): Int = {
+    val count = Utf8Words.countOf(length)
+    if (used(page) + Text + count > pages(page).length) addPage(Text + count)
+    val (own, at) = (pages(page), used(page))
+    own(at + Hash) = doubleToRawLongBits(hash)
+    own(at + Size) = entries.toLong << 32 | length
+    System.arraycopy(words, first, own, at + Text, count)
+    used(page) += Text + count
+    val address = page << PageBits | at
+    addresses(entries) = address
+    slots(slot) = address + 1
+    entries += 1
+    if (entries == addresses.length) rehash()
+    address
+  }
+
+  /** A record that is longer than a page gets one of its own, which it fills. */
+  private def addPage(least: Int): Unit = {
+    val length = (2L * pages(page).length min 1L << PageBits).toInt max least
+    page += 1
+    if (page == pages.length) {
+      pages = copyOf(pages, 2 * page)
+      used = copyOf(used, 2 * page)
+    }
+    pages(page) = new Array(length)
+    pageWords += length
+  }
+
+  private def rehash(): Unit = {
+    addresses = copyOf(addresses, 2 * entries)
     slots = new Array(4 * entries)
-    loop(entries)(entry => slots(slotOf(texts(entry))) = entry + 1)
+    loop(entries) { entry =>
+      val address = addresses(entry)
+      val length = field(address, Size).toInt
+      slots(slotOf(pageOf(address), (address & InPage) + Text, length)) = address + 1
+    }
   }
 }
 
 private[data] object StringCounts {
+  // The words of a record.
+  private final val Hash = 0
+  private final val Count = 1
+  private final val Size = 2
+  private final val Text = 3
+
+  private final val PageBits = 15
+  private final val InPage = (1 << PageBits) - 1
+  private final val Replacement = 0xfffd
 
   /** The first number of a piece. It tells a piece from a block, which starts with 0 or 1. */
   private val Mark = -1
@@ -75,34 +165,32 @@ private[data] object StringCounts {
 
   def isPiece(bytes: Array[Byte]): Boolean = new ByteCodec.Reader(bytes).int() == Mark
 
-  /** Reads the counts that `pack` wrote. `feature` is an index among the string features only. */
+  /** Returns the feature of a piece, which is an index among the string features only. */
+  def featureOf(piece: Array[Byte]): Int = ByteCodec.littleEndian(piece).getInt(4)
+
+  /** Reads a page that `pack` wrote. A record is known by its position. */
   final class Piece(bytes: Array[Byte]) {
-    private val in = new ByteCodec.Reader(bytes)
-    in.int()
-    val feature: Int = in.int()
-    val hashes: Array[Double] = in.doubles()
-    val counts: Array[Long] = in.longs()
-    private val (starts, first) = (in.ints(), in.bytes().start)
+    private[StringCounts] val words: Array[Long] = {
+      val in = new ByteCodec.Reader(bytes)
+      in.long()
+      in.longs()
+    }
 
-    def text(entry: Int): String =
-      new String(bytes, first + starts(entry), starts(entry + 1) - starts(entry), UTF_8)
-  }
+    def hash(record: Int): Double = longBitsToDouble(words(record + Hash))
+    def text(record: Int): String = textOf(words, record)
 
-  /** Counts all string features of one task, and emits pieces before they fill the heap. */
-  final class OfPartition(features: Int) {
-    private val most = Runtime.getRuntime.maxMemory / 32 / Runtime.getRuntime.availableProcessors
-    private val counts = Array.fill(features)(new StringCounts)
-
-    def add(feature: Int, value: String, times: Long): Unit = counts(feature).add(value, times)
-
-    def piecesIfFull(): Iterator[Array[Byte]] =
-      if (counts.map(_.bytes).sum > (most min 64L << 20)) pieces() else Iterator.empty
-
-    def pieces(): Iterator[Array[Byte]] =
-      counts.indices.iterator.filter(counts(_).size > 0).map { feature =>
-        val piece = counts(feature).pack(feature)
-        counts(feature) = new StringCounts
-        piece
+    def foreachRecord(use: Int => Unit): Unit = {
+      var at = 0
+      while (at < words.length) {
+        use(at)
+        at += Text + Utf8Words.countOf(words(at + Size).toInt)
       }
+    }
   }
+
+  private def textOf(words: Array[Long], record: Int): String =
+    Utf8Words.decode(words, record + Text, words(record + Size).toInt)
+
+  private def inOrder(word: Long): Long =
+    if (ByteOrder.nativeOrder == ByteOrder.BIG_ENDIAN) word else java.lang.Long.reverseBytes(word)
 }

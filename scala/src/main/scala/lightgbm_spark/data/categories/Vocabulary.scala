@@ -2,7 +2,11 @@ package lightgbm_spark.data.categories
 
 import java.util.concurrent.atomic.AtomicLong
 
-import lightgbm_spark.data.block.{Block, Cells}
+import scala.collection.immutable.BitSet
+import scala.collection.mutable
+
+import lightgbm_spark.data.block.Cells
+import lightgbm_spark.data.categories.CodeTable.Table
 import lightgbm_spark.data.categories.StringCounts.Piece
 import lightgbm_spark.model.CategoryList
 import lightgbm_spark.util.refuse
@@ -21,27 +25,28 @@ import org.apache.spark.rdd.RDD
 private[lightgbm_spark] final class Vocabulary private (
     features: Vector[Int],
     pieces: RDD[Array[Byte]],
-    tables: Array[StringCodes.Table])
+    tables: Array[Table])
     extends AutoCloseable {
   private val shared = tables.map(pieces.context.broadcast(_))
 
   /** Whether some strings share a code. */
   def hasSynonyms: Boolean = tables.exists { case (_, codes) =>
-    codes.nonEmpty && codes.max < codes.length - 1
+    codes.max < codes.count(_ >= 0) - 1
   }
 
-  private[data] def coder: Block => Block = Vocabulary.coder(features, shared)
+  private[data] def coder: Cells => Cells = Vocabulary.coder(features, shared)
 
   /** For each feature, fetches the input's strings that have a `wanted` code, with their codes. */
   def spellings(wanted: Int => Set[Int]): Map[Int, Seq[(String, Int)]] = {
     val codesByHash = features.indices.map { at =>
-      val ((hashes, codes), used) = (tables(at), wanted(features(at)))
-      hashes.indices.filter(entry => used(codes(entry))).map(e => hashes(e) -> codes(e)).toMap
+      val ((hashes, codes), used) = (tables(at), BitSet.empty ++ wanted(features(at)))
+      val slots = codes.indices.filter(slot => codes(slot) >= 0 && used(codes(slot)))
+      CodeTable.of(slots.map(slot => hashes(slot) -> codes(slot)))
     }
-    val found = Vocabulary.lookUp(pieces, codesByHash.map(_.keySet))
+    val found = Vocabulary.lookUp(pieces, codesByHash)
     features.indices.map { at =>
       features(at) -> found(at).toSeq.sorted.map(text =>
-        text -> codesByHash(at)(StringCounts.hashOf(text)))
+        text -> CodeTable.codeOf(codesByHash(at), StringCounts.hashOf(text)))
     }.toMap
   }
 
@@ -61,7 +66,7 @@ private[lightgbm_spark] object Vocabulary {
       names: Vector[String],
       known: Vector[CategoryList]): Vocabulary = {
     val pieces = all
-      .map(bytes => new Piece(bytes).feature -> bytes)
+      .map(bytes => StringCounts.featureOf(bytes) -> bytes)
       .partitionBy(new HashPartitioner(features.size))
       .values
     val (earlier, collations) =
@@ -81,15 +86,15 @@ private[lightgbm_spark] object Vocabulary {
    * Collects the tables on the driver, which must hold each table and its broadcast. Once they
    * would not fit in the heap, further tables are dropped as they arrive and the fit is refused.
    */
-  private def gathered(coded: RDD[Either[String, StringCodes.Table]]): Array[StringCodes.Table] = {
-    val results = new Array[Either[String, StringCodes.Table]](coded.getNumPartitions)
+  private def gathered(coded: RDD[Either[String, Table]]): Array[Table] = {
+    val results = new Array[Either[String, Table]](coded.getNumPartitions)
     val (values, heap) = (new AtomicLong, Runtime.getRuntime.maxMemory)
     def needed = values.get * 12 * 6
     coded.context.runJob(
       coded,
-      (own: Iterator[Either[String, StringCodes.Table]]) => own.next(),
-      (at: Int, result: Either[String, StringCodes.Table]) => {
-        result.foreach(table => values.addAndGet(table._1.length.toLong))
+      (own: Iterator[Either[String, Table]]) => own.next(),
+      (at: Int, result: Either[String, Table]) => {
+        result.foreach(table => values.addAndGet(table._2.count(_ >= 0).toLong))
         if (needed <= heap) results(at) = result
       }
     )
@@ -100,26 +105,27 @@ private[lightgbm_spark] object Vocabulary {
     results.map(_.fold(refuse, identity))
   }
 
-  private def coder(features: Vector[Int], tables: Array[Broadcast[StringCodes.Table]]) =
-    (block: Block) => {
+  private def coder(features: Vector[Int], tables: Array[Broadcast[Table]]) =
+    (cells: Cells) => {
       val changes = features.indices.map { at =>
-        features(at) -> (StringCodes.encode(_: Array[Double], tables(at).value))
+        features(at) -> (CodeTable.encode(_: Array[Double], tables(at).value))
       }
-      val values = block.cells.asInstanceOf[Cells.Dense].values
-      block.copy(cells = new Cells.Dense(values.changed(changes.toMap)))
+      new Cells.Dense(cells.asInstanceOf[Cells.Dense].values.changed(changes.toMap))
     }
 
-  private def lookUp(pieces: RDD[Array[Byte]], hashes: Seq[Set[Double]]): Array[Array[String]] =
+  /** Returns each feature's strings whose hashes are in its table. */
+  private def lookUp(pieces: RDD[Array[Byte]], tables: Seq[Table]): Array[Array[String]] =
     pieces.context.runJob(
       pieces,
       (task: TaskContext, own: Iterator[Array[Byte]]) => {
-        val wanted = hashes(task.partitionId())
-        own
-          .map(new Piece(_))
-          .flatMap(piece =>
-            piece.hashes.indices.filter(at => wanted(piece.hashes(at))).map(piece.text))
-          .toSet
-          .toArray
+        val wanted = tables(task.partitionId())
+        val (seen, found) = (CodeTable.empty(wanted._1.length), mutable.ArrayBuffer.empty[String])
+        for (piece <- own.map(new Piece(_))) piece.foreachRecord { record =>
+          val hash = piece.hash(record)
+          if (CodeTable.codeOf(wanted, hash) >= 0 && CodeTable.put(seen, hash, 0))
+            found += piece.text(record)
+        }
+        found.toArray
       }
     )
 }

@@ -1,7 +1,9 @@
 package lightgbm_spark.data.input
 
+import lightgbm_spark.plan
 import lightgbm_spark.plan.{ColumnResolver, InputColumns}
 import lightgbm_spark.plan.Features.{InArray, InColumns, InVector}
+import lightgbm_spark.shim.SparkBatch
 import org.apache.spark.ml.linalg.SQLDataTypes.VectorType
 import org.apache.spark.sql.{Column, DataFrame, Dataset, functions}
 import org.apache.spark.sql.expressions.Window
@@ -18,26 +20,34 @@ private[data] object InputFrame {
   val Query = 5
   val FirstString = 6
 
-  def hasVectorScores(table: ColumnResolver, columns: InputColumns): Boolean =
-    columns.initScore.exists(table(_).dataType == VectorType)
+  /** Returns the column of a batch that has each feature, or None if they come as one vector. */
+  def featureFields(features: plan.Features, batch: SparkBatch): Option[Array[Int]] =
+    features match {
+      case own: InColumns =>
+        val fields = new Array[Int](own.names.size)
+        for ((feature, at) <- (own.strings ++ own.numbers).zipWithIndex)
+          fields(feature) = FirstString + at
+        Some(fields)
+      case _ => batch.assembler.map(_ => Array.range(FirstString, batch.columns.length))
+    }
 
   def of(dataset: Dataset[_], table: ColumnResolver, columns: InputColumns): DataFrame = {
     import table.column
     def optional(name: Option[String])(convert: Column => Column) =
-      name.map(column).fold(lit(0))(convert)
+      name.map(column).fold(lit(null))(convert)
     // Even a cast that does nothing takes long to plan for thousands of columns.
     def number(name: String) = table(name).dataType match {
       case _: DecimalType | NullType => column(name).cast(DoubleType)
       case _ => column(name)
     }
-    val scoresAreVectors = hasVectorScores(table, columns)
+    val scoresAreVectors = columns.initScore.exists(table(_).dataType == VectorType)
     val hasMapsForQueries = columns.query.exists(table(_).dataType.isInstanceOf[MapType])
     val (vector, plain) = columns.features match {
       case InVector(name) => (column(name), Nil)
       case InArray(name) => (column(name).cast(ArrayType(DoubleType)), Nil)
       case own: InColumns =>
         val strings = own.strings.map(own.names).map(table.text)
-        (lit(0), strings ++ own.numbers.map(own.names).map(number))
+        (lit(null), strings ++ own.numbers.map(own.names).map(number))
     }
     val features = plain.zipWithIndex.map { case (feature, index) => feature.as(s"x$index") }
     val fields = Seq(

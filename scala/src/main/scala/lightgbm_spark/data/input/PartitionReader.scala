@@ -1,163 +1,91 @@
 package lightgbm_spark.data.input
 
-import java.lang.Double.doubleToLongBits
+import java.util.Arrays.copyOf
+import java.util.zip.CRC32
 
 import lightgbm_spark.config.LabelRule
-import lightgbm_spark.data.block.{Block, Checksum}
-import lightgbm_spark.data.categories.StringCounts
-import lightgbm_spark.model.Limits
-import lightgbm_spark.plan.{Features, InputColumns}
-import lightgbm_spark.util.loop
-import org.apache.spark.ml.linalg.{DenseVector, Vector}
+import lightgbm_spark.data.block.Checksum
+import lightgbm_spark.data.categories.PartitionStrings
+import lightgbm_spark.plan.InputColumns
+import lightgbm_spark.shim.SparkBatch
+import lightgbm_spark.util.{loop, when}
 
 /**
- * Validates the rows of one partition and packs them into blocks. The output also has pieces of
- * [[StringCounts]] between the blocks, and ends with a [[PartitionSummary]].
+ * Turns the batches of an [[InputFrame]]'s partition into packed blocks. The output also has pieces
+ * of counted strings between the blocks, and ends with a [[PartitionSummary]].
  *
  * @param hasSynonyms for each string feature, whether its collation can equate different strings
+ * @param needsChecksum whether to compute the hash by which checkpoints are found
  */
-private[data] final class PartitionReader(
+private[input] final class PartitionReader(
     columns: InputColumns,
     labels: LabelRule,
-    scoresAreVectors: Boolean,
-    hasSynonyms: IndexedSeq[Boolean]) {
-  import PartitionReader.{BadRow, sizeMismatch}
-
-  private val strings = columns.features.strings.toArray
-  private val vocabulary = new StringCounts.OfPartition(strings.length)
-  private var builders = Array.empty[BlockBuilder]
-  private var width = 0
-  private var initScores = 0
-  private var maxLabel = 0.0
-  private var storedCells = 0L
-  private var lastQuery = Option.empty[Long]
-  private var checksum = Checksum(0, 0)
+    hasSynonyms: IndexedSeq[Boolean],
+    needsChecksum: Boolean) {
+  private val strings = new PartitionStrings(hasSynonyms)
+  private val checksum = when(needsChecksum)(new RowChecksum(columns, strings))
+  private val builders = Array.fill(2)(Option.empty[BlockBuilder])
+  private var digest = 0L
   private var error = Option.empty[String]
 
-  def read(rows: Iterator[InputRow]): Iterator[Array[Byte]] = {
-    val full = Iterator.continually(nextFullBlock(rows)).takeWhile(_.nonEmpty).map(_.get)
-    def rest = builders.iterator.filterNot(_.isEmpty || error.nonEmpty).map(_.result())
-    (full ++ rest).flatMap(block => Iterator(block.pack) ++ vocabulary.piecesIfFull()) ++
-      vocabulary.pieces() ++ Iterator(summary.pack)
+  def read(batches: Iterator[SparkBatch]): Iterator[Array[Byte]] = {
+    val all = batches.flatMap(batch => add(batch) ++ strings.piecesIfFull()) ++
+      builders.iterator.flatMap(_.iterator).flatMap(_.rest()).map(digested) ++ strings.pieces()
+    def next() =
+      try when(all.hasNext)(all.next())
+      catch {
+        case bad: BadRow =>
+          error = Some(bad.getMessage)
+          None
+      }
+    Iterator.continually(next()).takeWhile(_.nonEmpty).map(_.get) ++ Iterator(summary.pack)
   }
 
   private def summary: PartitionSummary = {
-    def stats(kind: Int) = builders.lift(kind).fold(RowStats.Empty)(_.stats)
-    PartitionSummary(stats(0), stats(1), width, initScores, maxLabel, storedCells, checksum, error)
+    def stats(kind: Int) = builders(kind).fold(RowStats.Empty)(_.stats)
+    PartitionSummary(stats(0), stats(1), digest, checksum.map(_.result), error)
   }
 
-  private def nextFullBlock(rows: Iterator[InputRow]): Option[Block] = {
-    var block = Option.empty[Block]
-    try
-      while (block.isEmpty && rows.hasNext) {
-        val builder = add(rows.next())
-        if (builder.isFull) block = Some(builder.result())
+  private def add(batch: SparkBatch): Iterator[Array[Byte]] = {
+    val blocks = byKind(batch).iterator.zipWithIndex.flatMap { case (rows, kind) =>
+      if (rows.nonEmpty && builders(kind).isEmpty) builders(kind) = Some(builderOf(batch, kind == 1))
+      builders(kind).iterator.flatMap(_.add(batch, rows))
+    }
+    // The checksum comes last, since it takes only rows that have been checked.
+    blocks.map(digested) ++ {
+      checksum.foreach(_.add(batch))
+      Iterator.empty
+    }
+  }
+
+  /** Returns the training rows, and then the validation rows if the fit has any. */
+  private def byKind(batch: SparkBatch): Seq[Array[Int]] =
+    columns.validation.fold(Seq(batch.rows)) { name =>
+      val flags = BadRow.numbers(name, batch.columns(InputFrame.Validation), batch.rows)
+      val (rows, counts) = (Array.ofDim[Int](2, flags.length), new Array[Int](2))
+      loop(flags.length) { at =>
+        if (java.lang.Double.isNaN(flags(at)))
+          throw BadRow.ofValue(name, flags(at), "an indicator must be true or false")
+        val kind = if (flags(at) != 0) 1 else 0
+        rows(kind)(counts(kind)) = batch.rows(at)
+        counts(kind) += 1
       }
-    catch { case bad: BadRow => error = Some(bad.getMessage) }
+      Seq.tabulate(2)(kind => copyOf(rows(kind), counts(kind)))
+    }
+
+  private def builderOf(batch: SparkBatch, isValidation: Boolean): BlockBuilder = {
+    val otherBytes = 4 + 4 * columns.weight.size + 8 * (columns.initScore ++ columns.query).size
+    val features = InputFrame.featureFields(columns.features, batch) match {
+      case Some(fields) => new FeatureBuffer.OfColumns(fields, batch, strings, isValidation, otherBytes)
+      case None => new FeatureBuffer.OfVectors(columns.features.name)
+    }
+    new BlockBuilder(isValidation, features, columns, labels)
+  }
+
+  private def digested(block: Array[Byte]): Array[Byte] = {
+    val crc = new CRC32
+    crc.update(block)
+    digest = Checksum.step(digest, crc.getValue)
     block
   }
-
-  private def add(row: InputRow): BlockBuilder = {
-    def present(field: Int, name: String): Int =
-      if (row.fields.isNull(field)) throw new BadRow(s"""Column "$name" holds a null.""") else field
-
-    val isValidation =
-      columns.validation.exists { name =>
-        val flag = row.fields.double(present(InputFrame.Validation, name))
-        if (flag.isNaN) throw badValue(name, flag, "an indicator must be true or false")
-        else flag != 0
-      }
-    val features = row.sliced.getOrElse(new RowCells.OfVector(columns.features match {
-      case Features.InVector(name) => row.fields.vector(present(InputFrame.Features, name))
-      case Features.InArray(name) => row.fields.array(present(InputFrame.Features, name))
-      case _: Features.InColumns =>
-        if (strings.isEmpty) new DenseVector(row.numbers) else withStrings(row)
-    }))
-    // A validation row adds no category, but its string may be another spelling of one.
-    loop(strings.length) { at =>
-      if (!isValidation || hasSynonyms(at))
-        row.string(at).foreach(vocabulary.add(at, _, if (isValidation) 0 else 1))
-    }
-    if (builders.isEmpty) start(features.width)
-    if (features.width != width)
-      throw new BadRow(sizeMismatch(columns.features.name, width, features.width))
-    val label = row.fields.double(present(InputFrame.Label, columns.label))
-    if (!labels.allows(label))
-      throw badValue(columns.label, label, s"a label must be ${labels.expected}")
-
-    val builder = builders(if (isValidation) 1 else 0)
-    builder.add(features, label.toFloat)
-    maxLabel = math.max(maxLabel, label)
-    storedCells += features.stored
-    checksum = checksum.followedBy(features.checksum)
-    fold(doubleToLongBits(label) + (if (isValidation) 1 else 0))
-
-    columns.weight.foreach { name =>
-      val weight = row.fields.double(present(InputFrame.Weight, name))
-      if (!(weight >= 0 && weight <= 1e38))
-        throw badValue(name, weight, "a weight must be from 0 to 1e38")
-      builder.addWeight(weight.toFloat)
-      fold(doubleToLongBits(weight))
-    }
-    columns.initScore.foreach { name =>
-      val field = present(InputFrame.InitScore, name)
-      if (scoresAreVectors) addScores(builder, name, row.fields.vector(field).toArray)
-      else addScores(builder, name, Array(row.fields.double(field)))
-    }
-    columns.query.foreach { name =>
-      val query = row.fields.long(present(InputFrame.Query, name))
-      builder.addQuery(query)
-      // Only the query boundaries are hashed, because the ids depend on the partitioning.
-      fold(if (lastQuery.contains(query)) 0L else 1L)
-      if (!lastQuery.contains(query)) lastQuery = Some(query)
-    }
-    builder
-  }
-
-  private def withStrings(row: InputRow): Vector = {
-    val numbers = row.numbers
-    val all = new Array[Double](numbers.length + strings.length)
-    var passed = 0
-    loop(all.length) { at =>
-      if (passed == strings.length || strings(passed) != at) all(at) = numbers(at - passed)
-      else {
-        all(at) = row.hashOfString(passed)
-        passed += 1
-      }
-    }
-    new DenseVector(all)
-  }
-
-  private def start(size: Int): Unit = {
-    if (size < 1 || size > Limits.MaxFeatures)
-      throw new BadRow(
-        s"""Column "${columns.features.name}" holds a vector of size $size; a fit takes 1 to """ +
-          s"${Limits.MaxFeatures} features.")
-    width = size
-    builders = Array(false, true).map(new BlockBuilder(_, width))
-  }
-
-  private def addScores(builder: BlockBuilder, name: String, scores: Array[Double]): Unit = {
-    if (scores.isEmpty) throw new BadRow(s"""Column "$name" holds an empty vector.""")
-    if (initScores == 0) initScores = scores.length
-    if (scores.length != initScores) throw new BadRow(sizeMismatch(name, initScores, scores.length))
-    loop(initScores) { k =>
-      if (scores(k).isNaN || scores(k).isInfinite)
-        throw badValue(name, scores(k), "a score must be finite")
-      builder.addInitScore(scores(k))
-      fold(doubleToLongBits(scores(k)))
-    }
-  }
-
-  private def badValue(column: String, value: Double, rule: String) =
-    new BadRow(s"""Column "$column" holds $value, but $rule.""")
-
-  private def fold(bits: Long): Unit = checksum = checksum.followedBy(bits)
-}
-
-private[data] object PartitionReader {
-  private final class BadRow(message: String) extends RuntimeException(message)
-
-  def sizeMismatch(column: String, first: Int, other: Int): String =
-    s"""Column "$column" holds vectors of size $first and of size $other."""
 }

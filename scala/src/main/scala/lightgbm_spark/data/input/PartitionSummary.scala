@@ -3,35 +3,42 @@ package lightgbm_spark.data.input
 import lightgbm_spark.data.block.Checksum
 import lightgbm_spark.util.Serialization
 
-/** Totals over either the training rows or the validation rows. */
-private[data] final case class RowStats(rows: Long, hasWeight: Boolean, longestQuery: Int) {
-  def +(other: RowStats): RowStats =
-    RowStats(rows + other.rows, hasWeight || other.hasWeight, longestQuery max other.longestQuery)
-}
+/**
+ * Describes either the training rows or the validation rows of a partition. `width` and
+ * `initScores` count the features and initial scores of one row, or are 0 without rows.
+ */
+private[input] final case class RowStats(
+    rows: Long,
+    width: Int,
+    initScores: Int,
+    storedCells: Long,
+    maxLabel: Double,
+    hasWeight: Boolean,
+    longestQuery: Int)
 
-private[data] object RowStats {
-  val Empty: RowStats = RowStats(0, hasWeight = false, 0)
+private[input] object RowStats {
+  val Empty: RowStats = RowStats(0, 0, 0, 0, 0, hasWeight = false, 0)
 }
 
 /**
- * Describes the rows of one partition. Equal summaries mean equal rows in equal order.
+ * Describes the rows of one partition. Equal summaries mean equal rows in equal order, because
+ * `digest` is a hash of the blocks' bytes. Unlike `checksum`, it costs next to nothing, but it
+ * depends on the partitioning.
  *
- * `width` and `initScores` count the features and initial scores of one row, or are 0 without rows.
  * `error` describes the first bad row. It is a value, since Spark would retry a task that threw.
  */
-private[data] final case class PartitionSummary(
+private[input] final case class PartitionSummary(
     training: RowStats,
     validation: RowStats,
-    width: Int,
-    initScores: Int,
-    maxLabel: Double,
-    storedCells: Long,
-    checksum: Checksum,
+    digest: Long,
+    checksum: Option[Checksum],
     error: Option[String]) {
+
+  def stats(isValidation: Boolean): RowStats = if (isValidation) validation else training
 
   def pack: Array[Byte] = Serialization.serialize(this).flatten
 }
 
-private[data] object PartitionSummary {
+private[input] object PartitionSummary {
   def unpack(bytes: Array[Byte]): PartitionSummary = Serialization.deserialize(Array(bytes))
 }

@@ -4,10 +4,11 @@ import scala.concurrent.{Await, ExecutionContext, Promise}
 import scala.concurrent.duration.Duration
 import scala.util.Try
 
-import lightgbm_spark.data.block.{Block, Rows, RowsChanged}
+import lightgbm_spark.data.block.{Block, Cells, Rows, RowsChanged}
 import lightgbm_spark.data.categories.{StringCounts, Vocabulary}
 import lightgbm_spark.model.{CategoryList, Limits}
 import lightgbm_spark.plan.{ColumnResolver, DataShape, TrainingPlan}
+import lightgbm_spark.shim.SparkBatch
 import lightgbm_spark.util.{refuse, when}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.Dataset
@@ -24,27 +25,35 @@ private[lightgbm_spark] final class RowBlocks private (
     extends Rows
     with AutoCloseable {
 
-  override def storedCells: Long = summaries.map(_.storedCells).sum
+  private val training = summaries.map(_.training)
+  private val validation = summaries.map(_.validation)
+  private val all = summaries.flatMap(own => Seq(own.training, own.validation))
+
+  override def storedCells: Long = all.map(_.storedCells).sum
 
   /** Also covers whether strings share codes, since a collation changes the rows' codes. */
-  override def checksum: Long = summaries.map(_.checksum).reduce(_ followedBy _).hash +
+  override def checksum: Long = summaries.map(_.checksum.get).reduce(_ followedBy _).hash +
     vocabulary.count(_.hasSynonyms)
 
-  override def blocks: RDD[Block] = {
-    val (expected, codes) = (summaries, vocabulary.map(_.coder))
-    val trainingStarts = summaries.scanLeft(0L)(_ + _.training.rows)
-    val validationStarts = summaries.scanLeft(0L)(_ + _.validation.rows)
+  override def coder: Cells => Cells = vocabulary.fold[Cells => Cells](identity)(_.coder)
+
+  override def uncoded: RDD[Block] = {
+    val expected = summaries
+    val trainingStarts = training.scanLeft(0L)(_ + _.rows)
+    val validationStarts = validation.scanLeft(0L)(_ + _.rows)
     cached.mapPartitionsWithIndex { (partition, items) =>
       val own = items.filterNot(StringCounts.isPiece)
       own.flatMap { bytes =>
         // The last item of a partition is its summary.
         val block = when(own.hasNext)(Block.unpack(bytes))
-        val isAsBefore = block.fold(PartitionSummary.unpack(bytes) == expected(partition))(
-          _.cells.width == expected(partition).width)
+        val isAsBefore = block.fold(PartitionSummary.unpack(bytes) == expected(partition)) { raw =>
+          val stats = expected(partition).stats(raw.isValidation)
+          raw.cells.width == stats.width && raw.end <= stats.rows
+        }
         if (!isAsBefore) throw new RowsChanged(s"Partition $partition had other rows")
         block.map { raw =>
           val starts = if (raw.isValidation) validationStarts else trainingStarts
-          codes.fold(raw)(_(raw)).copy(start = starts(partition) + raw.start)
+          raw.copy(start = starts(partition) + raw.start)
         }
       }
     }
@@ -52,29 +61,46 @@ private[lightgbm_spark] final class RowBlocks private (
 
   /** Returns the shape of the data, and refuses rows that do not fit the plan. */
   def shapeFor(plan: TrainingPlan): DataShape = {
-    val training = summaries.foldLeft(RowStats.Empty)(_ + _.training)
-    val validation = summaries.foldLeft(RowStats.Empty)(_ + _.validation)
     def oneSize(column: String, sizes: Array[Int]): Int = sizes.filter(_ > 0).distinct match {
-      case Array(first, other, _*) => refuse(PartitionReader.sizeMismatch(column, first, other))
+      case Array(first, other, _*) => refuse(BadRow.sizeMismatch(column, first, other).getMessage)
       case one => one.sum
     }
-    def inferredClasses = summaries.foldLeft(1.0)(_ max _.maxLabel).toInt + 1
+    def inferredClasses = all.foldLeft(1.0)(_ max _.maxLabel).toInt + 1
     val shape = DataShape(
-      training.rows,
-      validation.rows,
-      oneSize(plan.columns.features.name, summaries.map(_.width)),
+      training.map(_.rows).sum,
+      validation.map(_.rows).sum,
+      oneSize(plan.columns.features.name, all.map(_.width)),
       if (plan.isMulticlass) plan.classes.getOrElse(inferredClasses) else 1
     )
     shape.check(plan)
-    RowBlocks.check(plan, training, validation)
+    checkWeights(plan)
+    checkQueries(plan)
     for (column <- plan.columns.initScore) {
-      val scores = oneSize(column, summaries.map(_.initScores))
+      val scores = oneSize(column, all.map(_.initScores))
       if (scores != shape.outputs)
         refuse(
           s"""Column "$column" holds $scores initial scores a row, but this fit needs """ +
             s"${shape.outputs}.")
     }
     shape
+  }
+
+  private def checkWeights(plan: TrainingPlan): Unit = for (column <- plan.columns.weight) {
+    if (!training.exists(_.hasWeight)) refuse(s"""Column "$column" is 0 in every training row.""")
+    if (!validation.exists(_.hasWeight) && plan.patience.nonEmpty)
+      refuse(s"""Early stopping has no metric: column "$column" is 0 in every validation row.""")
+  }
+
+  private def checkQueries(plan: TrainingPlan): Unit = {
+    val longest =
+      if (plan.metrics.contains("ndcg")) all.map(_.longestQuery).max
+      else if (plan.objective == "lambdarank" && plan.customObjective.isEmpty)
+        training.map(_.longestQuery).max
+      else 0
+    if (longest > Limits.MaxQueryRows)
+      refuse(
+        s"""Column "${plan.columns.query.mkString}" has a query of $longest rows, but lambdarank """ +
+          s"and ndcg take ${Limits.MaxQueryRows} at most.")
   }
 
   override def close(): Unit = {
@@ -84,18 +110,23 @@ private[lightgbm_spark] final class RowBlocks private (
 }
 
 private[lightgbm_spark] object RowBlocks {
+
+  /** Plans with equal keys read equal blocks from one input. */
+  def keyOf(plan: TrainingPlan): Product =
+    (plan.columns, plan.labels, plan.start.strings, plan.distribution.checkpoints.path.nonEmpty)
+
   def read(dataset: Dataset[_], plan: TrainingPlan): RowBlocks = {
     val (columns, labels) = (plan.columns, plan.labels)
     val table = new ColumnResolver(dataset.schema)
-    val scoresAreVectors = InputFrame.hasVectorScores(table, columns)
+    val needsChecksum = plan.distribution.checkpoints.path.nonEmpty
     val (strings, inputs) = (columns.features.strings, columns.features.inputs(table))
     val known = strings.map { at =>
       plan.start.strings.getOrElse(at, CategoryList(Vector.empty, inputs(at).collation))
     }
     val hasSynonyms = known.map(!_.collation.isBinary)
-    val cached = InputRow
-      .of(InputFrame.of(dataset, table, columns), strings.toArray)
-      .mapPartitions(new PartitionReader(columns, labels, scoresAreVectors, hasSynonyms).read(_))
+    val cached = SparkBatch
+      .of(InputFrame.of(dataset, table, columns))
+      .mapPartitions(new PartitionReader(columns, labels, hasSynonyms, needsChecksum).read(_))
       .setName("lightgbm-spark row blocks")
       .persist(StorageLevel.MEMORY_AND_DISK)
     try {
@@ -127,21 +158,5 @@ private[lightgbm_spark] object RowBlocks {
     try Await.result(outcome.future, Duration.Inf)
     finally if (!job.isCompleted) job.cancel()
     summaries
-  }
-
-  private def check(plan: TrainingPlan, training: RowStats, validation: RowStats): Unit = {
-    for (column <- plan.columns.weight) {
-      if (!training.hasWeight) refuse(s"""Column "$column" is 0 in every training row.""")
-      if (!validation.hasWeight && plan.patience.nonEmpty)
-        refuse(s"""Early stopping has no metric: column "$column" is 0 in every validation row.""")
-    }
-    val longest =
-      if (plan.metrics.contains("ndcg")) (training + validation).longestQuery
-      else if (plan.objective == "lambdarank" && plan.customObjective.isEmpty) training.longestQuery
-      else 0
-    if (longest > Limits.MaxQueryRows)
-      refuse(
-        s"""Column "${plan.columns.query.mkString}" has a query of $longest rows, but lambdarank """ +
-          s"and ndcg take ${Limits.MaxQueryRows} at most.")
   }
 }

@@ -1,6 +1,6 @@
 package lightgbm_spark.data.partition
 
-import lightgbm_spark.data.block.{Block, Checksum, Rows}
+import lightgbm_spark.data.block.{Block, Cells, Checksum, Rows}
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.refuse
 import org.apache.spark.rdd.RDD
@@ -15,9 +15,11 @@ private[lightgbm_spark] final class Batch private (
   override def checksum: Long =
     Checksum.step(all.checksum, partitioning.workers.toLong << 32 | index)
 
-  override def blocks: RDD[Block] = {
+  override def coder: Cells => Cells = all.coder
+
+  override def uncoded: RDD[Block] = {
     val (parts, own) = (partitioning, index)
-    all.blocks.flatMap { block =>
+    all.uncoded.flatMap { block =>
       if (block.isValidation) Seq(block)
       else parts.share(block).collect { case (`own`, part) => part }
     }
@@ -36,7 +38,7 @@ private[lightgbm_spark] object Batch {
       demand(shape.trainingRows, "rows")
       val partitioning =
         if (plan.columns.query.isEmpty) Partitioning.RoundRobin(shape, plan.batches)
-        else QueryRanges.of(rows.blocks, shape, plan.batches)
+        else QueryRanges.of(rows.uncoded, shape, plan.batches)
       demand(partitioning.workers.toLong, "queries")
       if (plan.start.trees.isEmpty && (plan.isMulticlass || plan.objective == "binary"))
         requireEveryClass(rows, new Batch(rows, partitioning, 0), plan)
@@ -49,7 +51,7 @@ private[lightgbm_spark] object Batch {
   /** The first batch sets the initial scores, and a class that it lacks could never be learnt. */
   private def requireEveryClass(all: Rows, first: Rows, plan: TrainingPlan): Unit = {
     def classes(rows: Rows) =
-      rows.blocks.filter(!_.isValidation).map(_.labels.toSet).fold(Set.empty)(_ ++ _)
+      rows.uncoded.filter(!_.isValidation).map(_.labels.toSet).fold(Set.empty)(_ ++ _)
     for (label <- (classes(all) -- classes(first)).headOption)
       refuse(
         s"With numBatches=${plan.batches}, the first batch has no row of class ${label.toInt}, " +

@@ -2,7 +2,7 @@ package lightgbm_spark.shim.batch
 
 import java.util.Arrays.fill
 
-import lightgbm_spark.shim.{Assembler, NumberTypes}
+import lightgbm_spark.shim.{Assembler, NumberTypes, SparkColumn}
 import lightgbm_spark.util.loop
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{BoundReference, Expression}
@@ -45,7 +45,7 @@ private[batch] final class BatchReader(
         val (at, into) = (positions(column), columns(column))
         if (!isRead(at, inputs.length)) fill(into, 0.0)
         else if (ordinals(at) < 0) fill(into, constant(at))
-        else NumberTypes.read(batch.column(ordinals(at)), kinds(at), range, into)
+        else columnOf(batch, at).read(range, into, 0)
       }
       if (textInputs.nonEmpty) loop(rows)(at => readTexts(batch.getRow(first + at), at))
     }
@@ -62,6 +62,9 @@ private[batch] final class BatchReader(
       }
     readTexts(row, at)
   }
+
+  private def columnOf(batch: ColumnarBatch, position: Int) =
+    new SparkColumn(batch.column(ordinals(position)), kinds(position))
 
   private def constant(position: Int): Double =
     NumberTypes.read(InternalRow(inputs(position).eval()), 0, kinds(position))
@@ -90,7 +93,7 @@ private[batch] final class BatchReader(
   private def requireComplete(batch: ColumnarBatch, rows: Array[Int]): Unit = {
     val values = new Array[Double](rows.length)
     loop(inputs.length) { position =>
-      NumberTypes.read(batch.column(ordinals(position)), kinds(position), rows, values)
+      columnOf(batch, position).read(rows, values, 0)
       loop(rows.length)(at => if (values(at).isNaN) requireComplete(batch.getRow(rows(at))))
     }
   }

@@ -9,7 +9,7 @@ import lightgbm_spark.metrics.Targets
 import lightgbm_spark.model.Limits
 import lightgbm_spark.util.{loop, refuse, when}
 
-/** Fills a Dataset from binned blocks, which may come in any order. */
+/** Fills a Dataset from blocks, which may come in any order. */
 private[training] final class DatasetFiller(
     val dataset: NativeDataset,
     trainer: Trainer,
@@ -30,9 +30,9 @@ private[training] final class DatasetFiller(
   private val queries = columns.query.map(_ => new Array[Long](rows))
   private var rowsAdded = 0L
 
-  def add(block: Block): Unit = {
+  def add(block: Block, push: Trainer.Push): Unit = {
     val start = block.start.toInt
-    trainer.push(dataset, start, block.cells)
+    push(dataset, start)
     block.labels.copyToArray(labels, start)
     weights.foreach(block.weights.copyToArray(_, start))
     queries.foreach(block.queries.copyToArray(_, start))

@@ -4,7 +4,7 @@ import lightgbm_spark.WorkerReport
 import lightgbm_spark.backend.{AttemptInput, ScoreCheck, TrainerInput, Workload}
 import lightgbm_spark.checkpoint.{Checkpoint, Round}
 import lightgbm_spark.cluster.{ExecutorEnv, Location, NativeMemory}
-import lightgbm_spark.data.block.{Block, SampledRows}
+import lightgbm_spark.data.block.SampledRows
 import lightgbm_spark.data.partition.Partitioning
 import lightgbm_spark.loader.binding.NativeBooster
 import lightgbm_spark.metrics.Targets
@@ -21,8 +21,8 @@ private[training] final case class WorkerResult(
     seconds: Seq[(String, Double)])
 
 /**
- * Trains in one worker's task: loads its binned rows, boosts in step with the other workers, and
- * verifies the trees. All of its native calls are made by one thread.
+ * Trains in one worker's task: loads its rows, boosts in step with the other workers, and
+ * verifies the trees. One thread makes all of its calls to LightGBM.
  */
 private[training] final class Worker(
     context: TrainingContext,
@@ -40,11 +40,11 @@ private[training] final class Worker(
   private val callbacks =
     context.delegation.map(new Callbacks(_, context, rank, trainer.session.params))
 
-  /** @param sample the rows of [[TrainingContext.rawSample]] that this worker holds */
-  def train(sample: Seq[SampledRows], blocks: Iterator[Block]): WorkerResult = {
+  def train(input: WorkerInput): WorkerResult = {
+    import input.sample
     checkMemory()
     val booster = stopwatch.time("load") {
-      def load = WorkerData.load(trainer, worker)(sample, blocks)
+      def load = WorkerData.load(trainer, worker, input)
       createBooster(callbacks.fold(load)(_.aroundLoading(load)))
     }
     val rounds = stopwatch.time("boost") {

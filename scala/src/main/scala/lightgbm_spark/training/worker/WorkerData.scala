@@ -5,7 +5,18 @@ import lightgbm_spark.data.block.{Block, SampledRows}
 import lightgbm_spark.metrics.Targets
 import lightgbm_spark.plan.TrainingPlan
 import lightgbm_spark.scheduling.WorkerContext
-import lightgbm_spark.util.when
+import lightgbm_spark.util.{ParallelMap, closing, when}
+
+/**
+ * The rows of one worker. `raw` are those of [[TrainingContext.rawSample]] that it holds. Any thread
+ * may call a function of `blocks`, which does whatever work its block still needs.
+ */
+private[training] final case class WorkerInput(
+    private val raw: Iterator[SampledRows],
+    blocks: Iterator[() => Block],
+    areBinned: Boolean) {
+  lazy val sample: Seq[SampledRows] = raw.toVector.sortBy(_.indices.head)
+}
 
 /** A worker's filled Datasets. `validation` is None if the worker got no validation rows. */
 private[training] final case class WorkerData(
@@ -13,13 +24,11 @@ private[training] final case class WorkerData(
     validation: Option[DatasetFiller])
 
 private[training] object WorkerData {
-  def load(trainer: Trainer, worker: WorkerContext)(
-      sample: Seq[SampledRows],
-      blocks: Iterator[Block]): WorkerData = {
-    import trainer.input.{attempt, owned, plan}
+  def load(trainer: Trainer, worker: WorkerContext, input: WorkerInput): WorkerData = {
+    import trainer.input.{attempt, executor, owned, plan}
     def rows(isValidation: Boolean) =
       attempt.partitioning.rows(worker.communicator.rank, isValidation)
-    val training = owned.add(trainer.trainingDataset(rows(isValidation = false), sample))
+    val training = owned.add(trainer.trainingDataset(rows(isValidation = false), input.sample))
     val validation = when(rows(isValidation = true) > 0) {
       owned.add(trainer.validationDataset(rows(isValidation = true), training))
     }
@@ -29,10 +38,17 @@ private[training] object WorkerData {
     val hasScores = plan.columns.initScore.nonEmpty || isResumed
     val fillers =
       (training +: validation.toSeq).map(new DatasetFiller(_, trainer, hasScores))
-    blocks.foreach { block =>
-      worker.heartbeat()
-      fillers(if (block.isValidation) 1 else 0).add(block)
+    closing(new ParallelMap(executor.threads(plan.settings))) { inParallel =>
+      val staged = inParallel(input.blocks) { load =>
+        val block = load()
+        block -> trainer.stage(block.cells, input.areBinned)
+      }
+      for ((block, push) <- staged) {
+        worker.heartbeat()
+        fillers(if (block.isValidation) 1 else 0).add(block, push)
+      }
     }
+    trainer.finishPushing()
     if (attempt.partitioning.splitsRows) passLocalChecks(plan, worker, fillers.map(_.targets))
     // A random forest refuses to start from scores, and needs none to grow its trees.
     fillers.drop(if (isResumed && plan.settings.isForest) 1 else 0).foreach(_.setInitScores())

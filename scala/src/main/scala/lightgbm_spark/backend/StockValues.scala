@@ -6,10 +6,10 @@ import lightgbm_spark.loader.binding.NativeDataset
 import lightgbm_spark.util.loop
 
 /**
- * A stock LightGBM library accepts only raw values. So this turns each bin number back into a value
- * from that bin, and LightGBM builds the same Dataset as from the original rows.
+ * Pushes cells to a stock LightGBM library, which accepts only raw values. So this turns each bin
+ * number back into a value from that bin, and LightGBM builds the same Dataset as from the original rows.
  */
-private[backend] final class BinValues(bins: Array[FeatureBins]) {
+private[backend] final class StockValues(bins: Array[FeatureBins]) {
   private val width = bins.length
 
   /**
@@ -19,28 +19,29 @@ private[backend] final class BinValues(bins: Array[FeatureBins]) {
   private val needZeros =
     bins.indices.filter(i => bins(i).binOf(0.0) != bins(i).mostFrequent).toArray
 
-  def push(dataset: NativeDataset, start: Int, cells: Cells): Unit = cells match {
+  def push(dataset: NativeDataset, start: Int, cells: Cells, areBinned: Boolean): Unit = cells match {
     case dense: Cells.Dense =>
       val step = (1 << 19) / width max 1 // So that the doubles take 4 MiB.
       for (first <- 0 until dense.rows by step) {
         val rows = step min dense.rows - first
-        dataset.pushDense(start + first, rows, width, valuesByRow(dense, first, rows))
+        dataset.pushDense(start + first, rows, width, valuesByRow(dense, first, rows, areBinned))
       }
-    case sparse: Cells.Sparse => pushSparse(dataset, start, sparse)
+    case sparse: Cells.Sparse => pushSparse(dataset, start, sparse, areBinned)
   }
 
-  private def valuesByRow(cells: Cells.Dense, first: Int, rows: Int): Array[Double] = {
+  private def valuesByRow(cells: Cells.Dense, first: Int, rows: Int, areBinned: Boolean): Array[Double] = {
     val values = new Array[Double](rows * width)
     val own = new Array[Double](rows)
     loop(width) { column =>
       val feature = bins(column)
       cells.values.read(column, first, rows, own, 0)
-      loop(own.length)(row => values(row * width + column) = feature.valueOf(own(row).toInt))
+      if (areBinned) loop(rows)(row => own(row) = feature.valueOf(own(row).toInt))
+      loop(rows)(row => values(row * width + column) = own(row))
     }
     values
   }
 
-  private def pushSparse(dataset: NativeDataset, start: Int, cells: Cells.Sparse): Unit = {
+  private def pushSparse(dataset: NativeDataset, start: Int, cells: Cells.Sparse, areBinned: Boolean): Unit = {
     val rowStarts = new Array[Int](cells.rows + 1)
     val indices = new Array[Int](cells.indices.length + cells.rows * needZeros.length)
     val values = new Array[Double](indices.length)
@@ -60,7 +61,8 @@ private[backend] final class BinValues(bins: Array[FeatureBins]) {
       loop(cells.rowStarts(row), cells.rowStarts(row + 1)) { at =>
         val column = cells.indices(at)
         emitZerosBefore(column)
-        emit(column, bins(column).valueOf(cells.values(0, at).toInt))
+        val value = cells.values(0, at)
+        emit(column, if (areBinned) bins(column).valueOf(value.toInt) else value)
       }
       emitZerosBefore(width)
       rowStarts(row + 1) = count

@@ -1,0 +1,66 @@
+package lightgbm_spark.shim
+
+import lightgbm_spark.shim.NumberTypes._
+import lightgbm_spark.util.{Utf8Words, loop}
+import org.apache.spark.ml.linalg.Vector
+import org.apache.spark.sql.execution.vectorized.WritableColumnVector
+import org.apache.spark.sql.vectorized.ColumnVector
+import org.apache.spark.unsafe.Platform
+
+/**
+ * One column of a batch of rows. `kind` is its code in [[NumberTypes]], if it holds numbers. Each
+ * `read` copies the values of `rows` to an array, from position `to` on, with NaN for a null. The
+ * usual cases have loops of their own, without a branch for each cell.
+ */
+private[lightgbm_spark] final class SparkColumn(cells: ColumnVector, val kind: Int) {
+  val hasNull: Boolean = cells.hasNull
+
+  def hasNumbers: Boolean = kind >= 0
+  def isNull(row: Int): Boolean = hasNull && cells.isNullAt(row)
+
+  def read(rows: Array[Int], into: Array[Double], to: Int): Unit =
+    if (hasNull) loop(rows.length)(at => into(to + at) = number(rows(at)))
+    else if (kind == Doubles) loop(rows.length)(at => into(to + at) = cells.getDouble(rows(at)))
+    else if (kind == Floats)
+      loop(rows.length)(at => into(to + at) = cells.getFloat(rows(at)).toDouble)
+    else loop(rows.length)(at => into(to + at) = whole(rows(at)).toDouble)
+
+  def read(rows: Array[Int], into: Array[Float], to: Int): Unit =
+    if (kind == Floats && !hasNull)
+      loop(rows.length)(at => into(to + at) = cells.getFloat(rows(at)))
+    else loop(rows.length)(at => into(to + at) = number(rows(at)).toFloat)
+
+  /** Reads bytes or booleans, none of which may be null. */
+  def read(rows: Array[Int], into: Array[Byte], to: Int): Unit =
+    if (kind == Bytes) loop(rows.length)(at => into(to + at) = cells.getByte(rows(at)))
+    else loop(rows.length)(at => into(to + at) = whole(rows(at)).toByte)
+
+  def number(row: Int): Double =
+    if (isNull(row)) Double.NaN
+    else if (kind == Doubles) cells.getDouble(row)
+    else if (kind == Floats) cells.getFloat(row).toDouble
+    else whole(row).toDouble
+
+  def whole(row: Int): Long = kind match {
+    case Bytes => cells.getByte(row).toLong
+    case Shorts => cells.getShort(row).toLong
+    case Ints => cells.getInt(row).toLong
+    case Longs => cells.getLong(row)
+    case _ => if (cells.getBoolean(row)) 1L else 0L
+  }
+
+  /** Reads a vector, or an array of doubles with NaN for a null. Only a [[RowBuffer]] has those. */
+  def vector(row: Int): Vector = cells.asInstanceOf[RowBuffer#Field].vector(row)
+
+  def readText(row: Int, into: Utf8Words): Unit = {
+    val text = cells.getUTF8String(row)
+    text.writeToMemory(into.resize(text.numBytes), Platform.LONG_ARRAY_OFFSET.toLong)
+  }
+
+  /** Present if the file codes this batch with a dictionary. Equal ids then mean equal values. */
+  def dictionaryIds: Option[SparkColumn] = cells match {
+    case coded: WritableColumnVector if coded.hasDictionary =>
+      Some(new SparkColumn(coded.getDictionaryIds, Ints))
+    case _ => None
+  }
+}

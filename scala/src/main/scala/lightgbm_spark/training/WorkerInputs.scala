@@ -1,0 +1,80 @@
+package lightgbm_spark.training
+
+import lightgbm_spark.backend.AttemptInput
+import lightgbm_spark.data.block.{Block, Rows, SampledRows}
+import lightgbm_spark.data.partition.Partitioning
+import lightgbm_spark.training.worker.{TrainingContext, WorkerInput}
+import lightgbm_spark.util.SharedValue
+import org.apache.spark.HashPartitioner
+import org.apache.spark.rdd.RDD
+
+/**
+ * Brings the rows to the workers. If a single worker runs where all blocks are cached, it reads them
+ * `inPlace`. Otherwise the rows are binned and shuffled, once for however many fits read the result.
+ */
+private[training] final class WorkerInputs(
+    context: TrainingContext,
+    rows: Rows,
+    attempt: AttemptInput,
+    inPlace: Boolean)
+    extends AutoCloseable {
+  val shared: SharedValue[AttemptInput] = new SharedValue(rows.uncoded.context, attempt)
+
+  /** Has one partition for each worker, with a single item. */
+  val all: RDD[WorkerInput] =
+    if (inPlace) WorkerInputs.cached(context, rows, shared)
+    else WorkerInputs.shuffled(context, rows, shared)
+
+  override def close(): Unit = shared.destroy()
+}
+
+/** Holds the code that runs in tasks, so that no closure captures the driver's objects. */
+private object WorkerInputs {
+  private def cached(
+      context: TrainingContext,
+      rows: Rows,
+      shared: SharedValue[AttemptInput]): RDD[WorkerInput] = {
+    val (code, scored) = (rows.coder, context.plan.start.scoredIterations)
+    val sample = context.rawSample.fold(noSample(rows, 1))(_.of(rows).map(_._2).coalesce(1))
+    sample.zipPartitions(rows.uncoded.coalesce(1)) { (raw, blocks) =>
+      val score = scorer(shared.value, scored)
+      val loaders = blocks.map(block => () => score(block.copy(cells = code(block.cells))))
+      Iterator(WorkerInput(raw, loaders, areBinned = false))
+    }
+  }
+
+  private def shuffled(
+      context: TrainingContext,
+      rows: Rows,
+      shared: SharedValue[AttemptInput]): RDD[WorkerInput] = {
+    val (partitioning, scored) = (shared.value.partitioning, context.plan.start.scoredIterations)
+    val binned = rows.blocks
+      .mapPartitions { own =>
+        val attempt = shared.value
+        own
+          .map(scorer(attempt, scored))
+          .flatMap(block => attempt.partitioning.share(attempt.bins.applyTo(block)))
+          .map { case (rank, block) => rank -> block.packForShuffle }
+      }
+      .partitionBy(new HashPartitioner(partitioning.workers))
+    val sample = (context.rawSample, partitioning) match {
+      case (Some(own), inOrder: Partitioning.Contiguous) =>
+        own.ofRows(rows, (0 until inOrder.workers).map(inOrder.range))
+      case _ => noSample(rows, partitioning.workers)
+    }
+    sample.zipPartitions(binned) { (raw, packed) =>
+      val loaders = packed.map { case (_, bytes) => () => Block.unpack(bytes) }
+      Iterator(WorkerInput(raw, loaders, areBinned = true))
+    }
+  }
+
+  /** Returns a function that adds the scores of the earlier trees, but not of the first `scored`. */
+  private def scorer(attempt: AttemptInput, scored: Int): Block => Block =
+    attempt.earlierForest.map(_.slice(scored, count = 0)) match {
+      case Some(forest) => _.plusScores(forest.rawScores)
+      case None => identity
+    }
+
+  private def noSample(rows: Rows, workers: Int): RDD[SampledRows] =
+    rows.uncoded.context.parallelize(Seq.empty[SampledRows], workers)
+}
