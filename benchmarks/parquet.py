@@ -1,4 +1,7 @@
-"""A workload's training rows as Parquet files, which are kept for later runs."""
+"""A workload's training rows as Parquet files, which are kept for later runs.
+
+The categories of `clicks` become strings of up to ten digits, with Parquet's dictionaries.
+"""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import FloatType, StructType
 from scipy import sparse
 
-from workloads import HASHED, Rows, Workload
+from workloads import CLICKS, HASHED, Rows, Workload
 
 
 def column_names(workload: Workload) -> list[str]:
@@ -51,7 +54,8 @@ def _written(workload: Workload, data: Path) -> Path:
 
     def write(rows: range) -> None:
         table = _table(workload, workload.part(rows))
-        pq.write_table(table, folder / f"{rows.start:012}.parquet", use_dictionary=False)
+        strings = [field.name for field in table.schema if field.type == pa.string()]
+        pq.write_table(table, folder / f"{rows.start:012}.parquet", use_dictionary=strings)
 
     if not (folder / "_SUCCESS").exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -63,7 +67,10 @@ def _written(workload: Workload, data: Path) -> Path:
 
 def _table(workload: Workload, rows: Rows) -> pa.Table:
     if not sparse.issparse(rows.x):
-        return pa.table([*rows.x.T.copy(), rows.y], names=[*column_names(workload), "label"])
+        columns = list(rows.x.T.copy())
+        for at in workload.categorical if workload.make is CLICKS.make else ():
+            columns[at] = pa.array(columns[at].astype(np.int64) * 2654435761 % 2**32).cast("string")
+        return pa.table([*columns, rows.y], names=[*column_names(workload), "label"])
     count, starts = len(rows.y), rows.x.indptr.astype(np.int32)
     fields = {
         "type": np.zeros(count, np.int8),

@@ -36,6 +36,8 @@ set_target_properties(lightgbm_objs PROPERTIES SOURCES "${upstream_sources}")
 foreach(call DatasetSetField DatasetSetFieldFromArrow DatasetSetFieldFromArrowStream)
   target_compile_definitions(lightgbm_capi_objs PRIVATE "LGBM_${call}=Host${call}")  # c_api/dataset_fields.cpp
 endforeach()
+set_source_files_properties("${LIGHTGBM_SOURCE_DIR}/src/io/bin.cpp" TARGET_DIRECTORY lightgbm_objs
+  PROPERTIES COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/boosting/sample_sort.h")
 get_directory_property(upstream_includes DIRECTORY "${LIGHTGBM_SOURCE_DIR}" INCLUDE_DIRECTORIES)
 get_directory_property(upstream_definitions DIRECTORY "${LIGHTGBM_SOURCE_DIR}" COMPILE_DEFINITIONS)
 
@@ -52,12 +54,14 @@ add_library(learner OBJECT
   boosting/bin_store.cpp
   boosting/class_growers.cpp
   boosting/curves.cpp
+  boosting/dataset_bins.cpp
   boosting/distributed_objective.cpp
   boosting/gradients.cpp
   boosting/labels.cpp
   boosting/metrics.cpp
   boosting/quantiles.cpp
   boosting/row_sampler.cpp
+  boosting/sample_sort.cpp
   boosting/scores.cpp
   boosting/settings.cpp
   boosting/tree_learner.cpp

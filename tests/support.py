@@ -53,6 +53,20 @@ def sparse(row):
     return SparseVector(len(row), stored, row[stored])
 
 
+def rare_values(rows, columns=700):
+    """About one cell in a hundred is not zero. Some columns are full, negative, NaN or constant."""
+    rng = np.random.default_rng(0)
+    shares = np.r_[1, 0.9, 0.5, 0, 0.3, 0.3, 0.1, np.full(columns - 7, 0.006)]
+    x = rng.integers(1, 12, (rows, columns)).astype(float)
+    x[:, [0, 2]] = rng.normal(size=(rows, 2))
+    x[:, 1] = 1
+    x[:, 6:40:3] *= -1
+    x[:, [2, 9, 10]] = np.where(rng.random((rows, 3)) < 0.3, np.nan, x[:, [2, 9, 10]])
+    x = np.where(rng.random(x.shape) < shares, x, 0)
+    y = np.sin(np.nan_to_num(x, nan=2)) @ rng.normal(size=columns) + rng.normal(0, 0.1, rows)
+    return Table(x, y.astype(np.float32), {"weight": rng.uniform(0.5, 2, rows)})
+
+
 def table(task, rows=3000, seed=0, nans=True):
     """Floats, mostly zero and mostly one columns, two categorical ones, NaNs and weights."""
     rng = np.random.default_rng(seed)

@@ -106,6 +106,14 @@ def test_boosting_is_compared_with_the_fastest_peer_and_a_miss_is_marked(tmp_pat
     assert "| higgs/deep | **1.0000** | 0.9900 |" in output
 
 
+def test_whole_fits_are_timed_beside_their_scan():
+    options = ["--device", "cpu", "--scale", 0.0001, "--repeats", 1, "--heap", "1g"]
+    output = run([sys.executable, CHECKOUT / "benchmarks" / "fit.py", "strings", *options])
+    (cells,) = (line.split("|") for line in output.splitlines() if "| strings |" in line)
+    aim, boost = float(cells[3]), float(cells[11])
+    assert aim == pytest.approx(boost + 6, abs=0.011)
+
+
 def test_scoring_is_timed_beside_lightgbm():
     options = ["--models", "mixed", "--skip", "XGBoost", "--scale", 0.002, "--repeats", 1]
     output = run([sys.executable, CHECKOUT / "benchmarks" / "score.py", *options, "--heap", "1g"])

@@ -64,9 +64,8 @@ def test_a_fit_gives_its_native_memory_back(tmp_path):
     assert int(printed(output, "kept")) < 100
 
 
-def test_sparse_rows_are_not_made_dense_on_the_host_for_cuda(tmp_path, host_library):
-    # The host kernels' memory is the host's, so the fit is stopped where it asks for theirs.
+def test_sparse_rows_are_made_dense_neither_on_the_host_nor_on_the_gpu(tmp_path, host_library):
+    # Dense, the cells take 625 MiB. The host kernels' memory counts as the host's too.
     output = output_of_wide_fit(tmp_path, host_library, "cuda", HOST_KERNELS_BYTES=100 << 20)
-    assert "for the bins of the rows" in printed(output, "error")
-    # Dense, the cells take 625 MiB.
+    assert printed(output, "error") == "none"
     assert int(printed(output, "used")) < 300

@@ -16,8 +16,8 @@ namespace lightgbm_spark {
 // worker holds, in their original order and numbered from 0.
 struct DenseBins {
   const uint8_t* bytes;
-  const int* starts;             // See PlaceColumns.
-  const int* offsets = nullptr;  // If it is given, the block has raw values. See BinColumns.
+  const int* starts;             // See DenseBlock.
+  const int* offsets = nullptr;  // If it is given, the block has raw values.
 };
 
 struct SparseBins {
@@ -31,8 +31,8 @@ class BinStore {
 
   const ContextPtr& context() const { return context_; }
   const std::shared_ptr<const Layout>& layout() const { return layout_; }
-  // The memory that the bins of all Datasets take on the device.
-  int64_t bytes() const { return bytes_; }
+  // The memory that the bins that were pushed take on the device.
+  int64_t bytes() const;
 
   // Stores the bins of a block of rows. They replace the Dataset's own, so it need not hold any.
   void Push(const LightGBM::Dataset& dataset, int first_row, int rows, DenseBins bins);
@@ -42,13 +42,13 @@ class BinStore {
   std::shared_ptr<BinMatrix> RowsOf(const LightGBM::Dataset& dataset);
 
  private:
-  std::shared_ptr<BinMatrix> Allocate(const LightGBM::Dataset& dataset);
   BinMatrix& Pushed(const LightGBM::Dataset& dataset);
   BinRange RangeOf(const BinMatrix& all, int first_row, int rows) const;
-  void Place(const LightGBM::Dataset& dataset, const BinMatrix& all, int first_row, int rows,
+  void Place(const LightGBM::Dataset& dataset, BinMatrix& all, int first_row, int rows,
              DenseBins bins);
+  BlockColumns Columns() const;
   BinTables TablesOf(const LightGBM::Dataset& dataset);
-  void CopyInto(const BinMatrix& all, const LightGBM::Dataset& dataset);
+  void CopyInto(BinMatrix& all, const LightGBM::Dataset& dataset);
 
   ContextPtr context_;
   std::shared_ptr<const Layout> layout_;
@@ -58,8 +58,8 @@ class BinStore {
   Buffer<uint8_t> staged_bytes_;
   Buffer<int> key_starts_, bins_of_keys_;
   Buffer<double> keys_;
+  Buffer<int64_t> staged_ends_;
   std::map<const LightGBM::Dataset*, std::shared_ptr<BinMatrix>> pushed_;
-  int64_t bytes_ = 0;
 };
 
 }  // namespace lightgbm_spark

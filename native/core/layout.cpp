@@ -33,7 +33,8 @@ Layout::Layout(std::vector<Feature> described) : features(std::move(described)) 
   feature_of_inner.resize(features.size());
   for (int at = 0; at < static_cast<int>(features.size()); ++at)
     feature_of_inner[features[at].inner] = features[at].position = at;
-  Place();
+  PrefersSparse() ? PlaceSparse() : PlaceDense();
+  ListForSearch();
 }
 
 Layout Layout::Narrowed(const std::vector<uint8_t>& kept) const {
@@ -41,11 +42,33 @@ Layout Layout::Narrowed(const std::vector<uint8_t>& kept) const {
   narrowed.features = features;
   narrowed.held = held;
   for (int at = 0; at < held; ++at) narrowed.features[at].is_held = kept[at];
-  narrowed.Place();
+  narrowed.PlaceDense();
+  narrowed.ListForSearch();
   return narrowed;
 }
 
-void Layout::Place() {
+// A listed cell takes about 32 times as long to add to a histogram as a dense byte does.
+bool Layout::PrefersSparse() const {
+  double listed = 2;  // For a row's span.
+  for (int at = 0; at < held; ++at) listed += features[at].non_zero_share;
+  return 32 * listed < held && held < 1 << RowSpan::kCountBits;
+}
+
+void Layout::PlaceSparse() {
+  std::vector<Feature*> in_order;
+  for (int at = 0; at < held; ++at) in_order.push_back(&features[at]);
+  std::sort(in_order.begin(), in_order.end(),
+            [](Feature* a, Feature* b) { return a->index < b->index; });
+  for (Feature* feature : in_order) {
+    feature->column = {static_cast<int>(sparse_features.size()), 0, 0, false};
+    feature->first_cell = TakeCells(feature->bins);
+    feature->cell_stride = 1;
+    sparse_features.push_back({feature->first_cell, cells, feature->zero_bin});
+  }
+  TakeCells(1);
+}
+
+void Layout::PlaceDense() {
   std::vector<int> of_bytes, wide;
   for (int at = 0; at < held; ++at) {
     const Feature& feature = features[at];
@@ -60,6 +83,9 @@ void Layout::Place() {
   }
   byte_groups = static_cast<int>(groups.size());
   for (const int& at : wide) AddGroup(&at, 1, true);
+}
+
+void Layout::ListForSearch() {
   for (Feature& feature : features) {
     if (!feature.is_held) continue;
     if (feature.categorical) {
@@ -71,25 +97,28 @@ void Layout::Place() {
   AddBatches();
 }
 
+int Layout::TakeCells(int count) {
+  if (cells > std::numeric_limits<int>::max() - count)
+    throw std::invalid_argument("The CUDA Tree Learner takes at most 2^31 bins over all features.");
+  return std::exchange(cells, cells + count);
+}
+
 void Layout::AddGroup(const int* members, int count, bool wide) {
   // The stride is padded to a power of two, because the histogram kernel reads whole words. A row
   // then also lies within one 32-byte sector of memory.
   uint8_t stride = wide ? 2 : 4;
   while (stride < count) stride *= 2;
   const int bins = features[members[count - 1]].bins;
-  const Group group{{row_bytes, stride, 0, wide}, count, bins, cells, wide ? 1 : stride};
-  if (cells > std::numeric_limits<int>::max() - bins * group.cell_stride) {
-    throw std::invalid_argument("The CUDA Tree Learner takes at most 2^31 bins over all features.");
-  }
-
+  const int cell_stride = wide ? 1 : stride;
+  const Group group{
+      {row_bytes, stride, 0, wide}, count, bins, TakeCells(bins * cell_stride), cell_stride};
   for (int lane = 0; lane < count; ++lane) {
     Feature& feature = features[members[lane]];
     feature.column = {row_bytes, stride, static_cast<uint8_t>(lane), wide};
-    feature.first_cell = cells + lane;
+    feature.first_cell = group.first_cell + lane;
     feature.cell_stride = group.cell_stride;
   }
   groups.push_back(group);
-  cells += bins * group.cell_stride;
   row_bytes += stride;
 }
 

@@ -69,9 +69,15 @@ __global__ void __launch_bounds__(kPartitionThreads)
     const int64_t at = first + n * kPartitionThreads;
     rows[n] = at < job.rows.count ? RowIn(from, job.rows.begin + at) : -1;
   }
+  // The layout is told apart outside the loop, so that the dense loads overlap.
+  if (wave.bins.IsSparse()) {
 #pragma unroll
-  for (int n = 0; n < kRowsPerThread; ++n) {
-    sides[n] = rows[n] < 0 ? -1 : wave.bins.Get(job.rule.column, rows[n]);
+    for (int n = 0; n < kRowsPerThread; ++n)
+      sides[n] = rows[n] < 0 ? -1 : wave.bins.sparse.Get(job.rule.column, rows[n]);
+  } else {
+#pragma unroll
+    for (int n = 0; n < kRowsPerThread; ++n)
+      sides[n] = rows[n] < 0 ? -1 : wave.bins.GetDense(job.rule.column, rows[n]);
   }
 #pragma unroll
   for (int n = 0; n < kRowsPerThread; ++n) {

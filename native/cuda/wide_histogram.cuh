@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(kMaxHistogramThreads)
       for (int n = 0; n < kRowsAtOnce; ++n) rows[n] = share.RowAt(at + n * blockDim.x);
 #pragma unroll
       for (int n = 0; n < kRowsAtOnce; ++n) {
-        bins[n] = wave.bins.Get(group.column, max(rows[n], 0));
+        bins[n] = wave.bins.GetDense(group.column, max(rows[n], 0));
         loaded[n] = LoadGradient<kIsQuantized>(wave.gradients, max(rows[n], 0));
       }
 #pragma unroll

@@ -24,24 +24,6 @@ struct BinRange {
   }
 };
 
-// Stores a dense block, with a thread for each held feature of each row. An input column has one
-// byte a bin, or two with the low byte first.
-struct PlaceColumns {
-  BinRange to;
-  const uint8_t* columns;
-  const int* starts;  // The offset of each column in `columns`, followed by the total size.
-  const int* column_of_feature;
-  int rows;
-
-  PORTABLE void operator()(int64_t index) const {
-    const int row = static_cast<int>(index) / to.held, at = static_cast<int>(index) % to.held;
-    const int column = column_of_feature[at];
-    const uint8_t* bins = columns + starts[column];
-    const bool is_narrow = starts[column + 1] - starts[column] == rows;
-    to.Set(to.features[at], row, is_narrow ? bins[row] : bins[2 * row] | bins[2 * row + 1] << 8);
-  }
-};
-
 // Maps raw values to bins exactly as LightGBM's BinMapper does. Each held feature has a run of
 // rising keys: the upper bounds of its bins, or its categories.
 struct BinTables {
@@ -69,26 +51,45 @@ struct BinTables {
   }
 };
 
-// Works like PlaceColumns, for a block of raw values as data/block/Values.scala stores them: a
-// column has unsigned bytes or shorts, to which its offset is added, or floats, or doubles.
-struct BinColumns {
-  PlaceColumns block;
+// The held features, found by the columns of a pushed block.
+struct BlockColumns {
+  const Feature* features;
+  const int* feature_of_column;  // -1 for a column that cannot be split.
+  int count;
+};
+
+// A block of columns as data/block/Values.scala stores them: unsigned bytes or shorts, or floats,
+// or doubles. It holds bins, unless it has `offsets` to add to the integers of each column.
+struct DenseBlock {
+  static constexpr int kPartColumns = 32;
+
+  BlockColumns columns;
+  const uint8_t* bytes;
+  const int* starts;  // The position of each column in `bytes`, followed by the total size.
   const int* offsets;
   BinTables tables;
+  int rows;
 
-  PORTABLE void operator()(int64_t index) const {
-    const BinRange& to = block.to;
-    const int row = static_cast<int>(index) / to.held, at = static_cast<int>(index) % to.held;
-    const Feature& feature = to.features[at];
-    to.Set(feature, row, tables.BinOf(feature, Value(block.column_of_feature[at], row)));
+  PORTABLE int BinOf(const Feature& feature, int column, int row) const {
+    const uint8_t* values = bytes + starts[column];
+    const int size = starts[column + 1] - starts[column];
+    if (size > 2 * rows) {
+      return tables.BinOf(feature, size == 4 * rows ? Unaligned<float>(values, row)
+                                                    : Unaligned<double>(values, row));
+    }
+    const int whole = size == rows ? values[row] : Unaligned<uint16_t>(values, row);
+    return offsets ? tables.BinOf(feature, whole + offsets[column]) : whole;
   }
 
-  PORTABLE double Value(int column, int row) const {
-    const uint8_t* values = block.columns + block.starts[column];
-    const int bytes = block.starts[column + 1] - block.starts[column];
-    if (bytes == block.rows) return values[row] + offsets[column];
-    if (bytes == 2 * block.rows) return Unaligned<uint16_t>(values, row) + offsets[column];
-    return bytes == 4 * block.rows ? Unaligned<float>(values, row) : Unaligned<double>(values, row);
+  PORTABLE int Parts() const { return static_cast<int>(DivideUp(columns.count, kPartColumns)); }
+
+  template <class Use>
+  PORTABLE void ForEachBin(int row, int part, Use use) const {
+    const int end = Min(columns.count, (part + 1) * kPartColumns);
+    for (int column = part * kPartColumns; column < end; ++column) {
+      const int at = columns.feature_of_column[column];
+      if (at >= 0) use(columns.features[at], BinOf(columns.features[at], column, row));
+    }
   }
 
   template <class T>
@@ -96,6 +97,34 @@ struct BinColumns {
     T value;
     memcpy(&value, values + row * sizeof(T), sizeof(T));
     return value;
+  }
+};
+
+// A block of bins in compressed sparse rows. An absent cell has the value 0.
+struct SparseBlock {
+  BlockColumns columns;
+  const int *row_starts, *indices, *bins;
+
+  PORTABLE int Parts() const { return 1; }
+
+  template <class Use>
+  PORTABLE void ForEachBin(int row, int, Use use) const {
+    for (int cell = row_starts[row]; cell < row_starts[row + 1]; ++cell) {
+      const int at = columns.feature_of_column[indices[cell]];
+      if (at >= 0) use(columns.features[at], bins[cell]);
+    }
+  }
+};
+
+// Stores a dense block, with a thread for each held feature of each row.
+struct PlaceColumns {
+  BinRange to;
+  DenseBlock block;
+  const int* column_of_feature;
+
+  PORTABLE void operator()(int64_t index) const {
+    const auto [row, at] = Divide(index, to.held);
+    to.Set(to.features[at], row, block.BinOf(to.features[at], column_of_feature[at], row));
   }
 };
 
@@ -164,17 +193,14 @@ struct GatherColumns {
   }
 };
 
-// Stores a sparse (CSR) block, with a thread for each row.
+// Stores a sparse block, with a thread for each row.
 struct PlaceSparseRows {
   BinRange to;
-  const int *row_starts, *columns, *bins;
-  const int* feature_of_column;  // -1 for a column that cannot be split.
+  SparseBlock block;
 
   PORTABLE void operator()(int64_t row) const {
-    for (int cell = row_starts[row]; cell < row_starts[row + 1]; ++cell) {
-      const int at = feature_of_column[columns[cell]];
-      if (at >= 0) to.Set(to.features[at], row, bins[cell]);
-    }
+    block.ForEachBin(static_cast<int>(row), 0,
+                     [&](const Feature& feature, int bin) { to.Set(feature, row, bin); });
   }
 };
 

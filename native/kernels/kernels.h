@@ -18,6 +18,7 @@
 #include "kernels/row_ops.h"
 #include "kernels/search_ops.h"
 #include "kernels/shap_ops.h"
+#include "kernels/sparse_ops.h"
 #include "kernels/wave.h"
 
 namespace lightgbm_spark {
@@ -28,10 +29,11 @@ namespace lightgbm_spark {
 using Map =
     std::variant<RescaleScores, GatherScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
                  RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, PackHistograms,
-                 MarkSides, FollowSides, TransposeGroup, GatherColumns, PlaceColumns, BinColumns,
-                 PlaceZeros, PlaceSparseRows, ListBinaryRows, ListClassPair, WeighClass,
-                 CountDigits, AddUpCopies, WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>,
-                 SumTerms<StoredSums>, RankValues, AddLeaves, NumberLeaves, TourTrees, AddShares>;
+                 MarkSides, FollowSides, TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros,
+                 PlaceSparseRows, ListCells<DenseBlock>, ListCells<SparseBlock>, AddSparseRows,
+                 FillZeroBins, ListBinaryRows, ListClassPair, WeighClass, CountDigits, AddUpCopies,
+                 WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>,
+                 RankValues, AddLeaves, NumberLeaves, TourTrees, AddShares>;
 using BlockMap =
     std::variant<SearchFeatures<false>, SearchFeatures<true>, PickSplits, SettleDigit,
                  CountImportance, SumLeafGradients, SumPairs, XendcgGradients, WalkTrees>;
@@ -64,7 +66,8 @@ class Kernels {
   virtual void ForEachBlock(int64_t count, const BlockMap& map) = 0;
   // Adds the results to `totals`, which is on the device.
   virtual void Reduce(int64_t count, const Reduction& reduction, Totals* totals) = 0;
-  // Partitions the rows of a wave, and then builds the histograms of its children.
+  // Partitions the rows of a wave, and then builds the histograms of its children. In a sparse
+  // layout it only clears them.
   virtual void RunWave(const PartitionWave& partition, const HistogramWave& histograms,
                        const Layout& layout) = 0;
   // Sorts the pairs by ascending key. Each array must have room for twice the count. Returns the

@@ -46,10 +46,17 @@ struct TreeWalk {
     return rule.GoesLeft(bins.Get(rule.column, row), bitsets);
   }
   PORTABLE int Leaf(int64_t row) const {
-    int at = places ? places[row] : 0;
+    const int at = places ? places[row] : 0;
+    // Each layout has a loop of its own, which keeps the dense one short.
+    if (bins.IsSparse())
+      return From(at, [&](Column column) { return bins.sparse.Get(column, row); });
+    return From(at, [&](Column column) { return bins.GetDense(column, row); });
+  }
+  template <class BinOf>
+  PORTABLE int From(int at, BinOf bin_of) const {
     while (at >= 0) {
       const TreeNode node = nodes[at];
-      at = GoesLeft(node.rule, row) ? node.left : node.right;
+      at = node.rule.GoesLeft(bin_of(node.rule.column), bitsets) ? node.left : node.right;
     }
     return ~at;
   }

@@ -212,6 +212,12 @@ void Grower::Build(const DeviceWave& wave) {
                                  sampled_.layout().cells, wave.histograms,   wave.histogram_count,
                                  wave.expected_rows};
   context_->kernels->RunWave(partition, histograms, sampled_.layout());
+  if (layout_.IsSparse() && histograms.count > 0) {
+    const AddSparseRows add{histograms};
+    context_->kernels->ForEach(add.Teams() * AddSparseRows::kTeamThreads, add);
+    context_->kernels->ForEach(int64_t{histograms.count} * layout_.held,
+                               FillZeroBins{histograms, layout_.held});
+  }
   if (exchange_ && histograms.count > 0) exchange_->Allreduce(histograms);
 }
 

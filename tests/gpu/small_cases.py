@@ -8,7 +8,7 @@ import numpy as np
 
 from learning import train, tree_text
 from native_workers import WorkerGroup, boosters, route_boosters
-from support import CATEGORICAL, table
+from support import CATEGORICAL, rare_values, table
 
 BAGGING = {"bagging_fraction": 0.6, "bagging_freq": 1}
 QUANTIZED = {"use_quantized_grad": True}
@@ -32,11 +32,14 @@ EXACT = [
     ("regression", {**QUANTIZED, "num_grad_quant_bins": 200, "quant_train_renew_leaf": True}),
     ("ranking", {"objective": "rank_xendcg"}),
     ("regression", {"weighted": False, "max_depth": 6}),
+    ("sparse", {"min_data_in_leaf": 3, **BAGGING}),
 ]
 WITH_LOGARITHM = [("ranking", {"objective": "lambdarank", "metric": "ndcg,map"})]
 
 
 def fit(task, params, rows, rounds):
+    if task == "sparse":
+        return tree_text(train(rare_values(rows // 10), rounds, **params))
     data = table(task, rows)
     rng = np.random.default_rng(1)
     levels = rng.integers(0, 900, rows)

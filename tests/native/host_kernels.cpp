@@ -118,7 +118,7 @@ class HostKernels final : public Kernels {
       const RowRange rows = wave.Rows(wave.jobs[index]);
       Sums* histogram = wave.Histogram(wave.jobs[index]);
       std::fill_n(histogram, wave.cells, Sums{});
-      for (int at = 0; at < rows.count; ++at) {
+      for (int at = 0; at < rows.count && !layout.IsSparse(); ++at) {
         const int row = RowIn(wave.orders[rows.order], rows.begin + at);
         const Sums value = wave.gradients.Of(row);
         for (const Feature& feature : layout.features) {

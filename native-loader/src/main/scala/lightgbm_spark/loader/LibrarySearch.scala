@@ -107,7 +107,13 @@ private[lightgbm_spark] object LibrarySearch {
   private def probe(source: LibrarySource, file: LibraryFile, request: DeviceRequest) =
     // The bundled library is known to be intact, and the CPU needs no driver.
     if (source == LibrarySource.Bundled && request.device == Device.Cpu) Right(Hardware.Cpu)
-    else remember(probed, (file.sha256, request))(Probe.run(file.path, request))
+    else
+      remember(probed, (file.sha256, request))(Probe.run(file.path, request)).map { found =>
+        // A fit first asks for any GPU, and its worker then for the one that was found.
+        if (request.device == Device.Cuda)
+          probed((file.sha256, request.copy(deviceId = Some(found.deviceId)))) = found
+        found
+      }
 
   private def load(path: Path): Either[Problem, LightGBM] =
     // For a path that it has loaded before, the system's loader would return the old code.

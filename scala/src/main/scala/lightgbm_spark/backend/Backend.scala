@@ -5,7 +5,7 @@ import lightgbm_spark.config.Keys._
 import lightgbm_spark.data.binning.FeatureBins
 import lightgbm_spark.data.block.RowSample
 import lightgbm_spark.data.partition.Partitioning
-import lightgbm_spark.loader.{Device, LibraryFile}
+import lightgbm_spark.loader.{Device, LibraryFile, Selection}
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.when
 
@@ -71,6 +71,9 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
 
   /** Runs on the driver when a fit has chosen this backend. */
   def onChosen(): Unit = ()
+
+  /** Starts on an executor what its worker would otherwise wait for, while the rows are read. */
+  def warmUp(found: Selection): Unit = ()
 
   /** Returns how many workers would each have enough work to outweigh their communication. */
   def usefulWorkers(work: Workload, storedCells: Long): Long

@@ -4,7 +4,7 @@ import lightgbm_spark.config.{Key, Parallelism, Parameters, Setting}
 import lightgbm_spark.config.Keys._
 import lightgbm_spark.data.block.RowSample
 import lightgbm_spark.data.partition.Partitioning
-import lightgbm_spark.loader.Device
+import lightgbm_spark.loader.{Device, Selection}
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.when
 
@@ -15,6 +15,8 @@ private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
   override protected def maxBins: Int = 65536
   override def isReproducible: Boolean = true
   override def open(input: TrainerInput): Trainer = new CudaTrainer(input)
+  override def warmUp(found: Selection): Unit =
+    found.library.openInBackground(found.hardware.deviceId)
   override def singleWorkerReason(plan: TrainingPlan): Option[String] = undistributedMetric(plan)
   override def noCheckpointReason(plan: TrainingPlan): Option[String] = None
 
@@ -28,8 +30,9 @@ private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
   override def storageSettings: Seq[Setting] =
     Seq(EnableBundle.set(false), IsEnableSparse.set(false))
 
+  /** A value of a sparse row takes about as long as 32 dense cells. */
   override def usefulWorkers(work: Workload, storedCells: Long): Long =
-    (work.shape.trainingRows * work.usedBins.size >> 32) + 1
+    ((work.shape.trainingRows * work.usedBins.size min 32 * storedCells) >> 32) + 1
 
   override def partitionRows(shape: DataShape, workers: Int): Partitioning =
     Partitioning.Ranges.even(shape, workers)

@@ -40,7 +40,8 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
       val (values, features) = (sparse.stored, attempt.bins.features)
       val bins = new Array[Int](values.length)
       loop(bins.length) { at =>
-        bins(at) = if (areBinned) values(at).toInt else features(sparse.indices(at)).binOf(values(at))
+        bins(at) =
+          if (areBinned) values(at).toInt else features(sparse.indices(at)).binOf(values(at))
       }
       worker.pushSparse(_, _, sparse.rowStarts, sparse.indices, bins)
   }

@@ -7,7 +7,8 @@ import lightgbm_spark.util.loop
 
 /**
  * Pushes cells to a stock LightGBM library, which accepts only raw values. So this turns each bin
- * number back into a value from that bin, and LightGBM builds the same Dataset as from the original rows.
+ * number back into a value from that bin, and LightGBM builds the same Dataset as from the original
+ * rows.
  */
 private[backend] final class StockValues(bins: Array[FeatureBins]) {
   private val width = bins.length
@@ -19,17 +20,22 @@ private[backend] final class StockValues(bins: Array[FeatureBins]) {
   private val needZeros =
     bins.indices.filter(i => bins(i).binOf(0.0) != bins(i).mostFrequent).toArray
 
-  def push(dataset: NativeDataset, start: Int, cells: Cells, areBinned: Boolean): Unit = cells match {
-    case dense: Cells.Dense =>
-      val step = (1 << 19) / width max 1 // So that the doubles take 4 MiB.
-      for (first <- 0 until dense.rows by step) {
-        val rows = step min dense.rows - first
-        dataset.pushDense(start + first, rows, width, valuesByRow(dense, first, rows, areBinned))
-      }
-    case sparse: Cells.Sparse => pushSparse(dataset, start, sparse, areBinned)
-  }
+  def push(dataset: NativeDataset, start: Int, cells: Cells, areBinned: Boolean): Unit =
+    cells match {
+      case dense: Cells.Dense =>
+        val step = (1 << 19) / width max 1 // So that the doubles take 4 MiB.
+        for (first <- 0 until dense.rows by step) {
+          val rows = step min dense.rows - first
+          dataset.pushDense(start + first, rows, width, valuesByRow(dense, first, rows, areBinned))
+        }
+      case sparse: Cells.Sparse => pushSparse(dataset, start, sparse, areBinned)
+    }
 
-  private def valuesByRow(cells: Cells.Dense, first: Int, rows: Int, areBinned: Boolean): Array[Double] = {
+  private def valuesByRow(
+      cells: Cells.Dense,
+      first: Int,
+      rows: Int,
+      areBinned: Boolean): Array[Double] = {
     val values = new Array[Double](rows * width)
     val own = new Array[Double](rows)
     loop(width) { column =>
@@ -41,7 +47,11 @@ private[backend] final class StockValues(bins: Array[FeatureBins]) {
     values
   }
 
-  private def pushSparse(dataset: NativeDataset, start: Int, cells: Cells.Sparse, areBinned: Boolean): Unit = {
+  private def pushSparse(
+      dataset: NativeDataset,
+      start: Int,
+      cells: Cells.Sparse,
+      areBinned: Boolean): Unit = {
     val rowStarts = new Array[Int](cells.rows + 1)
     val indices = new Array[Int](cells.indices.length + cells.rows * needZeros.length)
     val values = new Array[Double](indices.length)

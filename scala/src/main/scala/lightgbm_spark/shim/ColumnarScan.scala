@@ -57,7 +57,11 @@ private[shim] object ColumnarScan {
       (condition +: computed).forall(_.deterministic)
     def bound(expression: Expression) = BindReferences.bindReference(expression, source.output)
     when(isPlain)(withWideBatches(source)).filter(_.supportsColumnar).map { scan =>
-      scan -> BatchReader(bound(condition), origins.toArray, computed.map(bound), assembly.map(_._1))
+      scan -> BatchReader(
+        bound(condition),
+        origins.toArray,
+        computed.map(bound),
+        assembly.map(_._1))
     }
   }
 

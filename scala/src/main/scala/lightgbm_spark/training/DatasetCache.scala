@@ -34,8 +34,11 @@ private[lightgbm_spark] final class DatasetCache(val dataset: Dataset[_]) extend
   private[training] def bins(rows: Rows, context: TrainingContext)(find: => Bins): Bins =
     allBins.get((rows, context.binning))(find).getOrElse(find)
 
-  private[training] def withInputs[A](rows: Rows, context: TrainingContext, attempt: AttemptInput, inPlace: Boolean)(
-      use: WorkerInputs => A): A = {
+  private[training] def withInputs[A](
+      rows: Rows,
+      context: TrainingContext,
+      attempt: AttemptInput,
+      inPlace: Boolean)(use: WorkerInputs => A): A = {
     import attempt.{checkpoint, partitioning, layout, start}
     val key = (
       rows,

@@ -50,7 +50,8 @@ private[lightgbm_spark] final class DeviceChooser(
     val device = candidates.head
     // The CPU needs nothing that one executor could lack, so it is enough to probe any one.
     val executors = if (device == Device.Cpu) Nil else scheduler.executors
-    val answers = cluster.runOnExecutors(context, executors)(DeviceChooser.probe(plan, device))
+    val answers = cluster.runOnExecutors(context, executors)(
+      DeviceChooser.probe(plan, device, isAlone = executors.size == 1))
     answers.collectFirst { case (location, Left(reason)) => (location, reason) } match {
       case Some((location, reason)) =>
         val where = if (answers.forall(_._2.isLeft)) "" else s" on $location"
@@ -106,7 +107,10 @@ private object DeviceChooser {
   private final case class Finding(backend: Backend, hardware: Hardware, warnings: Seq[String])
 
   /** Probes on an executor, as the driver needs no GPU. `Left` says why `auto` must move on. */
-  private def probe(plan: TrainingPlan, device: Device): ExecutorEnv => Either[String, Finding] = {
+  private def probe(
+      plan: TrainingPlan,
+      device: Device,
+      isAlone: Boolean): ExecutorEnv => Either[String, Finding] = {
     val mayFallBack = plan.devices.isAuto && device != Device.Cpu
     _.select(device, plan.settings) match {
       case Left(unavailable) if mayFallBack => Left(unavailable.summary)
@@ -115,8 +119,10 @@ private object DeviceChooser {
         Left(s"${found.hardware.name} is not a GPU")
       case Right(found) =>
         checkParameters(plan, found)
-        Right(
-          Finding(Backend.of(device, found.file), found.hardware, ExecutorEnv.warningsOf(found)))
+        val backend = Backend.of(device, found.file)
+        // With more executors or devices, no worker may come to this one.
+        if (isAlone && found.hardware.ids.size == 1) backend.warmUp(found)
+        Right(Finding(backend, found.hardware, ExecutorEnv.warningsOf(found)))
     }
   }
 

@@ -9,8 +9,9 @@ import org.apache.spark.HashPartitioner
 import org.apache.spark.rdd.RDD
 
 /**
- * Brings the rows to the workers. If a single worker runs where all blocks are cached, it reads them
- * `inPlace`. Otherwise the rows are binned and shuffled, once for however many fits read the result.
+ * Brings the rows to the workers. If a single worker runs where all blocks are cached, it reads
+ * them `inPlace`. Otherwise the rows are binned and shuffled, once for however many fits read the
+ * result.
  */
 private[training] final class WorkerInputs(
     context: TrainingContext,

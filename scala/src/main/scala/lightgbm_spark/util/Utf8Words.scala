@@ -4,8 +4,8 @@ import java.nio.{ByteBuffer, ByteOrder}
 import java.nio.charset.StandardCharsets.UTF_8
 
 /**
- * A reusable buffer for the UTF-8 bytes of one string. It holds them in longs, padded with zeros, so
- * that they are hashed and compared eight at a time.
+ * A reusable buffer for the UTF-8 bytes of one string. It holds them in longs, padded with zeros,
+ * so that they are hashed and compared eight at a time.
  */
 private[lightgbm_spark] final class Utf8Words {
   private var all = new Array[Long](4)

@@ -69,6 +69,7 @@ private[loader] trait CApi extends Library {
       size: Int, rank: Int, reduceScatter: ReduceScatterCallback, allgather: AllgatherCallback): Int
   def LGBM_NetworkFree(): Int
 
+  def LGBM_SparkDeviceName(gpu: Int, capacity: Int, out: Array[Byte]): Int
   def LGBM_SparkDeviceCount(): Int
   def LGBM_SparkWorkerCreate(
       size: Int, rank: Int, reduceScatter: ReduceScatterCallback, allgather: AllgatherCallback,

@@ -33,7 +33,15 @@ private[lightgbm_spark] final class CudaWorker(collectives: Collectives, heldCol
       bytes: PinnedPool#Loan,
       starts: Array[Int],
       offsets: Option[Array[Int]]): Unit =
-    check(api.LGBM_SparkWorkerPushDenseBins(handle, to.handle, at, rows, bytes.memory, starts, offsets.orNull))
+    check(
+      api.LGBM_SparkWorkerPushDenseBins(
+        handle,
+        to.handle,
+        at,
+        rows,
+        bytes.memory,
+        starts,
+        offsets.orNull))
 
   def pushSparse(
       to: NativeDataset,

@@ -2,6 +2,7 @@ package lightgbm_spark.loader.binding
 
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.Path
+import java.util.concurrent.atomic.AtomicBoolean
 
 import com.sun.jna.{Function, Library, Native, NativeLibrary, Pointer}
 import com.sun.jna.ptr.{IntByReference, LongByReference, PointerByReference}
@@ -16,6 +17,9 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
   options.put(Library.OPTION_STRING_ENCODING, "UTF-8")
   options.put(Library.OPTION_OPEN_FLAGS, Int.box(LightGBM.OpenFlags))
 
+  private val isOpening = new AtomicBoolean
+
+  OpenMp.limitSpinning()
   private val symbols = NativeLibrary.getInstance(path.toString, options)
   private[loader] val api: CApi = Native.load(path.toString, classOf[CApi], options)
 
@@ -44,6 +48,13 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
     val softPause = Int.box(1)
     function("omp_pause_resource_all").foreach(_.invokeInt(Array(softPause)))
     Allocator.releaseFreed()
+  }
+
+  /** Starts to open a GPU for our CUDA learner, which takes about a second once in each process. */
+  def openInBackground(gpu: Int): Unit = if (!isOpening.getAndSet(true)) {
+    // A failure is left to the worker, which opens the GPU too.
+    val open: Runnable = () => api.LGBM_SparkDeviceName(gpu, 1, new Array(1))
+    new Thread(open, "lightgbm-spark GPU start").start()
   }
 
   lazy val rankers: RankingCopies = new RankingCopies(this, path)

@@ -80,7 +80,8 @@ private[lightgbm_spark] final class NativeBooster(
   def trainingOutputs(rows: Array[Int], classes: Int): Array[Array[Double]] = {
     require(rows.forall(row => row >= 0 && row < training.rows))
     if (worker.isEmpty) withOutputs(0) { (outputs, _) =>
-      rows.map(row => Array.tabulate(classes)(k => outputs.getDouble((k.toLong * training.rows + row) * 8)))
+      rows.map(row =>
+        Array.tabulate(classes)(k => outputs.getDouble((k.toLong * training.rows + row) * 8)))
     }
     else {
       val outputs = new Array[Double](rows.length * classes)

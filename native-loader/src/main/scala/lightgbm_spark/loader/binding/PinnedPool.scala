@@ -13,9 +13,11 @@ private[lightgbm_spark] final class PinnedPool(library: LightGBM, gpu: Int) exte
 
   /** Closing a loan returns its memory to the pool. */
   final class Loan private[PinnedPool] (private[PinnedPool] val bytes: Long) extends AutoCloseable {
-    private[binding] val memory: Pointer = library.create(api.LGBM_SparkPinnedAllocate(gpu, bytes, _))
+    private[binding] val memory: Pointer =
+      library.create(api.LGBM_SparkPinnedAllocate(gpu, bytes, _))
 
-    def write(values: Array[Byte], from: Int, count: Int): Unit = memory.write(0, values, from, count)
+    def write(values: Array[Byte], from: Int, count: Int): Unit =
+      memory.write(0, values, from, count)
 
     override def close(): Unit = PinnedPool.this.synchronized(idle ::= this)
   }

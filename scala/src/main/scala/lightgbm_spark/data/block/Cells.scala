@@ -126,17 +126,18 @@ private[lightgbm_spark] object Cells {
     }
   }
 
-  private[data] def write(cells: Cells, out: ByteCodec.Writer, mayHalve: Boolean): Unit = cells match {
-    case dense: Dense =>
-      out.flag(true)
-      dense.values.write(out, mayHalve)
-    case sparse: Sparse =>
-      out.flag(false)
-      out.int(sparse.width)
-      out.ints(sparse.rowStarts)
-      out.ints(sparse.indices)
-      sparse.values.write(out, mayHalve)
-  }
+  private[data] def write(cells: Cells, out: ByteCodec.Writer, mayHalve: Boolean): Unit =
+    cells match {
+      case dense: Dense =>
+        out.flag(true)
+        dense.values.write(out, mayHalve)
+      case sparse: Sparse =>
+        out.flag(false)
+        out.int(sparse.width)
+        out.ints(sparse.rowStarts)
+        out.ints(sparse.indices)
+        sparse.values.write(out, mayHalve)
+    }
 
   private[data] def read(in: ByteCodec.Reader): Cells =
     if (in.flag()) new Dense(Values.read(in))

@@ -44,7 +44,8 @@ private[data] object CodeTable {
   private def slotOf(keys: Array[Double], codes: Array[Int], key: Double): Int = {
     val hash = mix(java.lang.Double.doubleToRawLongBits(key + 0.0)) >>> 32
     var slot = (hash * keys.length >>> 32).toInt
-    while (keys(slot) != key && codes(slot) >= 0) slot = if (slot == 0) keys.length - 1 else slot - 1
+    while (keys(slot) != key && codes(slot) >= 0)
+      slot = if (slot == 0) keys.length - 1 else slot - 1
     slot
   }
 }

@@ -6,7 +6,8 @@ import lightgbm_spark.shim.SparkColumn
 import lightgbm_spark.util.{Utf8Words, loop}
 
 /**
- * Hashes and counts all string features of one task, and emits the counts before they fill the heap.
+ * Hashes and counts all string features of one task, and emits the counts before they fill the
+ * heap.
  *
  * @param hasSynonyms for each feature, whether its collation can equate different strings
  */

@@ -64,8 +64,8 @@ private[data] object StringCodes {
     loop(values.size) { entry =>
       if (codes(entry) >= 0 && !CodeTable.put(table, values.hash(entry), codes(entry))) {
         val alike = (0 to entry).filter(values.hash(_) == values.hash(entry)).map(values.text)
-        refuse(
-          s"""Column "$column" has strings with one hash: ${alike.mkString(" and ")}. Change one.""")
+        refuse(s"""Column "$column" has strings with one hash: ${alike.mkString(
+            " and ")}. Change one.""")
       }
     }
     table

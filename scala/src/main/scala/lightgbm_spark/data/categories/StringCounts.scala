@@ -68,7 +68,8 @@ private[data] final class StringCounts {
 
   def hashAt(address: Int): Double = longBitsToDouble(field(address, Hash))
 
-  def countAt(address: Int, times: Long): Unit = pageOf(address)((address & InPage) + Count) += times
+  def countAt(address: Int, times: Long): Unit =
+    pageOf(address)((address & InPage) + Count) += times
 
   /** Whether one entry's string comes before another's. It decodes them only if it must. */
   def precedes(one: Int, other: Int): Boolean = {

@@ -88,7 +88,8 @@ private[input] object FeatureBuffer {
       val nonZeros = new Array[Int](count)
       buffers.foreach(_.countNonZeros(nonZeros))
       var stored = 0L
-      loop(count)(row => stored += (if (assembler.isSparse(nonZeros(row))) nonZeros(row) else width))
+      loop(count)(row =>
+        stored += (if (assembler.isSparse(nonZeros(row))) nonZeros(row) else width))
       stored
     }
 

@@ -48,7 +48,8 @@ private[input] final class PartitionReader(
 
   private def add(batch: SparkBatch): Iterator[Array[Byte]] = {
     val blocks = byKind(batch).iterator.zipWithIndex.flatMap { case (rows, kind) =>
-      if (rows.nonEmpty && builders(kind).isEmpty) builders(kind) = Some(builderOf(batch, kind == 1))
+      if (rows.nonEmpty && builders(kind).isEmpty)
+        builders(kind) = Some(builderOf(batch, kind == 1))
       builders(kind).iterator.flatMap(_.add(batch, rows))
     }
     // The checksum comes last, since it takes only rows that have been checked.
@@ -76,7 +77,8 @@ private[input] final class PartitionReader(
   private def builderOf(batch: SparkBatch, isValidation: Boolean): BlockBuilder = {
     val otherBytes = 4 + 4 * columns.weight.size + 8 * (columns.initScore ++ columns.query).size
     val features = InputFrame.featureFields(columns.features, batch) match {
-      case Some(fields) => new FeatureBuffer.OfColumns(fields, batch, strings, isValidation, otherBytes)
+      case Some(fields) =>
+        new FeatureBuffer.OfColumns(fields, batch, strings, isValidation, otherBytes)
       case None => new FeatureBuffer.OfVectors(columns.features.name)
     }
     new BlockBuilder(isValidation, features, columns, labels)

@@ -67,7 +67,8 @@ private[input] final class RowChecksum(columns: InputColumns, strings: Partition
     val nonZeros = new Array[Int](rows.length)
     loop(fields.length) { at =>
       val (column, string) = (batch.columns(fields(at)), fields(at) - InputFrame.FirstString)
-      if (string < strings.features) strings.read(string, column, rows, isCounted = false)(values, 0)
+      if (string < strings.features)
+        strings.read(string, column, rows, isCounted = false)(values, 0)
       else column.read(rows, values, 0)
       if (assembler.nonEmpty) loop(rows.length) { row =>
         values(row) += 0.0 // It turns -0.0 into 0.0.

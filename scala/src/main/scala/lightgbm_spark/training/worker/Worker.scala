@@ -21,8 +21,8 @@ private[training] final case class WorkerResult(
     seconds: Seq[(String, Double)])
 
 /**
- * Trains in one worker's task: loads its rows, boosts in step with the other workers, and
- * verifies the trees. One thread makes all of its calls to LightGBM.
+ * Trains in one worker's task: loads its rows, boosts in step with the other workers, and verifies
+ * the trees. One thread makes all of its calls to LightGBM.
  */
 private[training] final class Worker(
     context: TrainingContext,

@@ -8,8 +8,8 @@ import lightgbm_spark.scheduling.WorkerContext
 import lightgbm_spark.util.{ParallelMap, closing, when}
 
 /**
- * The rows of one worker. `raw` are those of [[TrainingContext.rawSample]] that it holds. Any thread
- * may call a function of `blocks`, which does whatever work its block still needs.
+ * The rows of one worker. `raw` are those of [[TrainingContext.rawSample]] that it holds. Any
+ * thread may call a function of `blocks`, which does whatever work its block still needs.
  */
 private[training] final case class WorkerInput(
     private val raw: Iterator[SampledRows],

@@ -57,16 +57,20 @@ class BlocksSuite extends AnyFunSuite {
     for (_ <- 1 to 100) {
       val columns = Array.fill(1 + random.nextInt(20))(forms(random.nextInt(4)))
       val rows = Array.fill(1 + random.nextInt(30))(columns.map(_()))
-      val builder = new BlockBuilder(isValidation = true, columns.length)
-      for ((row, at) <- rows.zipWithIndex) {
-        builder.add(new RowCells.OfVector(Vectors.dense(row)), at.toFloat)
-        builder.addWeight(2f * at)
-        builder.addInitScore(3.0 * at)
-        builder.addQuery(4L * at)
-      }
+      val builder = new CellsBuilder(columns.length)
+      rows.foreach(row => builder.add(Vectors.dense(row)))
+      val all = rows.indices.toArray
+      val whole = Block(
+        true,
+        0,
+        builder.result(),
+        all.map(_.toFloat),
+        all.map(2f * _),
+        all.map(3.0 * _),
+        all.map(4L * _))
       val taken = rows.indices.filter(at => at == 0 || random.nextBoolean()).toArray
       val kept = columns.indices.filter(_ => random.nextBoolean()).toArray
-      val part = Block.unpack(builder.result().pack).selectRows(taken, 1L << 40)
+      val part = Block.unpack(whole.pack).selectRows(taken, 1L << 40)
       val block = Block.unpack(part.copy(cells = part.cells.selectColumns(kept)).pack)
       assert(block.isValidation && block.start == 1L << 40 && block.rows == taken.length)
       for ((row, at) <- taken.zipWithIndex) {
@@ -81,7 +85,7 @@ class BlocksSuite extends AnyFunSuite {
     }
   }
 
-  test("small values take half a byte in a packed block, among columns of any other form") {
+  test("small values take half a byte in a shuffle, among columns of any other form") {
     val random = new Random(4)
     val none = Array.emptyFloatArray
     for (rows <- Seq(1, 127, 128, 1000, 4097); others <- Seq(0, 1, 30)) {
@@ -90,9 +94,16 @@ class BlocksSuite extends AnyFunSuite {
       val builder = new Values.Builder(rows, columns.size)
       columns.foreach(column => builder.add(column))
       val packed =
-        Block(false, 0, new Cells.Dense(builder.result), none, none, Array(), Array()).pack
+        Block(
+          false,
+          0,
+          new Cells.Dense(builder.result),
+          none,
+          none,
+          Array(),
+          Array()).packForShuffle
       if (rows >= 1000 && others <= 1) assert(packed.length < 0.6 * builder.result.byteCount)
-      val cells = Block.unpack(Block.unpack(packed).pack).cells
+      val cells = Block.unpack(Block.unpack(packed).packForShuffle).cells
       assert((0 until rows).forall(row => cells.row(row).toArray.toList == columns.map(_(row))))
     }
   }

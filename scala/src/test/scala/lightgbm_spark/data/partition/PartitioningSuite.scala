@@ -2,9 +2,9 @@ package lightgbm_spark.data.partition
 
 import scala.util.Random
 
-import lightgbm_spark.data.block.Block
-import lightgbm_spark.data.input.{BlockBuilder, RowCells}
+import lightgbm_spark.data.block.{Block, CellsBuilder}
 import lightgbm_spark.plan.DataShape
+import lightgbm_spark.util.when
 import org.apache.spark.ml.linalg.Vectors
 import org.scalatest.funsuite.AnyFunSuite
 
@@ -12,14 +12,15 @@ class PartitioningSuite extends AnyFunSuite {
 
   /** A row's label, its weight and one of its features are all its number from 1. */
   private def blocks(rows: Int, random: Random): Seq[Block] = {
-    val builder = new BlockBuilder(isValidation = false, width = 20)
+    val builder = new CellsBuilder(20)
     (1 to rows).flatMap { number =>
       val row = Vectors.sparse(20, Array(number % 20), Array(number.toDouble))
-      builder.add(
-        new RowCells.OfVector(if (random.nextInt(9) == 0) row.toDense else row),
-        number.toFloat)
-      builder.addWeight(number.toFloat)
-      if (number == rows || random.nextInt(12) == 0) Some(builder.result()) else None
+      builder.add(if (random.nextInt(9) == 0) row.toDense else row)
+      when(number == rows || random.nextInt(12) == 0) {
+        val start = number - builder.rows
+        val numbers = Array.range(start + 1, number + 1).map(_.toFloat)
+        Block(false, start.toLong, builder.result(), numbers, numbers, Array(), Array())
+      }
     }
   }
 

@@ -18,7 +18,7 @@ import org.apache.spark.sql.functions.expr
 import org.scalatest.funsuite.AnyFunSuite
 
 /** Reading by column must give what Spark's own rows and vectors give, down to the checksum. */
-class SlicesSuite extends AnyFunSuite {
+class ColumnarScanSuite extends AnyFunSuite {
   // Of `h`, a hash of the row and the column. Some change their form from one batch to the next.
   private val Forms = Seq(
     "tinyint(pmod(h, 5))",
@@ -65,10 +65,14 @@ class SlicesSuite extends AnyFunSuite {
     .setHandleInvalid("keep")
     .transform(frame)
 
+  /** Only a fit with a `checkpointPath` computes the checksum. Nothing is written there. */
+  private def planOf(stage: LightGBMRegressor, input: DataFrame) =
+    TrainingPlan.of(stage.setCheckpointPath("unused"), input.schema)
+
   /** Returns the blocks that were read by column. */
   private def compare(frame: DataFrame, stage: LightGBMRegressor): Seq[Block] = {
     def read(input: DataFrame, byColumn: Boolean) =
-      closing(RowBlocks.read(input, TrainingPlan.of(stage, input.schema))) { rows =>
+      closing(RowBlocks.read(input, planOf(stage, input))) { rows =>
         assert(rows.blocks.toDebugString.contains("lightgbm-spark batches") == byColumn)
         val blocks = rows.blocks.map(_.pack).collect().map(Block.unpack).toList
         val cells = for (block <- blocks; row <- 0 until block.rows) yield {
@@ -116,6 +120,28 @@ class SlicesSuite extends AnyFunSuite {
     }
   }
 
+  test("computed columns are read beside the stored ones, under a filter too") {
+    withFiles(900, Forms :+ "IF(h % 11 = 0, NULL, concat('w', h % 6))") { stored =>
+      val computed =
+        Seq("x1 / 3 AS xa", "upper(x12) AS xb", "decimal(x3) AS xc", "x8 AS xd", "7 AS xe")
+      val frame = stored.selectExpr("*" +: computed: _*).withColumn("label", expr("label * 2"))
+      for (kept <- Seq(frame, frame.where("xa > 0")))
+        compare(kept, new LightGBMRegressor().setFeaturesCols(features(kept)))
+    }
+  }
+
+  test("bytes that are not UTF-8 count as the string that they decode to") {
+    val word =
+      "string(unhex(element_at(array('ff', 'fe', 'efbfbd', '61', '61', ''), int(id % 6 + 1))))"
+    withFiles(600, Seq(word)) { frame =>
+      val stage = new LightGBMRegressor().setFeaturesCols(Array("x0"))
+      closing(RowBlocks.read(frame, planOf(stage, frame))) { rows =>
+        val found = rows.vocabulary.get.spellings(_ => Set(0, 1, 2, 3))
+        assert(found(0).toMap == Map("\ufffd" -> 0, "a" -> 1, "" -> 2))
+      }
+    }
+  }
+
   test("ORC files, and columns that are the names of folders") {
     for (format <- Seq("orc", "parquet"))
       withFiles(
@@ -136,7 +162,7 @@ class SlicesSuite extends AnyFunSuite {
       def checksum(input: DataFrame, columns: String*) = {
         val stage = new LightGBMRegressor().setValidationIndicatorCol("held")
         if (columns.nonEmpty) stage.setFeaturesCols(columns.toArray)
-        closing(RowBlocks.read(input, TrainingPlan.of(stage, input.schema)))(_.checksum)
+        closing(RowBlocks.read(input, planOf(stage, input)))(_.checksum)
       }
       assert(checksum(frame, features(frame).toList: _*) == -3111393697227274634L)
       assert(checksum(frame, "x0", "word", "x1") == -1396558061250444780L)
@@ -145,7 +171,7 @@ class SlicesSuite extends AnyFunSuite {
   }
 
   test("wide batches are cut into several blocks") {
-    withFiles(5000, Seq.fill(90)("h / 7")) { frame =>
+    withFiles(7000, Seq.fill(90)("h / 7")) { frame =>
       val blocks = compare(frame, new LightGBMRegressor().setFeaturesCols(features(frame)))
       assert(blocks.size > 1 && blocks.forall(_.pack.length < (4 << 20)))
     }

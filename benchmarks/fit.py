@@ -1,0 +1,134 @@
+"""Times whole fits through Spark on one GPU, beside the time that Spark takes to read their rows."""
+
+import argparse
+import math
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from figures import marked, table
+from fit_jobs import JOBS, Job, Tables
+from on_spark import XGBOOST, local_session, ours
+from plain import RATES, TREES
+from trial import gpu_name
+
+PHASES = ("plan", "read", "findBins", "bin", "load", "boost", "verify")
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    result: Any
+
+
+def timed(run: Callable[[], Any]) -> Timed:
+    start = time.perf_counter()
+    result = run()
+    return Timed(time.perf_counter() - start, result)
+
+
+def median(run: Callable[[], Any], options: argparse.Namespace) -> Timed:
+    """The first run is off the clock, since the JVM compiles its loops in it."""
+    run()
+    runs: list[Timed] = []
+    while len(runs) < options.repeats and sum(own.seconds for own in runs) <= options.patience:
+        runs.append(timed(run))
+    middle = statistics.median_low(own.seconds for own in runs)
+    return next(own for own in runs if own.seconds == middle)
+
+
+def scan(frame: DataFrame) -> None:
+    """Drains Spark's batches of columns where the plan has them, and else its internal rows."""
+    settings = frame.sparkSession.conf
+    settings.set("spark.sql.codegen.maxFields", str(1 << 20))  # Or wide files give no batches.
+    query = frame.select("*")._jdf.queryExecution()
+    if query.sparkPlan().supportsColumnar():
+        query.sparkPlan().executeColumnar().count()
+        settings.unset("spark.sql.codegen.maxFields")
+    else:
+        settings.unset("spark.sql.codegen.maxFields")
+        frame.select("*")._jdf.queryExecution().toRdd().count()
+
+
+def stage_of(job: Job, options: argparse.Namespace) -> Any:
+    stage = ours(options.device).stage(job.workload, job.names, job.trees or TREES)
+    return stage.setShowProgress(False)
+
+
+def first_fit(tables: Tables, options: argparse.Namespace) -> str:
+    """Spark's own first scan comes before the fit, so that its one-off costs are not counted."""
+    frame, stage = JOBS[0].frame(tables, JOBS[0].workload), stage_of(JOBS[0], options)
+    scan(frame)
+    first, warm = timed(lambda: stage.fit(frame)), median(lambda: stage.fit(frame), options)
+    print("Ran first:", first.result.getTrainingReport().seconds, file=sys.stderr, flush=True)
+    extra = marked(first.seconds - warm.seconds, most=2)
+    return f"The JVM's first fit takes {first.seconds:.2f} s, which is {extra} s more than a warm one."
+
+
+def further_fits(tables: Tables, options: argparse.Namespace) -> str:
+    stage = stage_of(JOBS[0], options)
+    frame = tables.read(JOBS[0].workload.with_rows(100_000))
+    grid = [{stage.learningRate: rate} for rate in RATES] * 3
+    fits = stage.fitMultiple(frame, grid)
+    runs = [timed(lambda: next(fits)[1]) for _ in grid][1:]
+    beyond = [own.seconds - own.result.getTrainingReport().seconds["boost"] for own in runs]
+    extra = marked(statistics.median(beyond), most=0.1)
+    return f"Each further fit of a `fitMultiple` on 100,000 rows takes {extra} s beyond its boosting."
+
+
+def row(job: Job, tables: Tables, options: argparse.Namespace) -> list[str]:
+    frame, stage = job.frame(tables, job.workload), stage_of(job, options)
+    scanned = median(lambda: scan(frame), options).seconds
+    fit = median(lambda: stage.fit(frame), options)
+    phases = fit.result.getTrainingReport().seconds
+    aim = job.scans * scanned + phases["boost"] + job.spare_seconds
+    theirs = math.nan
+    if any(fnmatch(job.name, own) for own in options.xgboost):
+        theirs = timed(lambda: XGBOOST.stage(job.workload, job.names, TREES).fit(frame)).seconds
+    frame.unpersist()
+    figures = [marked(fit.seconds, most=aim), marked(aim if aim < math.inf else None)]
+    figures += map(marked, [scanned, theirs, *(phases.get(name) for name in PHASES)])
+    return [job.name, *figures]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add, names = parser.add_argument, ", ".join(job.name for job in JOBS)
+    add("jobs", nargs="*", default=["*"], help=f"patterns for: first, search, {names}")
+    add("--device", choices=["cuda", "cpu"], default="cuda")
+    add("--xgboost", nargs="+", default=[], help="the jobs that xgboost.spark runs too, once")
+    add("--repeats", type=int, default=3)
+    add("--patience", type=float, default=4, help="seconds after which a run is not repeated")
+    add("--scale", type=float, default=1, help="a factor for the rows")
+    add("--data", type=Path, help="a folder that keeps the Parquet files between runs")
+    add("--heap", default="24g", help="of Spark")
+    options = parser.parse_args()
+
+    def is_chosen(name: str) -> bool:
+        return any(fnmatch(name, own) for own in options.jobs)
+
+    print(f"On {', '.join(filter(None, [gpu_name(), f'{os.cpu_count()} cores']))}:\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        tables = Tables(local_session(options.heap), options.data or Path(scratch), options.scale)
+        if is_chosen("first"):
+            print(first_fit(tables, options), flush=True)
+        rows = []
+        for job in filter(lambda own: is_chosen(own.name), JOBS):
+            rows.append(row(job, tables, options))
+            print("Ran", *rows[-1], file=sys.stderr, flush=True)
+        if is_chosen("search"):
+            print(further_fits(tables, options))
+        print("\n" + table(["Job", "Fit", "Aim", "Scan", "xgboost.spark", *PHASES], rows))
+
+
+if __name__ == "__main__":
+    main()
