@@ -23,11 +23,16 @@ enum class Reading : int {
 
 // A split or a leaf. The *place* of a node is its index among those of its tree, whose root is 0.
 struct PackedNode {
+  // A kShared node is a numeric split in the form that WalkTrees::Prepared gives it.
+  enum Kind : uint32_t { kShared, kNumeric, kCategorical, kLeaf };
+
   uint64_t bits;
 
-  PORTABLE bool IsLeaf() const { return bits >> 63; }
-  PORTABLE bool IsCategorical() const { return bits >> 62 & 1; }
-  // The place of the left child, which the right one follows. For a leaf, the next tree's root.
+  PORTABLE uint32_t High() const { return static_cast<uint32_t>(bits >> 32); }
+  PORTABLE bool Is(Kind kind) const { return High() - (kind << 30) < 1u << 30; }
+  PORTABLE bool IsLeaf() const { return Is(kLeaf); }
+  PORTABLE bool IsCategorical() const { return Is(kCategorical); }
+  // The place of the left child, which the right one follows.
   PORTABLE int Left() const { return bits >> 44 & 0x3ffff; }
   // The rank of the threshold, the index of the set of categories, or the number of the leaf.
   PORTABLE uint32_t Operand() const { return bits >> 22 & 0x3fffff; }
@@ -96,7 +101,7 @@ struct WalkTrees {
 
   // The views are ordered by how often they are tested, so these are the most useful ones.
   static constexpr int kSharedViews = 32;
-  static constexpr uint32_t kNotShared = UINT16_MAX;  // Stands for any rank that is as large.
+  static constexpr uint32_t kLargeRank = UINT16_MAX;  // Stands for any rank that is as large.
   struct Scratch {
     uint16_t ranks[kSharedViews][kBlockThreads];
   };
@@ -105,6 +110,14 @@ struct WalkTrees {
   int rows;
   const uint32_t* ranks;
   int* places;  // By tree.
+
+  // Recodes a split that shared memory alone can decide, since the number of instructions for such
+  // a split sets the speed of scoring. It then has the index of its left child among all nodes, and
+  // 16 bits each for its threshold and for the offset of its view in bytes.
+  static PackedNode Prepared(PackedNode node, int root) {
+    if (!node.Is(PackedNode::kNumeric) || node.View() >= kSharedViews || node.Operand() >= kLargeRank) return node;
+    return {static_cast<uint64_t>(root + node.Left()) << 32 | node.Operand() << 16 | node.View() * sizeof(Scratch::ranks[0])};
+  }
 
   PORTABLE int64_t Tiles() const { return DivideUp(rows, kBlockThreads); }
   PORTABLE int64_t Blocks() const { return Tiles() * DivideUp(forest.trees, kTrees); }
@@ -116,26 +129,25 @@ struct WalkTrees {
       // The threads of a warp take every other slot, so that each has a bank of its own.
       const int slot = thread / 64 * 64 + thread % 32 * 2 + thread / 32 % 2;
       for (int view = 0; view < Min(forest.views, int{kSharedViews}); ++view)
-        scratch.ranks[view][slot] = Min(ranks[view * rows + row], uint32_t{kNotShared});
+        scratch.ranks[view][slot] = Min(ranks[view * rows + row], uint32_t{kLargeRank});
 
-      // One loop goes through all trees, so a thread that is at a leaf does not wait for the
-      // others. The longest path in a warp is often three times the mean.
-      const int end = forest.roots[Min(first_tree + kTrees, forest.trees)];
-      int* found = places + first_tree * rows + row;
-      for (int root = forest.roots[first_tree], at = root; at < end;) {
-        const PackedNode node = forest.nodes[at];
-        if (node.IsLeaf()) {
-          *found = at;
-          found += rows;
-          at = root += node.Left();
-        } else {
-          const int view = node.View();
-          uint32_t rank = view < kSharedViews ? scratch.ranks[view][slot] : kNotShared;
-          if (rank == kNotShared) rank = ranks[view * rows + row];
-          at = root + node.Left() + forest.GoesRight(node, rank);
-        }
-      }
+      const char* shared = reinterpret_cast<const char*>(&scratch.ranks[0][slot]);
+      for (int tree = first_tree; tree < Min(first_tree + kTrees, forest.trees); ++tree)
+        places[tree * rows + row] = LeafOf(forest.roots[tree], row, shared);
     });
+  }
+
+  PORTABLE int LeafOf(int root, int row, const char* shared) const {
+    int at = root;
+    for (PackedNode node = forest.nodes[at];; node = forest.nodes[at]) {
+      while (node.Is(PackedNode::kShared)) {
+        const uint32_t low = static_cast<uint32_t>(node.bits);
+        at = node.High() + (*reinterpret_cast<const uint16_t*>(shared + (low & 0xffff)) > low >> 16);
+        node = forest.nodes[at];
+      }
+      if (node.IsLeaf()) return at;
+      at = root + node.Left() + forest.GoesRight(node, ranks[node.View() * rows + row]);
+    }
   }
 };
 

@@ -37,7 +37,12 @@ Predictor::Predictor(int gpu, int columns, const ForestView& forest, const ShapA
   forest_.set_starts = Upload(forest.set_starts, sets + 1);
   forest_.set_words = Upload(forest.set_words, forest.set_starts[sets]);
   forest_.roots = Upload(forest.roots, forest.trees + 1);
-  forest_.nodes = Upload(forest.nodes, places);
+  std::vector<PackedNode> nodes(places);
+  for (int tree = 0; tree < forest.trees; ++tree) {
+    for (int at = forest.roots[tree]; at < forest.roots[tree + 1]; ++at)
+      nodes[at] = WalkTrees::Prepared(forest.nodes[at], forest.roots[tree]);
+  }
+  forest_.nodes = Upload(nodes.data(), places);
   forest_.values = Upload(forest.values, places);
   if (shap) {
     const Tours tours(forest, *shap);

@@ -19,7 +19,7 @@ private[scoring] object GpuLayout {
       val node = tree.childOf(edge)
       values += (if (node < 0) tree.leafValues(~node) else 0)
       nodes += {
-        if (node < 0) packed(Leaf, 2 * tree.features.length + 1, ~node, 0)
+        if (node < 0) packed(Leaf, 0, ~node, 0)
         else if (tree.isCategorical(node))
           packed(Categorical, 2 * node + 1, (sets += tree.sets(node)).length - 1, viewOf(node))
         else {
@@ -67,9 +67,9 @@ private[scoring] object GpuLayout {
     }
   }
 
-  private val Numeric = 0L
-  private val Categorical = 1L
-  private val Leaf = 2L
+  private val Numeric = 1L
+  private val Categorical = 2L
+  private val Leaf = 3L
 
   /** Returns the bits of a `PackedNode`. */
   private def packed(kind: Long, left: Int, operand: Int, view: Int): Long = {

@@ -1,7 +1,11 @@
 package lightgbm_spark.shim
 
+import scala.util.Try
+
 import lightgbm_spark.shim.NumberTypes._
 import lightgbm_spark.util.{Utf8Words, loop}
+import org.apache.commons.lang3.reflect.FieldUtils
+import org.apache.parquet.column.Dictionary
 import org.apache.spark.ml.linalg.Vector
 import org.apache.spark.sql.execution.vectorized.WritableColumnVector
 import org.apache.spark.sql.vectorized.ColumnVector
@@ -10,7 +14,7 @@ import org.apache.spark.unsafe.Platform
 /**
  * One column of a batch of rows. `kind` is its code in [[NumberTypes]], if it holds numbers. Each
  * `read` copies the values of `rows` to an array, from position `to` on, with NaN for a null. The
- * usual cases have loops of their own, without a branch for each cell.
+ * usual cases have loops of their own, which the JIT turns into vector instructions.
  */
 private[lightgbm_spark] final class SparkColumn(cells: ColumnVector, val kind: Int) {
   val hasNull: Boolean = cells.hasNull
@@ -18,22 +22,34 @@ private[lightgbm_spark] final class SparkColumn(cells: ColumnVector, val kind: I
   def hasNumbers: Boolean = kind >= 0
   def isNull(row: Int): Boolean = hasNull && cells.isNullAt(row)
 
-  def read(rows: Array[Int], into: Array[Double], to: Int): Unit =
-    if (hasNull) loop(rows.length)(at => into(to + at) = number(rows(at)))
-    else if (kind == Doubles) loop(rows.length)(at => into(to + at) = cells.getDouble(rows(at)))
+  def read(rows: Array[Int], into: Array[Double], to: Int): Unit = {
+    val first = firstOfRun(rows)
+    if (first < 0) loop(rows.length)(at => into(to + at) = number(rows(at)))
+    else if (kind == Doubles) loop(rows.length)(at => into(to + at) = cells.getDouble(first + at))
     else if (kind == Floats)
-      loop(rows.length)(at => into(to + at) = cells.getFloat(rows(at)).toDouble)
-    else loop(rows.length)(at => into(to + at) = whole(rows(at)).toDouble)
+      loop(rows.length)(at => into(to + at) = cells.getFloat(first + at).toDouble)
+    else loop(rows.length)(at => into(to + at) = whole(first + at).toDouble)
+  }
 
-  def read(rows: Array[Int], into: Array[Float], to: Int): Unit =
-    if (kind == Floats && !hasNull)
-      loop(rows.length)(at => into(to + at) = cells.getFloat(rows(at)))
+  def read(rows: Array[Int], into: Array[Float], to: Int): Unit = {
+    val first = firstOfRun(rows)
+    if (first >= 0 && kind == Floats)
+      loop(rows.length)(at => into(to + at) = cells.getFloat(first + at))
     else loop(rows.length)(at => into(to + at) = number(rows(at)).toFloat)
+  }
 
   /** Reads bytes or booleans, none of which may be null. */
-  def read(rows: Array[Int], into: Array[Byte], to: Int): Unit =
-    if (kind == Bytes) loop(rows.length)(at => into(to + at) = cells.getByte(rows(at)))
+  def read(rows: Array[Int], into: Array[Byte], to: Int): Unit = {
+    val first = firstOfRun(rows)
+    if (first >= 0 && kind == Bytes)
+      loop(rows.length)(at => into(to + at) = cells.getByte(first + at))
     else loop(rows.length)(at => into(to + at) = whole(rows(at)).toByte)
+  }
+
+  /** Returns the first of the rising `rows` if they are consecutive and none is null, or else -1. */
+  private def firstOfRun(rows: Array[Int]): Int =
+    if (hasNull || rows.length == 0 || rows(rows.length - 1) - rows(0) >= rows.length) -1
+    else rows(0)
 
   def number(row: Int): Double =
     if (isNull(row)) Double.NaN
@@ -57,10 +73,16 @@ private[lightgbm_spark] final class SparkColumn(cells: ColumnVector, val kind: I
     text.writeToMemory(into.resize(text.numBytes), Platform.LONG_ARRAY_OFFSET.toLong)
   }
 
-  /** Present if the file codes this batch with a dictionary. Equal ids then mean equal values. */
-  def dictionaryIds: Option[SparkColumn] = cells match {
+  /**
+   * Returns the dictionary with which Parquet has coded this batch, and each row's id in it. Spark
+   * wraps the dictionary anew for each batch, and offers no way to tell that it is still the same.
+   */
+  def dictionary: Option[(AnyRef, SparkColumn)] = cells match {
     case coded: WritableColumnVector if coded.hasDictionary =>
-      Some(new SparkColumn(coded.getDictionaryIds, Ints))
+      def inner(owner: AnyRef) = FieldUtils.readField(owner, "dictionary", true)
+      Try(inner(inner(coded))).toOption.collect { case own: Dictionary =>
+        own -> new SparkColumn(coded.getDictionaryIds, Ints)
+      }
     case _ => None
   }
 }

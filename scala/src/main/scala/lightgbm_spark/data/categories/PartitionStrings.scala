@@ -1,6 +1,6 @@
 package lightgbm_spark.data.categories
 
-import java.util.Arrays.fill
+import java.util.Arrays.copyOf
 
 import lightgbm_spark.shim.SparkColumn
 import lightgbm_spark.util.{Utf8Words, loop}
@@ -18,31 +18,29 @@ private[data] final class PartitionStrings(hasSynonyms: IndexedSeq[Boolean]) {
 
   private val counts = Array.fill(features)(new StringCounts)
   private val text = new Utf8Words
-  // These remember where the strings of a dictionary's ids are, for one column of one batch.
-  private lazy val (knownIds, knownAddresses) = (new Array[Int](Known), new Array[Int](Known))
+  private val known = Array.fill(features)(new KnownIds(null))
 
   /** Writes the hashes of these rows' strings to `into`, from `to` on, with NaN for a null. */
   def read(feature: Int, column: SparkColumn, rows: Array[Int], isCounted: Boolean)(
       into: Array[Double],
       to: Int): Unit = {
-    val (own, ids, addresses) = (counts(feature), knownIds, knownAddresses)
+    val own = counts(feature)
     // A row that is not counted adds no category, but its string may be another spelling of one.
     val isAdded = isCounted || hasSynonyms(feature)
-    val dictionary = column.dictionaryIds.orNull
+    val (dictionary, ids) = column.dictionary.getOrElse((null, null))
+    if (known(feature).dictionary ne dictionary) known(feature) = new KnownIds(dictionary)
+    val addresses = known(feature)
     def lookUp(row: Int) = {
       column.readText(row, text)
       own.addressOf(text, isAdded)
     }
     def addressOf(row: Int) =
-      if (dictionary == null) lookUp(row)
+      if (ids == null) lookUp(row)
       else {
-        val id = dictionary.whole(row).toInt
-        val slot = id & Known - 1
-        if (ids(slot) != id || addresses(slot) < 0) addresses(slot) = lookUp(row)
-        ids(slot) = id
-        addresses(slot)
+        val id = ids.whole(row).toInt
+        if (addresses(id) < 0) addresses(id) = lookUp(row)
+        addresses(id)
       }
-    if (dictionary != null) fill(ids, -1)
     loop(rows.length) { at =>
       if (column.isNull(rows(at))) into(to + at) = Double.NaN
       else {
@@ -60,12 +58,25 @@ private[data] final class PartitionStrings(hasSynonyms: IndexedSeq[Boolean]) {
     counts.indices.iterator.filter(counts(_).size > 0).flatMap { feature =>
       val full = counts(feature)
       counts(feature) = new StringCounts
+      known(feature) = new KnownIds(null)
       full.pack(feature)
     }
 }
 
 private object PartitionStrings {
-  private final val Known = 1 << 12
+
+  /** Remembers the address of the record for each id of one dictionary, or -1. */
+  private final class KnownIds(val dictionary: AnyRef) {
+    private var plusOne = Array.emptyIntArray
+
+    def apply(id: Int): Int = if (id < plusOne.length) plusOne(id) - 1 else -1
+
+    def update(id: Int, address: Int): Unit = {
+      if (id >= plusOne.length) plusOne = copyOf(plusOne, 2 * id + 1)
+      plusOne(id) = address + 1
+    }
+  }
+
   private val MaxBytes =
     Runtime.getRuntime.maxMemory / 32 / Runtime.getRuntime.availableProcessors min 64L << 20
 }

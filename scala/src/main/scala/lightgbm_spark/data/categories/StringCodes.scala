@@ -38,10 +38,7 @@ private[data] object StringCodes {
       known.indices.reverse.foreach(code => codes(groupOf(entryOfCode(code))) = code)
       // A group with a count of 0 occurs only in validation rows, and gets no code.
       val fresh = Array.range(0, groups.size).filter(at => codes(at) < 0 && groups.count(at) > 0)
-      val ordered = fresh.sortWith { (a, b) =>
-        groups.count(a) > groups.count(b) ||
-        groups.count(a) == groups.count(b) && groups.precedes(a, b)
-      }
+      val ordered = groups.byFrequency(fresh)
       loop(ordered.length)(rank => codes(ordered(rank)) = known.length + rank)
       table(values, groupOf.map(codes), column)
     } finally while (oneLargeAtATime.isHeldByCurrentThread) oneLargeAtATime.unlock()

@@ -3,6 +3,7 @@ package lightgbm_spark.data.categories
 import java.lang.Double.{doubleToRawLongBits, longBitsToDouble}
 import java.nio.ByteOrder
 import java.util.Arrays.copyOf
+import java.util.Comparator
 
 import lightgbm_spark.data.block.{ByteCodec, Checksum}
 import lightgbm_spark.util.{Utf8Words, loop, mix}
@@ -71,12 +72,26 @@ private[data] final class StringCounts {
   def countAt(address: Int, times: Long): Unit =
     pageOf(address)((address & InPage) + Count) += times
 
-  /** Whether one entry's string comes before another's. It decodes them only if it must. */
-  def precedes(one: Int, other: Int): Boolean = {
-    def firstBytes(entry: Int) =
-      if (field(addresses(entry), Size).toInt == 0) 0L else inOrder(field(addresses(entry), Text))
-    val (a, b) = (firstBytes(one), firstBytes(other))
-    if (a != b && ((a | b) & 0x8080808080808080L) == 0) a < b else text(one) < text(other)
+  /** Sorts entries by falling count, and then by their strings, which it seldom has to decode. */
+  def byFrequency(all: Array[Int]): Array[Int] = {
+    // Each entry has its count, and then its first eight bytes if they are ASCII, or else -1.
+    val keys = new Array[Long](2 * entries)
+    loop(entries) { entry =>
+      val address = addresses(entry)
+      val first = if (field(address, Size).toInt == 0) 0L else inOrder(field(address, Text))
+      keys(2 * entry) = field(address, Count)
+      keys(2 * entry + 1) = if ((first & 0x8080808080808080L) == 0) first else -1
+    }
+    val order: Comparator[Integer] = (one, other) => {
+      val (a, b) = (2 * one.intValue, 2 * other.intValue)
+      if (keys(a) != keys(b)) java.lang.Long.compare(keys(b), keys(a))
+      else if (keys(a + 1) == keys(b + 1) || (keys(a + 1) | keys(b + 1)) < 0)
+        text(one).compareTo(text(other))
+      else java.lang.Long.compare(keys(a + 1), keys(b + 1))
+    }
+    val sorted = all.map(Integer.valueOf)
+    java.util.Arrays.sort(sorted, order)
+    sorted.map(_.intValue)
   }
 
   /** Serializes each page as a `Piece`, the form in which the counts are cached and shuffled. */

@@ -52,13 +52,15 @@ private[training] final class Worker(
         checkpoint(_, booster.native),
         step => if (rank == 0) worker.sendToDriver(step))
     }
-    if (context.rawSample.nonEmpty) stopwatch.time("verify")(verify(booster, rounds, sample))
+    lazy val allTrees = booster.native.modelText(0)
+    if (context.rawSample.nonEmpty)
+      stopwatch.time("verify")(verify(booster, rounds, allTrees, sample))
     val stall = rounds.stalledRound.map { number =>
       s"The fit ended in round $number, in which DART dropped trees and then found no split. " +
         "LightGBM cannot go on from that. The model has all trees as they were before that round."
     }
     val warnings = ExecutorEnv.warningsOf(trainer.session.selection) ++ worker.warnings ++ stall
-    val text = when(rank == 0)(modelText(booster, rounds))
+    val text = when(rank == 0)(modelText(booster, rounds, allTrees))
     WorkerResult(text, rounds, report, warnings, stopwatch.seconds)
   }
 
@@ -100,10 +102,13 @@ private[training] final class Worker(
     if (rank == 0 && backend.noCheckpointReason(plan).isEmpty)
       worker.sendToDriver(Checkpoint(rounds, trainer.checkpoint(native)))
 
-  private def modelText(booster: DistributedBooster, rounds: TrainedRounds): Utf8Text = {
+  private def modelText(
+      booster: DistributedBooster,
+      rounds: TrainedRounds,
+      allTrees: => String): Utf8Text = {
     val text =
       if (rounds.stalledRound.nonEmpty) booster.droppedTrees.putBack
-      else booster.native.modelText(rounds.bestIteration.getOrElse(0))
+      else rounds.bestIteration.fold(allTrees)(booster.native.modelText)
     booster.size.requireRoom(text)
     requireFinite(text)
     new Utf8Text(trainer.restoreSettings(text))
@@ -112,11 +117,12 @@ private[training] final class Worker(
   private def verify(
       booster: DistributedBooster,
       rounds: TrainedRounds,
+      allTrees: => String,
       sample: Seq[SampledRows]): Unit = {
     // The check needs exactly the trees whose scores the booster has added up.
     val text =
       if (rounds.stalledRound.nonEmpty) booster.droppedTrees.leftOut
-      else booster.native.modelText(0)
+      else allTrees
     requireFinite(text)
     val range = partitioning.asInstanceOf[Partitioning.Contiguous].range(rank)
     for (mismatch <- ScoreCheck.run(booster.native, text, sample, plan, range))
