@@ -1,4 +1,4 @@
-"""Times whole fits through Spark on one GPU, beside the time that Spark takes to read their rows."""
+"""Times whole fits through Spark on one GPU, beside the time in which Spark reads their rows."""
 
 import argparse
 import math
@@ -71,7 +71,9 @@ def first_fit(tables: Tables, options: argparse.Namespace) -> str:
     first, warm = timed(lambda: stage.fit(frame)), median(lambda: stage.fit(frame), options)
     print("Ran first:", first.result.getTrainingReport().seconds, file=sys.stderr, flush=True)
     extra = marked(first.seconds - warm.seconds, most=2)
-    return f"The JVM's first fit takes {first.seconds:.2f} s, which is {extra} s more than a warm one."
+    return (
+        f"The JVM's first fit takes {first.seconds:.2f} s, which is {extra} s more than a warm one."
+    )
 
 
 def further_fits(tables: Tables, options: argparse.Namespace) -> str:
@@ -82,7 +84,9 @@ def further_fits(tables: Tables, options: argparse.Namespace) -> str:
     runs = [timed(lambda: next(fits)[1]) for _ in grid][1:]
     beyond = [own.seconds - own.result.getTrainingReport().seconds["boost"] for own in runs]
     extra = marked(statistics.median(beyond), most=0.1)
-    return f"Each further fit of a `fitMultiple` on 100,000 rows takes {extra} s beyond its boosting."
+    return (
+        f"Each further fit of a `fitMultiple` on 100,000 rows takes {extra} s beyond its boosting."
+    )
 
 
 def row(job: Job, tables: Tables, options: argparse.Namespace) -> list[str]:

@@ -33,3 +33,22 @@ def test_a_fit_says_that_its_session_was_stopped(tmp_path):
     """
     output = run_python(tmp_path, IMPORT, session(), program)
     assert "SparkSession was stopped" in printed(output, "error")
+
+
+@pytest.mark.parametrize(("given", "spins"), [({}, "200"), ({"GOMP_SPINCOUNT": "77"}, "77")])
+def test_openmp_spins_briefly_unless_the_user_has_set_how_long(tmp_path, monkeypatch, given, spins):
+    monkeypatch.delenv("OMP_WAIT_POLICY")
+    output = run_python(tmp_path, IMPORT, session(), ROWS, FIT, OMP_DISPLAY_ENV="verbose", **given)
+    assert f"GOMP_SPINCOUNT = '{spins}'" in output
+
+
+def test_the_worker_is_not_sent_the_rows_of_a_frame_that_the_driver_made(tmp_path):
+    program = """
+        rows = [(at % 7, at % 2, str(at) * 2000) for at in range(1000, 1400)]
+        frame = spark.sparkContext.parallelize(rows, 8).toDF("x int, label int, text string")
+        lightgbm_spark.LightGBMClassifier(featuresCols=["x"], numIterations=1).fit(frame)
+        spark.sparkContext.parallelize([bytes(5 << 20)], 1).count()
+    """
+    # Spark warns of a task of over 1,000 KiB, such as the last one. All rows take 3,200 KiB.
+    output = run_python(tmp_path, IMPORT, session(), program)
+    assert output.count("task of very large size") == 1

@@ -115,8 +115,11 @@ struct WalkTrees {
   // a split sets the speed of scoring. It then has the index of its left child among all nodes, and
   // 16 bits each for its threshold and for the offset of its view in bytes.
   static PackedNode Prepared(PackedNode node, int root) {
-    if (!node.Is(PackedNode::kNumeric) || node.View() >= kSharedViews || node.Operand() >= kLargeRank) return node;
-    return {static_cast<uint64_t>(root + node.Left()) << 32 | node.Operand() << 16 | node.View() * sizeof(Scratch::ranks[0])};
+    if (!node.Is(PackedNode::kNumeric) || node.View() >= kSharedViews ||
+        node.Operand() >= kLargeRank)
+      return node;
+    return {static_cast<uint64_t>(root + node.Left()) << 32 | node.Operand() << 16 |
+            node.View() * sizeof(Scratch::ranks[0])};
   }
 
   PORTABLE int64_t Tiles() const { return DivideUp(rows, kBlockThreads); }
@@ -142,7 +145,8 @@ struct WalkTrees {
     for (PackedNode node = forest.nodes[at];; node = forest.nodes[at]) {
       while (node.Is(PackedNode::kShared)) {
         const uint32_t low = static_cast<uint32_t>(node.bits);
-        at = node.High() + (*reinterpret_cast<const uint16_t*>(shared + (low & 0xffff)) > low >> 16);
+        at =
+            node.High() + (*reinterpret_cast<const uint16_t*>(shared + (low & 0xffff)) > low >> 16);
         node = forest.nodes[at];
       }
       if (node.IsLeaf()) return at;

@@ -30,7 +30,9 @@ def test_the_splits_are_the_cpus(data, option):
 
 
 @pytest.mark.parametrize("split", ["rows", "columns"])
-@pytest.mark.parametrize("option", [{"feature_fraction": 0.3}, {"use_quantized_grad": True}], ids=str)
+@pytest.mark.parametrize(
+    "option", [{"feature_fraction": 0.3}, {"use_quantized_grad": True}], ids=str
+)
 def test_several_workers_grow_the_trees_of_one(data, split, option):
     params = {"bagging_fraction": 0.7, "bagging_freq": 1, **SMALL_LEAVES, **option}
     (alone,) = boosters(WorkerGroup(1), data, 3, "rows", **params)

@@ -1,5 +1,7 @@
 package lightgbm_spark.shim
 
+import java.util.Arrays.copyOfRange
+
 import scala.collection.mutable.ArrayBuilder
 import scala.util.control.NonFatal
 
@@ -15,9 +17,6 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /** Reads a query's columns straight from the batches of a columnar scan, such as Parquet's. */
 private[shim] object ColumnarScan {
-
-  /** A batch of computed fields takes 32 KiB for each of them. */
-  private val MaxComputed = 100
 
   /**
    * Returns None unless the query is such a scan with only filters and projections above it, and
@@ -52,7 +51,7 @@ private[shim] object ColumnarScan {
       case _ => Computed
     }
     val computed = fields.zip(origins).collect { case (field, Computed) => field }
-    val isPlain = origins.head == Unused && computed.size <= MaxComputed &&
+    val isPlain = origins.head == Unused &&
       source.children.isEmpty && plan.subqueriesAll.isEmpty &&
       (condition +: computed).forall(_.deterministic)
     def bound(expression: Expression) = BindReferences.bindReference(expression, source.output)
@@ -120,22 +119,32 @@ private[shim] object ColumnarScan {
       filter.foreach(_.initialize(partition))
       projection.foreach(_.initialize(partition))
       val buffer = new RowBuffer(computed.map(_.dataType).toArray)
-      batches.map { batch =>
+      batches.flatMap { batch =>
         val rows = filter.fold(Array.range(0, batch.numRows)) { own =>
           val kept = new ArrayBuilder.ofInt
           loop(batch.numRows)(at => if (own.eval(batch.getRow(at))) kept += at)
           kept.result()
         }
-        buffer.clear()
-        for (own <- projection)
-          loop(rows.length)(at => buffer.add(own(batch.getRow(rows(at))), rows(at)))
-        val results = buffer.columns.iterator
-        val columns = origins.map {
-          case Scanned(ordinal, kind) => new SparkColumn(batch.column(ordinal), kind)
-          case Computed => results.next()
-          case Unused => null
+        // Computed fields can be far larger than the batch, which is then given out in parts.
+        var end = 0
+        Iterator.continually(end).takeWhile(_ < rows.length).map { first =>
+          buffer.clear()
+          if (projection.isEmpty) end = rows.length
+          while (end < rows.length && !buffer.isFull) {
+            buffer.add(projection.get(batch.getRow(rows(end))), rows(end))
+            end += 1
+          }
+          new SparkBatch(columnsOf(batch, buffer), assembler, copyOfRange(rows, first, end))
         }
-        new SparkBatch(columns, assembler, rows)
+      }
+    }
+
+    private def columnsOf(batch: ColumnarBatch, buffer: RowBuffer): Array[SparkColumn] = {
+      val results = buffer.columns.iterator
+      origins.map {
+        case Scanned(ordinal, kind) => new SparkColumn(batch.column(ordinal), kind)
+        case Computed => results.next()
+        case Unused => null
       }
     }
   }

@@ -63,7 +63,7 @@ private[training] final class RetryLoop(
           throw giveUp(s"It cannot go on: ${error.getMessage}")
       }
     val input = AttemptInput(bins, layout, start, latest)
-    // A failure may have taken cached blocks with it, which one task would recompute in turn.
+    // A failure may have taken cached blocks with it, which the shuffle computes again.
     val inPlace = placement.isBesideAllData && failures.isEmpty
     cache.withInputs(rows, context, input, inPlace)(attempt(_, placement)) match {
       case Right(results) => AttemptResult(results, layout, failures.map(_.cause), before)

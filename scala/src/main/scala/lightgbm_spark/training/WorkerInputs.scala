@@ -36,8 +36,9 @@ private object WorkerInputs {
       rows: Rows,
       shared: SharedValue[AttemptInput]): RDD[WorkerInput] = {
     val (code, scored) = (rows.coder, context.plan.start.scoredIterations)
-    val sample = context.rawSample.fold(noSample(rows, 1))(_.of(rows).map(_._2).coalesce(1))
-    sample.zipPartitions(rows.uncoded.coalesce(1)) { (raw, blocks) =>
+    val all = rows.uncoded(onlyCached = true).coalesce(1)
+    val sample = context.rawSample.fold(noSample(rows, 1))(own => all.flatMap(own.from(_, code)))
+    sample.zipPartitions(all) { (raw, blocks) =>
       val score = scorer(shared.value, scored)
       val loaders = blocks.map(block => () => score(block.copy(cells = code(block.cells))))
       Iterator(WorkerInput(raw, loaders, areBinned = false))

@@ -4,7 +4,7 @@ import com.sun.jna.{NativeLibrary, Platform => Jna}
 
 /** Configures GNU OpenMP, which reads the environment once, when the first library loads it. */
 private[loader] object OpenMp {
-  private val SpinCount = 1000
+  private val SpinCount = 200
 
   /**
    * By default, a thread that waits for the others spins for milliseconds. If another process needs

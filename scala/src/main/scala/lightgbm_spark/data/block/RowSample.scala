@@ -2,7 +2,7 @@ package lightgbm_spark.data.block
 
 import lightgbm_spark.config.Keys
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
-import lightgbm_spark.util.mix
+import lightgbm_spark.util.{mix, when}
 import org.apache.spark.Partitioner
 import org.apache.spark.rdd.RDD
 
@@ -57,25 +57,22 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
       }
     }
 
-  /** Returns the sample in the partitions of the rows, each part with the block that it is from. */
-  def of(all: Rows): RDD[(Block, SampledRows)] = {
-    val code = all.coder
-    all.uncoded.filter(!_.isValidation).flatMap(block => from(block, code).map(block -> _))
-  }
-
   /** Shuffles the sampled rows to the partitions that `share` names, keeping the row order. */
   private def gathered(all: Rows, partitions: Int)(
-      share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] =
-    of(all)
-      .flatMap { case (block, rows) =>
-        for ((partition, part) <- share(block, rows))
+      share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] = {
+    val code = all.coder
+    all.uncoded
+      .flatMap { block =>
+        for (rows <- from(block, code).toList; (partition, part) <- share(block, rows))
           yield (partition.toLong << 32 | block.start) -> part.pack
       }
       .repartitionAndSortWithinPartitions(new RowSample.ByUpperHalf(partitions))
       .map { case (_, bytes) => SampledRows.unpack(bytes) }
+  }
 
-  private def from(block: Block, code: Cells => Cells): Option[SampledRows] =
-    Some(within(block.start, block.end)).filter(_.nonEmpty).map { indices =>
+  /** Returns the sampled rows of a block, if it has any. `code` is that of [[Rows.coder]]. */
+  def from(block: Block, code: Cells => Cells): Option[SampledRows] =
+    when(!block.isValidation)(within(block.start, block.end)).filter(_.nonEmpty).map { indices =>
       val local = indices.map(index => (index - block.start).toInt)
       val cells = if (local.length == block.rows) block.cells else block.cells.selectRows(local)
       val scored = if (block.initScores.isEmpty) Array.emptyIntArray else local

@@ -21,7 +21,10 @@ private[lightgbm_spark] object RowsChanged {
 private[lightgbm_spark] trait Rows {
 
   /** The blocks, with global row indices. A task throws [[RowsChanged]] if its rows differ. */
-  def uncoded: RDD[Block]
+  final def uncoded: RDD[Block] = uncoded(onlyCached = false)
+
+  /** With `onlyCached`, a task fails in place of computing lost blocks again. */
+  def uncoded(onlyCached: Boolean): RDD[Block]
 
   /** Replaces strings and large ids by their codes. Any task or thread may call the function. */
   def coder: Cells => Cells

@@ -8,7 +8,7 @@ import lightgbm_spark.data.block.{Block, Cells, Rows, RowsChanged}
 import lightgbm_spark.data.categories.{StringCounts, Vocabulary}
 import lightgbm_spark.model.{CategoryList, Limits}
 import lightgbm_spark.plan.{ColumnResolver, DataShape, TrainingPlan}
-import lightgbm_spark.shim.SparkBatch
+import lightgbm_spark.shim.{CacheView, SparkBatch}
 import lightgbm_spark.util.{refuse, when}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.Dataset
@@ -37,25 +37,27 @@ private[lightgbm_spark] final class RowBlocks private (
 
   override def coder: Cells => Cells = vocabulary.fold[Cells => Cells](identity)(_.coder)
 
-  override def uncoded: RDD[Block] = {
+  override def uncoded(onlyCached: Boolean): RDD[Block] = {
     val expected = summaries
     val trainingStarts = training.scanLeft(0L)(_ + _.rows)
     val validationStarts = validation.scanLeft(0L)(_ + _.rows)
-    cached.mapPartitionsWithIndex { (partition, items) =>
-      val own = items.filterNot(StringCounts.isPiece)
-      own.flatMap { bytes =>
-        // The last item of a partition is its summary.
-        val block = when(own.hasNext)(Block.unpack(bytes))
-        val isAsBefore = block.fold(PartitionSummary.unpack(bytes) == expected(partition)) { raw =>
-          val stats = expected(partition).stats(raw.isValidation)
-          raw.cells.width == stats.width && raw.end <= stats.rows
+    (if (onlyCached) new CacheView(cached) else cached).mapPartitionsWithIndex {
+      (partition, items) =>
+        val own = items.filterNot(StringCounts.isPiece)
+        own.flatMap { bytes =>
+          // The last item of a partition is its summary.
+          val block = when(own.hasNext)(Block.unpack(bytes))
+          val isAsBefore = block.fold(PartitionSummary.unpack(bytes) == expected(partition)) {
+            raw =>
+              val stats = expected(partition).stats(raw.isValidation)
+              raw.cells.width == stats.width && raw.end <= stats.rows
+          }
+          if (!isAsBefore) throw new RowsChanged(s"Partition $partition had other rows")
+          block.map { raw =>
+            val starts = if (raw.isValidation) validationStarts else trainingStarts
+            raw.copy(start = starts(partition) + raw.start)
+          }
         }
-        if (!isAsBefore) throw new RowsChanged(s"Partition $partition had other rows")
-        block.map { raw =>
-          val starts = if (raw.isValidation) validationStarts else trainingStarts
-          raw.copy(start = starts(partition) + raw.start)
-        }
-      }
     }
   }
 

@@ -17,9 +17,9 @@ private[lightgbm_spark] final class Batch private (
 
   override def coder: Cells => Cells = all.coder
 
-  override def uncoded: RDD[Block] = {
+  override def uncoded(onlyCached: Boolean): RDD[Block] = {
     val (parts, own) = (partitioning, index)
-    all.uncoded.flatMap { block =>
+    all.uncoded(onlyCached).flatMap { block =>
       if (block.isValidation) Seq(block)
       else parts.share(block).collect { case (`own`, part) => part }
     }

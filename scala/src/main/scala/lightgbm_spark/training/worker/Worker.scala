@@ -41,10 +41,11 @@ private[training] final class Worker(
     context.delegation.map(new Callbacks(_, context, rank, trainer.session.params))
 
   def train(input: WorkerInput): WorkerResult = {
-    import input.sample
     checkMemory()
+    lazy val sample =
+      input.sample.map { part => worker.heartbeat(); part }.toVector.sortBy(_.indices.head)
     val booster = stopwatch.time("load") {
-      def load = WorkerData.load(trainer, worker, input)
+      def load = WorkerData.load(trainer, worker, input, sample)
       createBooster(callbacks.fold(load)(_.aroundLoading(load)))
     }
     val rounds = stopwatch.time("boost") {

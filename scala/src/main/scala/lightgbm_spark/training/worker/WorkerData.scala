@@ -8,15 +8,13 @@ import lightgbm_spark.scheduling.WorkerContext
 import lightgbm_spark.util.{ParallelMap, closing, when}
 
 /**
- * The rows of one worker. `raw` are those of [[TrainingContext.rawSample]] that it holds. Any
+ * The rows of one worker. `sample` has those of [[TrainingContext.rawSample]] that it holds. Any
  * thread may call a function of `blocks`, which does whatever work its block still needs.
  */
 private[training] final case class WorkerInput(
-    private val raw: Iterator[SampledRows],
+    sample: Iterator[SampledRows],
     blocks: Iterator[() => Block],
-    areBinned: Boolean) {
-  lazy val sample: Seq[SampledRows] = raw.toVector.sortBy(_.indices.head)
-}
+    areBinned: Boolean)
 
 /** A worker's filled Datasets. `validation` is None if the worker got no validation rows. */
 private[training] final case class WorkerData(
@@ -24,11 +22,15 @@ private[training] final case class WorkerData(
     validation: Option[DatasetFiller])
 
 private[training] object WorkerData {
-  def load(trainer: Trainer, worker: WorkerContext, input: WorkerInput): WorkerData = {
+  def load(
+      trainer: Trainer,
+      worker: WorkerContext,
+      input: WorkerInput,
+      sample: Seq[SampledRows]): WorkerData = {
     import trainer.input.{attempt, executor, owned, plan}
     def rows(isValidation: Boolean) =
       attempt.partitioning.rows(worker.communicator.rank, isValidation)
-    val training = owned.add(trainer.trainingDataset(rows(isValidation = false), input.sample))
+    val training = owned.add(trainer.trainingDataset(rows(isValidation = false), sample))
     val validation = when(rows(isValidation = true) > 0) {
       owned.add(trainer.validationDataset(rows(isValidation = true), training))
     }

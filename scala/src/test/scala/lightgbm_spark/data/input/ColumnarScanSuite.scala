@@ -123,7 +123,7 @@ class ColumnarScanSuite extends AnyFunSuite {
   test("computed columns are read beside the stored ones, under a filter too") {
     withFiles(900, Forms :+ "IF(h % 11 = 0, NULL, concat('w', h % 6))") { stored =>
       val computed =
-        Seq("x1 / 3 AS xa", "upper(x12) AS xb", "decimal(x3) AS xc", "x8 AS xd", "7 AS xe")
+        Seq("x1 / 3 AS xa", "repeat(x12, 999) AS xb", "decimal(x3) AS xc", "x8 AS xd", "7 AS xe")
       val frame = stored.selectExpr("*" +: computed: _*).withColumn("label", expr("label * 2"))
       for (kept <- Seq(frame, frame.where("xa > 0")))
         compare(kept, new LightGBMRegressor().setFeaturesCols(features(kept)))
