@@ -130,7 +130,8 @@ def _quality(results: Results, jobs: list[Job]) -> str:
         def loss(mode: str, judge: str = "") -> str:
             own, theirs = results.of(job.name, mode), results.of(job.name, judge)
             if not own:
-                return "not run" if mode.startswith("LightGBM") else ""
+                missing = results.outcomes[job.name].get(mode, Outcome(failure="not run"))
+                return missing.failure if mode.startswith("LightGBM") else ""
             is_unlike = theirs and abs(own.loss - theirs.loss) > LOSS_TOLERANCE * theirs.loss
             return f"**{own.loss:.4f}**" if is_unlike else f"{own.loss:.4f}"
 

@@ -4,7 +4,7 @@ import lightgbm_spark.loader.{BuildInfo, LibrarySource, StaleFile}
 import lightgbm_spark.loader.binding.NativeError
 import lightgbm_spark.shim.{ExecutorInfo, SparkExecutors}
 import lightgbm_spark.util.Serialization
-import org.apache.spark.{SparkContext, TaskContext}
+import org.apache.spark.SparkContext
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.SparkSession
 
@@ -52,8 +52,7 @@ private[lightgbm_spark] final case class Cluster(
   def run[A, B](input: RDD[A])(body: (ExecutorEnv, Iterator[A]) => B): Seq[B] =
     input
       .mapPartitions { items =>
-        val gpu = TaskContext.get().resources().get("gpu").flatMap(_.addresses.headOption)
-        Iterator(Serialization.serialize(guarded(ResourceShare.alone(gpu))(body(_, items))))
+        Iterator(Serialization.serialize(guarded(ResourceShare.ofTask)(body(_, items))))
       }
       .collect()
       .toList

@@ -1,7 +1,7 @@
 package lightgbm_spark.cluster
 
 import lightgbm_spark.shim.SparkExecutors
-import org.apache.spark.SparkEnv
+import org.apache.spark.{SparkEnv, TaskContext}
 
 /** Where a task runs. `machine` is equal for the executors that see the same GPUs. */
 private[lightgbm_spark] final case class Location(executor: String, host: String, machine: String) {
@@ -29,5 +29,10 @@ private[lightgbm_spark] final case class ResourceShare(
     coreShares: Int)
 
 private[lightgbm_spark] object ResourceShare {
-  def alone(gpu: Option[String]): ResourceShare = ResourceShare(gpu, workers = 1, coreShares = 1)
+
+  /** The share of a task that has only what Spark gave it. Outside a task, that is no GPU. */
+  def ofTask: ResourceShare = {
+    val gpus = Option(TaskContext.get()).flatMap(_.resources().get("gpu"))
+    ResourceShare(gpus.flatMap(_.addresses.headOption), workers = 1, coreShares = 1)
+  }
 }

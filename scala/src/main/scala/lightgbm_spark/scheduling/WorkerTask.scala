@@ -75,7 +75,7 @@ private[scheduling] final class WorkerTask(
     private val location = Location.here
     private val poller = new Poller(() => heartbeat())
     private val sockets = new SocketCommunicator(rank, workers, poller, settings.timeout)
-    private val gpu = TaskContext.get().resources().get("gpu").flatMap(_.addresses.headOption)
+    private val ofTask = ResourceShare.ofTask
     private var link = Option.empty[Link]
     private lazy val reader = new Message.Reader(link.get)
     private var isSending = false
@@ -85,7 +85,7 @@ private[scheduling] final class WorkerTask(
     var isConnecting = true
 
     override def communicator: Communicator = sockets
-    override def share: ResourceShare = assignment.fold(ResourceShare.alone(gpu))(_.share)
+    override def share: ResourceShare = assignment.fold(ofTask)(_.share)
     override def bytesSent: Long = sockets.bytesSent
     override def exchanges: Long = sockets.exchanges
     override def warnings: Seq[String] = unreached.map(_ + " The fit kept no checkpoints.").toList
@@ -152,7 +152,8 @@ private[scheduling] final class WorkerTask(
 
     // This waits without a timeout, since only the driver knows whether other workers will come.
     private def register(driver: Link, port: Int): Assignment = {
-      withDriver(deliver(_, Register(Address(location.host, port, rank), location, gpu), poller))
+      withDriver(
+        deliver(_, Register(Address(location.host, port, rank), location, ofTask.gpu), poller))
       withDriver { _ =>
         val answer = poller.until(Duration.Inf, Seq(driver.interest(true)))(reader.next())
         assignment = Some(answer.asInstanceOf[Assignment])

@@ -3,10 +3,9 @@ package lightgbm_spark.scoring
 import java.util.Locale
 
 import lightgbm_spark.DeviceUnavailableException
-import lightgbm_spark.cluster.{Cluster, Location}
+import lightgbm_spark.cluster.{Cluster, Location, ResourceShare}
 import lightgbm_spark.loader.{Device, DeviceRequest, LibrarySearch, LibrarySource, Selection}
 import lightgbm_spark.util.refuse
-import org.apache.spark.TaskContext
 import org.apache.spark.sql.SparkSession
 
 /** A model's `inferenceDevice`, with what a task needs to find its GPU. */
@@ -20,8 +19,7 @@ private[lightgbm_spark] final case class InferenceDevice private (
   def allowsGpu: Boolean = requiresGpu || name == "auto" && (isLocal || gpuAddress.nonEmpty)
 
   /** The address of the GPU that Spark gave this task. Without one, a task uses the first GPU. */
-  def gpuAddress: Option[String] =
-    Option(TaskContext.get()).flatMap(_.resources().get("gpu")).flatMap(_.addresses.headOption)
+  def gpuAddress: Option[String] = ResourceShare.ofTask.gpu
 
   /** Returns the library and the GPU of this task, or fails with the cause and the cure. */
   def select(): Selection = {
