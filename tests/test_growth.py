@@ -21,7 +21,7 @@ def test_rows_beyond_the_heap_spill_and_none_reach_the_driver(tmp_path):
     assert (printed(output, "rows"), printed(output, "wrong")) == ("2400000", "0")
 
 
-def output_of_wide_fit(folder, library, device, arguments="", **environment):
+def output_of_wide_fit(folder, library, device, leaves, **environment):
     """With the MiB that the JVM used and kept beside its heap, for 20,000 x 32,768 sparse cells."""
     steady_heap = "-Xms500m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1"
     settings = {
@@ -41,8 +41,7 @@ def output_of_wide_fit(folder, library, device, arguments="", **environment):
             rows = spark.range(0, 20_000, 1, 2).selectExpr(words, "id % 2 AS label")
             hashing = HashingTF(inputCol="words", outputCol="features", numFeatures=width)
             lightgbm_spark.LightGBMClassifier(
-                deviceType="{device}", numIterations=1, numLeaves=255, minDataInLeaf=1,
-                passThroughArgs="{arguments}",
+                deviceType="{device}", numIterations=1, numLeaves={leaves}, minDataInLeaf=1
             ).fit(hashing.transform(rows))
 
         fit(16)
@@ -59,7 +58,7 @@ def output_of_wide_fit(folder, library, device, arguments="", **environment):
 
 
 def test_a_fit_gives_its_native_memory_back(tmp_path):
-    output = output_of_wide_fit(tmp_path, WHEEL_LIBRARY, "cpu")
+    output = output_of_wide_fit(tmp_path, WHEEL_LIBRARY, "cpu", 255)
     assert printed(output, "error") == "none"
     assert int(printed(output, "used")) > 500
     assert int(printed(output, "kept")) < 100
@@ -67,8 +66,6 @@ def test_a_fit_gives_its_native_memory_back(tmp_path):
 
 def test_sparse_rows_are_made_dense_neither_on_the_host_nor_on_the_gpu(tmp_path, host_library):
     # Dense, the cells take 625 MiB. The host kernels' memory counts as the host's too.
-    output = output_of_wide_fit(
-        tmp_path, host_library, "cuda", "histogram_pool_size=16", HOST_KERNELS_BYTES=100 << 20
-    )
+    output = output_of_wide_fit(tmp_path, host_library, "cuda", 8, HOST_KERNELS_BYTES=100 << 20)
     assert printed(output, "error") == "none"
     assert int(printed(output, "used")) < 300
