@@ -35,13 +35,6 @@ def test_a_fit_says_that_its_session_was_stopped(tmp_path):
     assert "SparkSession was stopped" in printed(output, "error")
 
 
-@pytest.mark.parametrize(("given", "spins"), [({}, "200"), ({"GOMP_SPINCOUNT": "77"}, "77")])
-def test_openmp_spins_briefly_unless_the_user_has_set_how_long(tmp_path, monkeypatch, given, spins):
-    monkeypatch.delenv("OMP_WAIT_POLICY")
-    output = run_python(tmp_path, IMPORT, session(), ROWS, FIT, OMP_DISPLAY_ENV="verbose", **given)
-    assert f"GOMP_SPINCOUNT = '{spins}'" in output
-
-
 def test_the_worker_is_not_sent_the_rows_of_a_frame_that_the_driver_made(tmp_path):
     program = """
         rows = [(at % 7, at % 2, str(at) * 2000) for at in range(1000, 1400)]

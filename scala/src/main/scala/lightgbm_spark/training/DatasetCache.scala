@@ -15,7 +15,7 @@ import lightgbm_spark.util.{Resources, closing}
 import org.apache.spark.sql.Dataset
 
 /**
- * Caches what several fits of one input can share: its rows, their bins, and the shuffle of the
+ * Caches what several fits of one input can share: its rows, their bins, and any shuffle of the
  * binned rows to the workers. The first fit that needs an item makes it, while the others wait.
  * Close the cache only when no fit is running. A later fit then fills it again.
  */

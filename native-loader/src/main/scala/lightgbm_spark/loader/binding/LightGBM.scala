@@ -19,7 +19,6 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
 
   private val isOpening = new AtomicBoolean
 
-  OpenMp.limitSpinning()
   private val symbols = NativeLibrary.getInstance(path.toString, options)
   private[loader] val api: CApi = Native.load(path.toString, classOf[CApi], options)
 
