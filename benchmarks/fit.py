@@ -6,9 +6,7 @@ import os
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -19,29 +17,14 @@ from figures import marked, table
 from fit_jobs import JOBS, Job, Tables
 from on_spark import XGBOOST, local_session, ours
 from plain import RATES, TREES
+from timing import Timed, repeated, timed
 from trial import gpu_name
 
 PHASES = ("plan", "read", "findBins", "bin", "load", "boost", "verify")
 
 
-@dataclass(frozen=True)
-class Timed:
-    seconds: float
-    result: Any
-
-
-def timed(run: Callable[[], Any]) -> Timed:
-    start = time.perf_counter()
-    result = run()
-    return Timed(time.perf_counter() - start, result)
-
-
 def median(run: Callable[[], Any], options: argparse.Namespace) -> Timed:
-    """The first run is off the clock, since the JVM compiles its loops in it."""
-    run()
-    runs: list[Timed] = []
-    while len(runs) < options.repeats and sum(own.seconds for own in runs) <= options.patience:
-        runs.append(timed(run))
+    runs = repeated(run, options, is_on_jvm=True)
     middle = statistics.median_low(own.seconds for own in runs)
     return next(own for own in runs if own.seconds == middle)
 

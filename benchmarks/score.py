@@ -6,7 +6,6 @@ import os
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -20,6 +19,7 @@ from figures import marked, table
 from lightgbm_spark import LightGBMClassificationModel
 from on_spark import local_session
 from score_models import MODELS, Model
+from timing import repeated
 from trial import gpu_name
 from workloads import Array, Workload, training_rows
 
@@ -32,15 +32,12 @@ class Bench:
         self.spark, self.options, self.data = spark, options, data
 
     def seconds(self, run: Callable[[], object], is_on_jvm: bool = False) -> float:
-        """The JVM first gets a run off the clock, in which it compiles its loops."""
-        if is_on_jvm:
-            run()
-        times: list[float] = []
-        while len(times) < self.options.repeats and sum(times) <= self.options.patience:
-            start = time.perf_counter()
-            run()
-            times.append(time.perf_counter() - start)
-        return statistics.median(times)
+        def forgetting() -> None:
+            run()  # A peer's predictions can take much memory.
+
+        return statistics.median(
+            own.seconds for own in repeated(forgetting, self.options, is_on_jvm)
+        )
 
     def of_peer(self, name: str, run: Callable[[], object]) -> float:
         return math.nan if name in self.options.skip else self.seconds(run)

@@ -6,8 +6,8 @@ import org.apache.spark.sql.DataFrame
 /**
  * Up to a few thousand rows of a query, column by column. It is valid until the next batch is read.
  *
- * @param columns one for each field that is not of the null type, and then one for each input of
- *   the `assembler`
+ * @param columns one for each field, and then one for each input of the `assembler`. That of a
+ *   field of the null type may be null
  * @param assembler present if the first field is a VectorAssembler's, which is then not evaluated
  * @param rows the rows of the columns that pass the query's filters
  */

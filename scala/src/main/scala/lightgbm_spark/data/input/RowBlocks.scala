@@ -41,23 +41,22 @@ private[lightgbm_spark] final class RowBlocks private (
     val expected = summaries
     val trainingStarts = training.scanLeft(0L)(_ + _.rows)
     val validationStarts = validation.scanLeft(0L)(_ + _.rows)
-    (if (onlyCached) new CacheView(cached) else cached).mapPartitionsWithIndex {
-      (partition, items) =>
-        val own = items.filterNot(StringCounts.isPiece)
-        own.flatMap { bytes =>
-          // The last item of a partition is its summary.
-          val block = when(own.hasNext)(Block.unpack(bytes))
-          val isAsBefore = block.fold(PartitionSummary.unpack(bytes) == expected(partition)) {
-            raw =>
-              val stats = expected(partition).stats(raw.isValidation)
-              raw.cells.width == stats.width && raw.end <= stats.rows
-          }
-          if (!isAsBefore) throw new RowsChanged(s"Partition $partition had other rows")
-          block.map { raw =>
-            val starts = if (raw.isValidation) validationStarts else trainingStarts
-            raw.copy(start = starts(partition) + raw.start)
-          }
+    val source = if (onlyCached) new CacheView(cached) else cached
+    source.mapPartitionsWithIndex { (partition, items) =>
+      val own = items.filterNot(StringCounts.isPiece)
+      own.flatMap { bytes =>
+        // The last item of a partition is its summary.
+        val block = when(own.hasNext)(Block.unpack(bytes))
+        val isAsBefore = block.fold(PartitionSummary.unpack(bytes) == expected(partition)) { raw =>
+          val stats = expected(partition).stats(raw.isValidation)
+          raw.cells.width == stats.width && raw.end <= stats.rows
         }
+        if (!isAsBefore) throw new RowsChanged(s"Partition $partition had other rows")
+        block.map { raw =>
+          val starts = if (raw.isValidation) validationStarts else trainingStarts
+          raw.copy(start = starts(partition) + raw.start)
+        }
+      }
     }
   }
 
@@ -115,12 +114,14 @@ private[lightgbm_spark] object RowBlocks {
 
   /** Plans with equal keys read equal blocks from one input. */
   def keyOf(plan: TrainingPlan): Product =
-    (plan.columns, plan.labels, plan.start.strings, plan.distribution.checkpoints.path.nonEmpty)
+    (plan.columns, plan.labels, plan.start.strings, needsChecksum(plan))
+
+  private def needsChecksum(plan: TrainingPlan) = plan.distribution.checkpoints.path.nonEmpty
 
   def read(dataset: Dataset[_], plan: TrainingPlan): RowBlocks = {
     val (columns, labels) = (plan.columns, plan.labels)
     val table = new ColumnResolver(dataset.schema)
-    val needsChecksum = plan.distribution.checkpoints.path.nonEmpty
+    val withChecksum = needsChecksum(plan)
     val (strings, inputs) = (columns.features.strings, columns.features.inputs(table))
     val known = strings.map { at =>
       plan.start.strings.getOrElse(at, CategoryList(Vector.empty, inputs(at).collation))
@@ -128,7 +129,7 @@ private[lightgbm_spark] object RowBlocks {
     val hasSynonyms = known.map(!_.collation.isBinary)
     val cached = SparkBatch
       .of(InputFrame.of(dataset, table, columns))
-      .mapPartitions(new PartitionReader(columns, labels, hasSynonyms, needsChecksum).read(_))
+      .mapPartitions(new PartitionReader(columns, labels, hasSynonyms, withChecksum).read(_))
       .setName("lightgbm-spark row blocks")
       .persist(StorageLevel.MEMORY_AND_DISK)
     try {
