@@ -73,6 +73,7 @@ test-dist: dist
 	$(BIN)/pytest tests/dist $(OPTIONS)
 
 test-gpu: packages examples
+	$(BIN)/pip install nvidia-nccl-cu12
 	$(BIN)/lightgbm-spark build-native --architectures native
 	$(BIN)/pytest --gpu tests/cluster tests/native tests/gpu
 

@@ -69,12 +69,15 @@ add_library(learner OBJECT
   boosting/trees.cpp
   c_api/boosting_factory.cpp
   c_api/dataset_fields.cpp
+  c_api/nccl.cpp
   c_api/predictor.cpp
   c_api/tree_learner_factory.cpp
   c_api/worker.cpp
   collective/bit_packing.cpp
   collective/communicator.cpp
   collective/histogram_exchange.cpp
+  collective/nccl.cpp
+  collective/nccl_library.cpp
   core/layout.cpp
   predictor/predictor.cpp
   predictor/tours.cpp
@@ -86,7 +89,7 @@ add_library(learner OBJECT
   tree/top_levels.cpp)
 target_include_directories(learner SYSTEM PRIVATE ${upstream_includes} "${LIGHTGBM_SOURCE_DIR}/src")
 target_compile_definitions(learner PRIVATE ${upstream_definitions})
-target_link_libraries(learner PUBLIC OpenMP::OpenMP_CXX)
+target_link_libraries(learner PUBLIC OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 set_source_files_properties(c_api/worker.cpp PROPERTIES
   COMPILE_DEFINITIONS "LIGHTGBM_SPARK_VERSION=\"${LIGHTGBM_SPARK_VERSION}\"")
 set(linked learner lightgbm_objs lightgbm_capi_objs nanoarrow_static)

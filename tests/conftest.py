@@ -86,6 +86,8 @@ def jvm(request, environment):
         "spark.python.daemon.module": "quick_daemon",
         "spark.executorEnv.PYTHONPATH": os.pathsep.join(filter(None, paths)),
     }
+    if not request.config.getoption("--gpu"):
+        settings["spark.lightgbm.ncclPath"] = ""  # A real one would take host memory for a GPU's.
     SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False).setAll(settings.items()))
     return SparkContext._gateway.proc
 

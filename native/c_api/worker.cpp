@@ -40,6 +40,12 @@ LIGHTGBM_C_EXPORT int LGBM_SparkDeviceName(int device, int capacity, char* out) 
   });
 }
 
+LIGHTGBM_C_EXPORT int LGBM_SparkDeviceUuid(int device, int capacity, char* out) {
+  return StatusOf([&] {
+    std::snprintf(out, capacity, "%s", lightgbm_spark::OpenKernels(device)->DeviceUuid().c_str());
+  });
+}
+
 LIGHTGBM_C_EXPORT int LGBM_SparkDeviceBytes(int device, int64_t* out) {
   return StatusOf([&] { *out = lightgbm_spark::OpenKernels(device)->TotalBytes(); });
 }

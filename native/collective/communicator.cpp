@@ -69,6 +69,27 @@ void Communicator::AllreduceOr(std::vector<uint64_t>* words) const {
   AllreduceWords(words->data(), words->size(), Reduce<std::bit_or<>>);
 }
 
+void Communicator::ConnectNccl(const NcclLibrary& library, const NcclId& id, int gpu,
+                               double max_seconds) {
+  nccl = std::make_shared<Nccl>(library, id, gpu, size, rank, [&](double seconds) {
+    Watch(seconds);
+    if (seconds > max_seconds) throw NcclError("the other workers did not answer");
+  });
+}
+
+void Communicator::SumOnDevices(const std::vector<Nccl::Words>& parts, Kernels* kernels) const {
+  kernels->Wait();
+  // A worker that frees memory can wait for all GPUs of its process. If NCCL were already waiting
+  // for that worker on one of them, neither would go on. So all workers first meet here.
+  if (shares_processes) Allgather<char>({0});
+  try {
+    nccl->Sum(parts, [this](double seconds) { Watch(seconds); });
+  } catch (const NcclError& error) {
+    watch(0, error.what());
+    throw;
+  }
+}
+
 void Communicator::AllgatherBytes(const void* own, size_t bytes, void* all) const {
   std::vector<int64_t> bounds(size + 1);
   std::iota(bounds.begin(), bounds.end(), 0);
@@ -112,6 +133,11 @@ void Communicator::AllgatherWords(void* own, const std::vector<int64_t>& starts,
   const Blocks blocks(starts, kWordBytes);
   allgather(static_cast<char*>(own), blocks.sizes[rank], blocks.starts.data(), blocks.sizes.data(),
             size, static_cast<char*>(all), blocks.all);
+  Check();
+}
+
+void Communicator::Watch(double seconds) const {
+  watch(seconds, nullptr);
   Check();
 }
 

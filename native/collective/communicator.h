@@ -5,9 +5,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#include "collective/nccl.h"
 
 namespace lightgbm_spark {
 
@@ -23,6 +26,10 @@ using AllgatherFunction = void (*)(char* in, int32_t in_size, const int32_t* sta
 // sends to this one has at most `room` bytes, and is put at `out + r * room`.
 using AllToAllFunction = void (*)(const uint8_t* in, const int32_t* bounds, uint8_t* out,
                                   int32_t room);
+
+// Reports for how many seconds NCCL has been waiting, or its error. This counts as a collective
+// that fails if the worker should wait no longer.
+using WatchFunction = void (*)(double seconds, const char* error);
 
 // How many rows, or queries, the workers of lower rank hold, and how many all workers hold.
 struct Span {
@@ -41,6 +48,10 @@ struct Communicator {
   const int* has_failed = nullptr;  // A collective sets this if it fails, since it returns nothing.
   // With a column split, which of the user's columns this worker holds. Otherwise empty.
   std::vector<uint8_t> held_columns;
+  // If this is set, it carries the large sums. All else still takes the collectives above.
+  std::shared_ptr<Nccl> nccl{};
+  WatchFunction watch = nullptr;
+  bool shares_processes = false;  // Whether any two of the workers are in one process.
 
   bool SplitsRows() const { return size > 1 && held_columns.empty(); }
   bool SplitsColumns() const { return size > 1 && !held_columns.empty(); }
@@ -77,11 +88,16 @@ struct Communicator {
   // Sets every bit that any worker has set.
   void AllreduceOr(std::vector<uint64_t>* words) const;
 
+  void ConnectNccl(const NcclLibrary& library, const NcclId& id, int gpu, double max_seconds);
+  // Sums words that `kernels` have written. This needs `nccl`.
+  void SumOnDevices(const std::vector<Nccl::Words>& parts, Kernels* kernels) const;
+
  private:
   void AllgatherBytes(const void* own, size_t bytes, void* all) const;
   void Broadcast(int owner, std::vector<double>* values) const;
   void AllreduceWords(void* words, int64_t count, Reducer reducer) const;
   void AllgatherWords(void* own, const std::vector<int64_t>& starts, void* all) const;
+  void Watch(double seconds) const;
   void Check() const;
 };
 

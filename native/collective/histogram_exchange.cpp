@@ -11,7 +11,10 @@ constexpr int64_t kMaxBytesAtOnce = 64 << 20;
 }  // namespace
 
 HistogramExchange::HistogramExchange(const ContextPtr& context)
-    : context_(context), cells_(context, kPurpose), listed_(context, kPurpose) {}
+    : context_(context),
+      cells_(context, kPurpose),
+      listed_(context, kPurpose),
+      counts_(context, kPurpose) {}
 
 const std::vector<uint8_t>& HistogramExchange::StartTree(const Layout& layout,
                                                          const std::vector<uint8_t>& features) {
@@ -39,35 +42,55 @@ const std::vector<uint8_t>& HistogramExchange::StartTree(const Layout& layout,
 }
 
 std::vector<int64_t> HistogramExchange::Sum(const HistogramWave& wave,
-                                            const std::vector<int>& counts) {
+                                            const std::vector<int>& counts, int64_t max_rows) {
+  const bool fits_32_bits =
+      wave.gradients.quantized && max_rows * wave.gradients.levels < INT32_MAX;
+  words_of_cell_ = context_->communicator.nccl && fits_32_bits ? 1 : 2;
+  const int64_t bytes_of_job = starts_.back() * words_of_cell_ * sizeof(int64_t);
+  const int step = static_cast<int>(Max<int64_t>(kMaxBytesAtOnce / bytes_of_job, 1));
   std::vector<int64_t> totals(counts.begin(), counts.end());
-  const int step =
-      static_cast<int>(Max<int64_t>(kMaxBytesAtOnce / (starts_.back() * sizeof(Sums)), 1));
   SumJobs(wave, 0, Min(step, wave.count), {totals.data(), static_cast<int64_t>(totals.size()), 1});
   for (int first = step; first < wave.count; first += step)
     SumJobs(wave, first, Min(step, wave.count - first), {});
   return totals;
 }
 
+// `listed_` becomes a table with a row for each listed cell, and the words of all jobs as columns.
 void HistogramExchange::SumJobs(const HistogramWave& wave, int first_job, int jobs,
                                 IntegerTable counts) {
-  if (jobs == 0) return Exchange({}, counts);
-  const size_t all = starts_.back() * jobs;
-  listed_.Grow(all);
-  on_host_.resize(Max(on_host_.size(), all));
-  PackHistograms list{wave.histograms,       wave.cells, cells_.data(), listed_.data(), false,
-                      wave.jobs + first_job, jobs};
-  context_->kernels->ForEach(all, list);
-  listed_.ReadInto(on_host_.data(), all);
+  const int columns = jobs * words_of_cell_, rank = context_->communicator.rank;
+  listed_.Grow(starts_.back() * columns);
+  PackHistograms list{wave.histograms, wave.cells, cells_.data(),         listed_.data(),
+                      words_of_cell_,  false,      wave.jobs + first_job, jobs};
+  context_->kernels->ForEach(starts_.back() * jobs, list);
 
-  Exchange({&on_host_[0].g, starts_.back(), 2 * jobs}, counts);
+  context_->communicator.nccl ? SumOnDevices(columns, counts) : SumOnHosts(columns, counts);
 
-  const int rank = context_->communicator.rank;
-  const size_t own = (starts_[rank + 1] - starts_[rank]) * jobs;
-  listed_.Write(0, on_host_.data() + starts_[rank] * jobs, own);
   list.unpacks = true;
   list.packed_cells += starts_[rank];
-  context_->kernels->ForEach(own, list);
+  list.packed += starts_[rank] * columns;
+  context_->kernels->ForEach((starts_[rank + 1] - starts_[rank]) * jobs, list);
+}
+
+void HistogramExchange::SumOnDevices(int columns, IntegerTable counts) {
+  counts_.Assign(counts.values, counts.rows);
+  std::vector<Nccl::Words> parts{{counts_.data(), counts.rows, Nccl::Words::kAllWorkers}};
+  for (int worker = 0; worker < context_->communicator.size; ++worker) {
+    const IntegerTable share = ShareOf({listed_.data(), starts_.back(), columns}, worker);
+    parts.push_back({share.values, share.rows * columns, worker});
+  }
+  context_->communicator.SumOnDevices(parts, context_->kernels.get());
+  counts_.ReadInto(counts.values, counts.rows);
+}
+
+void HistogramExchange::SumOnHosts(int columns, IntegerTable counts) {
+  const size_t all = starts_.back() * columns;
+  on_host_.resize(Max(on_host_.size(), all));
+  listed_.ReadInto(on_host_.data(), all);
+  const IntegerTable sums{on_host_.data(), starts_.back(), columns};
+  Exchange(sums, counts);
+  const IntegerTable own = ShareOf(sums, context_->communicator.rank);
+  listed_.Write(own.values - sums.values, own.values, own.rows * columns);
 }
 
 // `sums` has a row for each listed cell. This adds the other workers' numbers to this worker's

@@ -34,9 +34,7 @@ class RowRouter {
     context_->kernels->ForEach(
         8 * words_.size(),
         MarkSides{{bins_.view(), nodes_.data(), bitsets, nullptr}, places(), bytes()});
-    bits_.ReadInto(words_.data(), words_.size());
-    context_->communicator.AllreduceOr(&words_);
-    bits_.Write(0, words_.data(), words_.size());
+    CombineBits();
     Follow();
   }
 
@@ -52,6 +50,20 @@ class RowRouter {
   static constexpr const char* kPurpose = "the places of the rows";
 
   uint8_t* bytes() const { return reinterpret_cast<uint8_t*>(bits_.data()); }
+
+  // Only one worker sets a row's bit, so a sum of the words combines them too.
+  void CombineBits() {
+    const Communicator& communicator = context_->communicator;
+    if (communicator.nccl) {
+      const Nccl::Words all{reinterpret_cast<int64_t*>(bits_.data()), DivideUp(rows_, 64),
+                            Nccl::Words::kAllWorkers};
+      return communicator.SumOnDevices({all}, context_->kernels.get());
+    }
+    bits_.ReadInto(words_.data(), words_.size());
+    communicator.AllreduceOr(&words_);
+    bits_.Write(0, words_.data(), words_.size());
+  }
+
   void Follow() {
     context_->kernels->ForEach(rows_,
                                FollowSides{nodes_.data(), bytes(), places_.data(), sides_.data()});

@@ -103,6 +103,13 @@ class CudaKernels final : public Kernels {
   }
 
   std::string DeviceName() override { return properties_.name; }
+
+  std::string DeviceUuid() override {
+    std::string text;
+    for (const uint8_t byte : properties_.uuid.bytes) text += std::to_string(byte) + ".";
+    return text;
+  }
+
   size_t TotalBytes() override { return properties_.totalGlobalMem; }
 
   size_t FreeBytes() override {
@@ -167,6 +174,14 @@ class CudaKernels final : public Kernels {
   }
 
   void Wait() override { Check(cudaStreamSynchronize(Stream()), "run its kernels"); }
+
+  bool IsIdle() override {
+    const cudaError_t status = cudaStreamQuery(Stream());
+    if (status != cudaErrorNotReady) Check(status, "run its kernels");
+    return status == cudaSuccess;
+  }
+
+  void* StreamHandle() override { return Stream(); }
 
   void ForEach(int64_t count, const Map& map) override {
     std::visit([&](const auto& op) { Start(count, op); }, map);

@@ -26,6 +26,8 @@ struct Device {
 
 using DevicePtr = std::shared_ptr<Device>;
 
+inline DevicePtr OpenDevice(int gpu) { return std::make_shared<Device>(Device{OpenKernels(gpu)}); }
+
 template <class T>
 class Buffer {
  public:

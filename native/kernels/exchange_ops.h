@@ -11,7 +11,9 @@ struct PackHistograms {
   Sums* histograms;
   int cells;
   const int* packed_cells;
-  Sums* packed;  // Ordered by cell, so that the cells for one worker are contiguous.
+  int64_t* packed;  // Ordered by cell, so that the cells for one worker are contiguous.
+  // The words for a cell. With one word, each sum has half of it, and they add up side by side.
+  int words;
   bool unpacks;
   const HistogramWave::Job* jobs;
   int count;
@@ -19,10 +21,16 @@ struct PackHistograms {
   PORTABLE void operator()(int64_t index) const {
     const auto [at, job] = Divide(index, count);
     Sums& cell = histograms[int64_t{jobs[job].slot} * cells + packed_cells[at]];
+    int64_t* own = packed + index * words;
+    constexpr int64_t kUpperHalf = int64_t{1} << 32;
     if (unpacks) {
-      cell = packed[index];
+      cell.h = words == 1 ? static_cast<int32_t>(own[0]) : own[1];
+      cell.g = words == 1 ? (own[0] - cell.h) / kUpperHalf : own[0];
+    } else if (words == 1) {
+      own[0] = cell.g * kUpperHalf + cell.h;
     } else {
-      packed[index] = cell;
+      own[0] = cell.g;
+      own[1] = cell.h;
     }
   }
 };

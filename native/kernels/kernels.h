@@ -48,6 +48,7 @@ class Kernels {
   virtual ~Kernels() = default;
 
   virtual std::string DeviceName() = 0;
+  virtual std::string DeviceUuid() = 0;
   virtual size_t TotalBytes() = 0;
   virtual size_t FreeBytes() = 0;
 
@@ -64,6 +65,10 @@ class Kernels {
   // is valid until the next call.
   virtual void* Outbox(size_t bytes) = 0;
   virtual void Wait() = 0;
+  // Returns whether all work has finished, so that Wait would return at once.
+  virtual bool IsIdle() = 0;
+  // Returns the cudaStream_t of that work, to which another library may add its own.
+  virtual void* StreamHandle() = 0;
 
   virtual void ForEach(int64_t count, const Map& map) = 0;
   virtual void ForEachBlock(int64_t count, const BlockMap& map) = 0;

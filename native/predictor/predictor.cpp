@@ -8,12 +8,10 @@ namespace {
 
 constexpr int kMaxShares = 32;
 
-DevicePtr Open(int gpu) { return std::make_shared<Device>(Device{OpenKernels(gpu)}); }
-
 }  // namespace
 
 struct Predictor::Lane {
-  explicit Lane(int gpu) : work(Open(gpu), "a batch of rows") {}
+  explicit Lane(int gpu) : work(OpenDevice(gpu), "a batch of rows") {}
 
   Buffer<uint8_t> work;
 };
@@ -26,7 +24,7 @@ const T* Predictor::Upload(const T* values, size_t count) {
 }
 
 Predictor::Predictor(int gpu, int columns, const ForestView& forest, const ShapArrays* shap)
-    : gpu_(gpu), columns_(columns), device_(Open(gpu)), forest_(forest) {
+    : gpu_(gpu), columns_(columns), device_(OpenDevice(gpu)), forest_(forest) {
   const int places = forest.roots[forest.trees];
   const int sets = std::count_if(forest.nodes, forest.nodes + places,
                                  [](PackedNode node) { return node.IsCategorical(); });

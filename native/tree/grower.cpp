@@ -238,7 +238,10 @@ Grower::Moved Grower::Run(const Wave& wave) {
   Moved result;
   if (exchange_) {
     result.own = read_moved();
-    result.all = exchange_->Sum(histograms, result.own);
+    int64_t max_rows = 0;
+    for (const SplitFinder::Request& request : wave.requests)
+      max_rows = Max(max_rows, request.parent_rows);
+    result.all = exchange_->Sum(histograms, result.own, max_rows);
     all_moved_.Assign(result.all);
   }
 

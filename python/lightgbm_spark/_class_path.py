@@ -51,6 +51,8 @@ def attach() -> None:
             if jar not in shipped:
                 context._jsc.addJar(jar.as_uri())
                 shipped.add(jar)
+    if nccl := _installation.nccl_library():
+        context._jvm.System.setProperty("lightgbm_spark.ncclWheel", str(nccl))
 
 
 def _add_to_driver(gateway: Any) -> list[Path]:

@@ -79,6 +79,12 @@ def _cuda_jars() -> list[Path]:
     return built + [jar for folder in folders for jar in Path(folder).glob("*.jar")]
 
 
+def nccl_library() -> Path | None:
+    """Returns the library in NVIDIA's wheel of NCCL, which comes with XGBoost and PyTorch too."""
+    folders = getattr(find_spec("nvidia"), "submodule_search_locations", None) or []
+    return next((own for at in folders for own in Path(at).glob("nccl/lib/libnccl.so.2")), None)
+
+
 def scala_version_of(scala_library: Path) -> str:
     return scala_library.stem.removeprefix("scala-library-")
 

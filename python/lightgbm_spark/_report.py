@@ -48,6 +48,8 @@ class TrainingReport:
     device : cpu, gpu or cuda, whichever grew the trees.
     parallelism : How the work was split among workers; serial when there was one.
     autoReason : Why `auto` chose this device or this parallelism.
+    transport : What carried the histograms between several workers: nccl or jvm.
+    transportReason : Why it was that one.
     seconds : The duration of each phase, in the order in which they ran.
     bestIteration : How many iterations early stopping kept.
     recoveries : Why each earlier attempt ended.
@@ -62,6 +64,8 @@ class TrainingReport:
     seconds: dict[str, float]
     history: list[MetricHistory]
     bestIteration: int | None
+    transport: str | None = None
+    transportReason: str | None = None
     recoveries: list[str] = field(default_factory=list)
     resumedRounds: int = 0
     inactiveSettings: dict[str, str] = field(default_factory=dict)

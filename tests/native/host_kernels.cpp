@@ -17,11 +17,12 @@ namespace {
 
 class HostKernels final : public Kernels {
  public:
-  HostKernels() {
+  explicit HostKernels(int device) : device_(device) {
     if (const char* limit = std::getenv("HOST_KERNELS_BYTES")) free_ = total_ = std::stoull(limit);
   }
 
   std::string DeviceName() override { return "host kernels"; }
+  std::string DeviceUuid() override { return std::to_string(device_); }
   size_t TotalBytes() override { return total_; }
   size_t FreeBytes() override { return free_; }
 
@@ -48,6 +49,8 @@ class HostKernels final : public Kernels {
     return outbox_.data();
   }
   void Wait() override {}
+  bool IsIdle() override { return true; }
+  void* StreamHandle() override { return nullptr; }
 
   // Backwards, so that an op which counts on the order of its indices is found out.
   void ForEach(int64_t count, const Map& map) override {
@@ -131,6 +134,7 @@ class HostKernels final : public Kernels {
     }
   }
 
+  int device_;
   std::vector<uint8_t> outbox_;
   size_t total_ = size_t{8} << 30, free_ = total_;
   std::unordered_map<void*, size_t> sizes_;
@@ -148,7 +152,7 @@ void FreePinned(void* memory) noexcept { std::free(memory); }
 
 std::unique_ptr<Kernels> OpenKernels(int device) {
   if (device >= CountDevices()) throw std::runtime_error("There is no such device.");
-  return std::make_unique<HostKernels>();
+  return std::make_unique<HostKernels>(device);
 }
 
 }  // namespace lightgbm_spark

@@ -7,6 +7,8 @@ package lightgbm_spark
  * @param device the device that grew the trees: cpu, gpu or cuda
  * @param parallelism how the work was split among workers; serial when there was one
  * @param autoReason why `auto` chose this device or this parallelism
+ * @param transport what carried the histograms between several workers: nccl or jvm
+ * @param transportReason why it was that one
  * @param seconds the duration of each phase, in the order in which they ran
  * @param bestIteration how many iterations early stopping kept
  * @param recoveries why each earlier attempt failed
@@ -18,6 +20,8 @@ final class TrainingReport private[lightgbm_spark] (
     val parallelism: String,
     val workers: Seq[WorkerReport],
     val autoReason: Option[String],
+    val transport: Option[String],
+    val transportReason: Option[String],
     val seconds: Map[String, Double],
     val history: Seq[MetricHistory],
     val bestIteration: Option[Int],

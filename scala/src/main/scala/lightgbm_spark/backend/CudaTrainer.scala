@@ -15,6 +15,10 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
   private val gpu = session.selection.hardware.deviceId
   private val pinned = input.owned.add(new PinnedPool(session.library, gpu))
 
+  override val transport: Option[Transport] = when(input.communicator.size > 1)(
+    new TransportChooser(input, session.library, worker, gpu).choose())
+  override def traffic: Traffic = super.traffic + worker.ncclTraffic
+
   override def trainingDataset(rows: Int, sample: Seq[SampledRows]): NativeDataset = {
     val dataset = NativeDataset.fromReference(session.library, reference, rows, session.params)
     try worker.openBins(dataset, gpu)
@@ -53,6 +57,10 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
     worker.startJournal(earlier.fold(Array.emptyDoubleArray)(_.numbers))
     new NativeBooster(training, session.params, Some(worker))
   }
+
+  /** A worker that closed NCCL before the others have finished could cut off its last message. */
+  override def finishBoosting(): Unit =
+    if (worker.ncclTraffic.exchanges > 0) input.communicator.allGather("")
 
   override def checkpoint(booster: NativeBooster): Checkpoint.Trees =
     new Checkpoint.Journal(worker.journal)

@@ -7,7 +7,7 @@ import lightgbm_spark.data.block.{Cells, SampledRows}
 import lightgbm_spark.loader.binding._
 import lightgbm_spark.metrics.Targets
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
-import lightgbm_spark.util.Resources
+import lightgbm_spark.util.{Resources, when}
 
 /** What a [[Trainer]] works with. `owned` closes its native resources when the task ends. */
 private[lightgbm_spark] final case class TrainerInput(
@@ -44,6 +44,13 @@ private[lightgbm_spark] abstract class Trainer(
   def createBooster(training: NativeDataset, targets: Targets): NativeBooster
 
   def beforeRound(): Unit = ()
+
+  /** All workers call this together, after their last round. */
+  def finishBoosting(): Unit = ()
+
+  def transport: Option[Transport] =
+    when(input.communicator.size > 1)(Transport("jvm", "LightGBM's own learners cannot use NCCL"))
+  def traffic: Traffic = input.communicator.traffic
 
   def checkpoint(booster: NativeBooster): Checkpoint.Trees
 

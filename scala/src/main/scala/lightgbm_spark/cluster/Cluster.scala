@@ -10,11 +10,13 @@ import org.apache.spark.sql.SparkSession
 
 /**
  * Runs tasks that call LightGBM, and carries what they need to know from the driver. `version` is
- * that of the driver's jar, and `cores` is the size of an executor, if that is known.
+ * that of the driver's jar, `ncclPaths` are tried in turn, and `cores` is the size of an executor,
+ * if that is known.
  */
 private[lightgbm_spark] final case class Cluster(
     version: String,
     libraryPath: Option[String],
+    ncclPaths: Seq[String],
     cores: Option[Int],
     modelLimit: ModelSizeLimit) {
 
@@ -61,6 +63,7 @@ private[lightgbm_spark] final case class Cluster(
 
 private[lightgbm_spark] object Cluster {
   val LibraryPathKey = "spark.lightgbm.nativeLibPath"
+  val NcclPathKey = "spark.lightgbm.ncclPath"
 
   /** This reads executorEnv itself, since in local mode Spark starts no process to pass it to. */
   def libraryPath(spark: SparkSession): Option[String] =
@@ -69,12 +72,20 @@ private[lightgbm_spark] object Cluster {
       .orElse(
         spark.sparkContext.getConf.getOption(s"spark.executorEnv.${LibrarySource.PathVariable}"))
 
+  /** The Python package sets the property to the library in NVIDIA's wheel, if it finds one. */
+  private def ncclPaths(spark: SparkSession): Seq[String] =
+    spark.conf.getOption(NcclPathKey) match {
+      case Some(path) => List(path).filter(_.nonEmpty)
+      case None => sys.props.get("lightgbm_spark.ncclWheel").toList :+ "libnccl.so.2"
+    }
+
   def of(spark: SparkSession): Cluster = {
     val context = spark.sparkContext
     val cores = SparkExecutors.list(context).map(_.cores).reduceOption(_ max _)
     Cluster(
       BuildInfo.main.version,
       libraryPath(spark),
+      ncclPaths(spark),
       cores.orElse(context.getConf.getOption("spark.executor.cores").map(_.trim.toInt)),
       ModelSizeLimit.of(context.getConf)
     )

@@ -30,6 +30,7 @@ private[lightgbm_spark] final class ExecutorEnv(cluster: Cluster, val share: Res
     cluster.cores.fold(available)(_ min available)
   }
 
+  def ncclPaths: Seq[String] = cluster.ncclPaths
   def modelLimit: ModelSizeLimit = cluster.modelLimit
 
   def threads(settings: Settings): Int =

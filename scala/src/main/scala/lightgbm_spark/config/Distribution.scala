@@ -21,12 +21,16 @@ private[lightgbm_spark] object Parallelism {
   val all: Seq[Parallelism] = Seq(Rows, Voting, Columns)
 }
 
-/** The timeout and ports. Unless `isTimeoutSet`, a single worker may take any time for a round. */
+/**
+ * The timeout and ports. Unless `isTimeoutSet`, a single worker may take any time for a round.
+ * `limitsPorts` says that the user has chosen the range of the workers' ports.
+ */
 private[lightgbm_spark] final case class NetworkSettings(
     timeout: FiniteDuration,
     isTimeoutSet: Boolean,
     workerPorts: Range,
-    driverPorts: Range)
+    driverPorts: Range,
+    limitsPorts: Boolean)
 
 /** Where and how often to checkpoint. `interval` is in rounds; 0 goes by time, and -1 is never. */
 private[lightgbm_spark] final case class CheckpointSettings(path: Option[String], interval: Int)
@@ -67,7 +71,10 @@ private[lightgbm_spark] object Distribution {
         (params.getTimeout min 1e9).seconds,
         params.isSet(params.timeout),
         ports(params.getDefaultListenPort),
-        ports(params.getDriverListenPort)),
+        ports(params.getDriverListenPort),
+        params.getDefaultListenPort != 0 &&
+          Seq(params.defaultListenPort, params.listenPortCount).exists(params.isSet(_))
+      ),
       checkpoints
     )
   }

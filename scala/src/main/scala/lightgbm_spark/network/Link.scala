@@ -21,6 +21,7 @@ private[lightgbm_spark] final class Link private[network] (
   private var sent = 0L
   private var received = 0L
 
+  def isEncrypted: Boolean = cipher.nonEmpty
   def bytesSent: Long = sent
   def bytesReceived: Long = received
 

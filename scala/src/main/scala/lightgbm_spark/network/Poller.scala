@@ -12,7 +12,7 @@ import lightgbm_spark.util.when
  * Lets one thread wait on many sockets, so that the network needs no thread of its own. `heartbeat`
  * runs before each check of the sockets, and can end the wait by throwing.
  */
-private[lightgbm_spark] final class Poller(heartbeat: () => Unit) extends AutoCloseable {
+private[lightgbm_spark] final class Poller(val heartbeat: () => Unit) extends AutoCloseable {
   private val selector = Selector.open()
 
   /** Retries `attempt` until it has a value: when a socket is ready, and ten times a second. */

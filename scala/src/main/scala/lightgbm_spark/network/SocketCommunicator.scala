@@ -6,7 +6,7 @@ import java.nio.ByteBuffer
 
 import scala.concurrent.duration.FiniteDuration
 
-import lightgbm_spark.loader.binding.Communicator
+import lightgbm_spark.loader.binding.{Communicator, Traffic}
 
 /** Another worker or the driver is gone or unreachable. The cause is usually at that end. */
 private[lightgbm_spark] final class ConnectionLost(message: String) extends IOException(message)
@@ -24,10 +24,11 @@ private[lightgbm_spark] final class SocketCommunicator(
     with AutoCloseable {
   private val links = Array.fill(size)(Option.empty[Link])
   private val peers = List.range(0, size).filter(_ != rank)
+  private val timeoutSeconds = timeout.toMillis / 1000.0
   private var count = 0L
 
-  def exchanges: Long = count
-  def bytesSent: Long = links.flatten.map(_.bytesSent).sum
+  override def isEncrypted: Boolean = links.flatten.exists(_.isEncrypted)
+  override def traffic: Traffic = Traffic(links.flatten.map(_.bytesSent).sum, count)
 
   /** Connects to the workers of lower rank, and accepts connections from those of higher rank. */
   def connect(server: AuthenticatingServer, addresses: Seq[Address], secret: Secret): Unit = {
@@ -65,6 +66,14 @@ private[lightgbm_spark] final class SocketCommunicator(
     }
   }
 
+  override def watchNccl(waitedSeconds: Double, error: Option[String]): Unit = {
+    poller.heartbeat()
+    for (text <- error) throw new ConnectionLost(s"NCCL failed: $text")
+    if (waitedSeconds > timeoutSeconds)
+      throw new ConnectionLost(
+        s"it heard nothing through NCCL for the timeout of $timeoutSeconds s")
+  }
+
   override def close(): Unit = links.flatten.foreach(_.close())
 
   private def awaiting(ranks: => Seq[Int])(body: => Unit): Unit =
@@ -73,7 +82,7 @@ private[lightgbm_spark] final class SocketCommunicator(
       case _: SocketTimeoutException =>
         throw new ConnectionLost(
           s"it heard nothing of worker ${ranks.mkString(", ")} for the timeout of " +
-            s"${timeout.toMillis / 1000.0} s")
+            s"$timeoutSeconds s")
     }
 
   private def naming[A](whom: => String)(body: => A): A =

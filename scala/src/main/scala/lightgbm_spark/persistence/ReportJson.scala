@@ -30,6 +30,8 @@ private[persistence] object ReportJson {
         )
       },
       Json.optional(node.get("autoReason")).map(_.asText),
+      Json.optional(node.get("transport")).map(_.asText),
+      Json.optional(node.get("transportReason")).map(_.asText),
       ListMap(Json.fields(node.required("seconds")).map { case (phase, seconds) =>
         phase -> seconds.asDouble
       }: _*),

@@ -18,8 +18,6 @@ import org.apache.spark.{TaskContext, TaskKilledException}
 private[lightgbm_spark] trait WorkerContext {
   def communicator: Communicator
   def share: ResourceShare
-  def bytesSent: Long
-  def exchanges: Long
   def warnings: Seq[String]
 
   /** Shows that this worker is alive, and throws if its attempt is over. Cheap enough for loops. */
@@ -88,8 +86,6 @@ private[scheduling] final class WorkerTask(
 
     override def communicator: Communicator = sockets
     override def share: ResourceShare = assignment.fold(ofTask)(_.share)
-    override def bytesSent: Long = sockets.bytesSent
-    override def exchanges: Long = sockets.exchanges
     override def warnings: Seq[String] = unreached.map(_ + " The fit kept no checkpoints.").toList
 
     def join(): Unit = {

@@ -25,11 +25,14 @@ private[training] object BatchResult {
     val history = batches.map(_.rounds.history).transpose.map { series =>
       new MetricHistory(series.head.dataSet, series.head.metric, series.flatMap(_.values))
     }
+    val transport = attempt.workers.head.transport
     new TrainingReport(
       device.backend.device.name,
       attempt.layout.parallelism.fold("serial")(_.name),
       attempt.workers.map(_.report),
       reasons.reduceOption(_ + "; " + _),
+      transport.map(_.name),
+      transport.map(_.reason),
       ListMap(stopwatch.seconds: _*),
       history,
       batches.last.rounds.bestIteration,

@@ -75,12 +75,20 @@ private[loader] trait CApi extends Library {
   def LGBM_NetworkFree(): Int
 
   def LGBM_SparkDeviceName(gpu: Int, capacity: Int, out: Array[Byte]): Int
+  def LGBM_SparkDeviceUuid(gpu: Int, capacity: Int, out: Array[Byte]): Int
   def LGBM_SparkDeviceBytes(gpu: Int, out: LongByReference): Int
   def LGBM_SparkDeviceCount(): Int
   def LGBM_SparkWorkerCreate(
       size: Int, rank: Int, reduceScatter: ReduceScatterCallback, allgather: AllgatherCallback,
       allToAll: AllToAllCallback, hasFailed: Pointer, held: Array[Byte], columns: Int,
       out: PointerByReference): Int
+  def LGBM_SparkNcclVersion(path: String, out: LongByReference): Int
+  def LGBM_SparkNcclCreateId(path: String, out: Array[Byte]): Int
+  def LGBM_SparkWorkerConnectNccl(
+      worker: Pointer, path: String, id: Array[Byte], gpu: Int, seconds: Double,
+      sharesProcesses: Int, watch: WatchCallback): Int
+  def LGBM_SparkWorkerDisconnectNccl(worker: Pointer): Int
+  def LGBM_SparkWorkerGetNcclTraffic(worker: Pointer, out: Array[Long]): Int
   def LGBM_SparkWorkerStartJournal(worker: Pointer, earlier: Array[Double], count: Long): Int
   def LGBM_SparkWorkerGetJournal(
       worker: Pointer, capacity: Long, count: LongByReference, out: Array[Double]): Int
@@ -129,6 +137,10 @@ private[loader] trait ReduceScatterCallback extends Callback {
       out: Pointer, outSize: Int, reducer: Pointer): Unit
 }
 // format: on
+
+private[loader] trait WatchCallback extends Callback {
+  def invoke(seconds: Double, error: String): Unit
+}
 
 private[loader] trait LogCallback extends Callback {
   def invoke(text: String): Unit

@@ -103,6 +103,10 @@ private[lightgbm_spark] final class Collectives(
     }
   }
 
+  private[binding] val watchNccl: WatchCallback = { (seconds, error) =>
+    recording(out = null, size = 0)(communicator.watchNccl(seconds, Option(error)))
+  }
+
   private def recording(out: Pointer, size: Int)(collective: => Unit): Unit = {
     try if (failure.isEmpty) collective
     catch { case error: Throwable => failure = Some(error) }

@@ -3,10 +3,20 @@ package lightgbm_spark.loader.binding
 import java.nio.ByteBuffer
 import java.nio.charset.StandardCharsets.UTF_8
 
+/** What a worker has sent to the others, and in how many collective operations. */
+private[lightgbm_spark] final case class Traffic(bytesSent: Long, exchanges: Long) {
+  def +(other: Traffic): Traffic = Traffic(bytesSent + other.bytesSent, exchanges + other.exchanges)
+}
+
 /** Connects one worker to the others of its fit. All must make the same calls in the same order. */
 private[lightgbm_spark] trait Communicator {
   def rank: Int
   def size: Int
+  def isEncrypted: Boolean
+  def traffic: Traffic
+
+  /** Throws if NCCL has failed, or if this worker should not wait for it any longer. */
+  def watchNccl(waitedSeconds: Double, error: Option[String]): Unit
 
   /**
    * Sends `outgoing(rank)` to every other worker, and receives one message from each. `incoming`
@@ -40,18 +50,19 @@ private[lightgbm_spark] trait Communicator {
   }
 
   /** Returns the first worker's text on all workers. Only that one evaluates `text`. */
-  final def broadcast(text: => String): String = {
-    var bytes = if (rank == 0) text.getBytes(UTF_8) else Array.emptyByteArray
-    val own = bytes
+  final def broadcast(text: => String): String = allGather(if (rank == 0) text else "").head
+
+  final def allGather(text: String): Seq[String] = {
+    val all = Array.fill(size)(Array.emptyByteArray)
+    all(rank) = text.getBytes(UTF_8)
     if (size > 1)
       exchange(
-        _ => ByteBuffer.wrap(own),
+        _ => ByteBuffer.wrap(all(rank)),
         { (peer, length) =>
-          val received = new Array[Byte](length)
-          if (peer == 0) bytes = received
-          ByteBuffer.wrap(received)
+          all(peer) = new Array[Byte](length)
+          ByteBuffer.wrap(all(peer))
         })
-    new String(bytes, UTF_8)
+    all.toList.map(new String(_, UTF_8))
   }
 
   final def allGather(own: Array[Double]): Seq[Array[Double]] = allToAll(_ => own)

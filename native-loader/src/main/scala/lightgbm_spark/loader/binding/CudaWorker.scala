@@ -1,5 +1,9 @@
 package lightgbm_spark.loader.binding
 
+import java.util.Base64
+
+import scala.concurrent.duration.{FiniteDuration, SECONDS}
+
 /**
  * Owns a worker handle of our CUDA library (native/c_api/worker.cpp). The handle holds what
  * LightGBM's parameters cannot express: the collectives, the bins on the GPU, and the journal,
@@ -17,6 +21,26 @@ private[lightgbm_spark] final class CudaWorker(collectives: Collectives, heldCol
     communicator.size, communicator.rank, reduceScatter, allgather, allToAll, hasFailed,
     heldColumns, heldColumns.length, _))
   // format: on
+
+  /** All workers call this together, before they open their bins. */
+  def connectNccl(
+      path: String,
+      id: String,
+      gpu: Int,
+      limit: FiniteDuration,
+      sharesProcesses: Boolean): Unit = collectives.checked {
+    val (bytes, shares) = (Base64.getDecoder.decode(id), if (sharesProcesses) 1 else 0)
+    val (seconds, watch) = (limit.toUnit(SECONDS), collectives.watchNccl)
+    check(api.LGBM_SparkWorkerConnectNccl(handle, path, bytes, gpu, seconds, shares, watch))
+  }
+
+  def disconnectNccl(): Unit = check(api.LGBM_SparkWorkerDisconnectNccl(handle))
+
+  def ncclTraffic: Traffic = {
+    val numbers = new Array[Long](2)
+    check(api.LGBM_SparkWorkerGetNcclTraffic(handle, numbers))
+    Traffic(numbers(0), numbers(1))
+  }
 
   /** Opens the GPU for the bins of Datasets that have the same features as this one. */
   def openBins(features: NativeDataset, gpu: Int): Unit =

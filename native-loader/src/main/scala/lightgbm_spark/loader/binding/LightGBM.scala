@@ -2,6 +2,7 @@ package lightgbm_spark.loader.binding
 
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.Path
+import java.util.Base64
 import java.util.concurrent.atomic.AtomicBoolean
 
 import com.sun.jna.{Function, Library, Native, NativeLibrary, Pointer}
@@ -72,6 +73,25 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
     // A failure is left to the worker, which opens the GPU too.
     val open: Runnable = () => api.LGBM_SparkDeviceName(gpu, 1, new Array(1))
     new Thread(open, "lightgbm-spark GPU start").start()
+  }
+
+  def gpuUuid(gpu: Int): String = {
+    val text = new Array[Byte](128)
+    check(api.LGBM_SparkDeviceUuid(gpu, text.length, text))
+    Native.toString(text)
+  }
+
+  /** Loads NCCL from a path, or by a name that the system searches for. */
+  def ncclVersion(path: String): String = {
+    val number = readLong(api.LGBM_SparkNcclVersion(path, _))
+    s"${number / 10000}.${number / 100 % 100}.${number % 100}"
+  }
+
+  /** Returns, in Base64, the id that all workers pass to [[CudaWorker.connectNccl]]. */
+  def createNcclId(path: String): String = {
+    val id = new Array[Byte](128)
+    check(api.LGBM_SparkNcclCreateId(path, id))
+    Base64.getEncoder.encodeToString(id)
   }
 
   lazy val rankers: RankingCopies = new RankingCopies(this, path)

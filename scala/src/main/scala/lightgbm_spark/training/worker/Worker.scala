@@ -1,7 +1,7 @@
 package lightgbm_spark.training.worker
 
 import lightgbm_spark.WorkerReport
-import lightgbm_spark.backend.{AttemptInput, ScoreCheck, TrainerInput, Workload}
+import lightgbm_spark.backend.{AttemptInput, ScoreCheck, TrainerInput, Transport, Workload}
 import lightgbm_spark.checkpoint.{Checkpoint, Round}
 import lightgbm_spark.cluster.{ExecutorEnv, Location, NativeMemory}
 import lightgbm_spark.data.block.SampledRows
@@ -18,6 +18,7 @@ private[training] final case class WorkerResult(
     modelText: Option[Utf8Text],
     rounds: TrainedRounds,
     report: WorkerReport,
+    transport: Option[Transport],
     warnings: Seq[String],
     seconds: Seq[(String, Double)])
 
@@ -59,6 +60,7 @@ private[training] final class Worker(
         checkpoint(_, booster.native),
         step => if (rank == 0) worker.sendToDriver(step))
     }
+    trainer.finishBoosting()
     lazy val allTrees = booster.native.modelText(0)
     if (context.rawSample.nonEmpty)
       stopwatch.time("verify")(verify(booster, rounds, allTrees, sample))
@@ -66,9 +68,10 @@ private[training] final class Worker(
       s"The fit ended in round $number, in which DART dropped trees and then found no split. " +
         "LightGBM cannot go on from that. The model has all trees as they were before that round."
     }
-    val warnings = ExecutorEnv.warningsOf(trainer.session.selection) ++ worker.warnings ++ stall
+    val warnings = ExecutorEnv.warningsOf(trainer.session.selection) ++ worker.warnings ++
+      trainer.transport.flatMap(_.warning) ++ stall
     val text = when(rank == 0)(modelText(booster, rounds, allTrees))
-    WorkerResult(text, rounds, report, warnings, stopwatch.seconds)
+    WorkerResult(text, rounds, report, trainer.transport, warnings, stopwatch.seconds)
   }
 
   private def checkMemory(): Unit = {
@@ -156,8 +159,8 @@ private[training] final class Worker(
       Some(executor.threads(plan.settings)),
       when(hardware.deviceId >= 0)(hardware.deviceId),
       trainer.binBytes,
-      worker.bytesSent,
-      worker.exchanges
+      trainer.traffic.bytesSent,
+      trainer.traffic.exchanges
     )
   }
 }
