@@ -49,7 +49,8 @@ def objective(spark: SparkSession, options: argparse.Namespace, scratch: Path) -
     stage.setFobj(logistic(log)).fit(frame)
     calls = 1000 * np.loadtxt(log)
     own = statistics.median(end - start for start, end in calls)
-    whole = statistics.median(later - start for start, later in pairwise(calls[:, 0]))
+    # The function's time varies much with NumPy's allocations, so the rest is timed apart from it.
+    whole = own + statistics.median(later - end for (_, end), (later, _) in pairwise(calls))
     aim = 1.5 * own + 20
     figures = [
         *map(marked, (built_in, whole, own)),

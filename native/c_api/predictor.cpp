@@ -33,9 +33,9 @@ LIGHTGBM_C_EXPORT int LGBM_SparkPredictorMaxRows(const Predictor* predictor,
 // Any number of threads may call this at once.
 LIGHTGBM_C_EXPORT int LGBM_SparkPredictorPredict(Predictor* predictor,
                                                  lightgbm_spark::Prediction what, int rows,
-                                                 const void* values, int are_floats,
+                                                 const double* values, float* floats,
                                                  double* results) {
-  return StatusOf([&] { predictor->Predict(what, rows, {values, are_floats != 0}, results); });
+  return StatusOf([&] { predictor->Predict(what, rows, values, floats, results); });
 }
 
 LIGHTGBM_C_EXPORT int LGBM_SparkPredictorFree(Predictor* predictor) {

@@ -1,12 +1,33 @@
 #include "predictor/predictor.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 namespace lightgbm_spark {
 namespace {
 
 constexpr int kMaxShares = 32;
+
+// Returns the values as floats if that changes none. The inner loop has no branch, so that it is
+// vectorised, which a JVM does not do for these conversions.
+BatchValues Narrowed(const double* values, int64_t count, float* floats) {
+  if (std::getenv("WIDE")) return {values, false};
+  constexpr int kRun = 4096;
+  for (int64_t first = 0; first < count; first += kRun) {
+    uint64_t changed_bits = 0;
+    for (int64_t at = first, end = Min(first + kRun, count); at < end; ++at) {
+      const double narrowed = floats[at] = static_cast<float>(values[at]);
+      uint64_t before, after;
+      std::memcpy(&before, &values[at], sizeof before);
+      std::memcpy(&after, &narrowed, sizeof after);
+      changed_bits |= before ^ after;
+    }
+    if (changed_bits != 0) return {values, false};
+  }
+  return {floats, true};
+}
 
 }  // namespace
 
@@ -59,7 +80,8 @@ Predictor::Predictor(int gpu, int columns, const ForestView& forest, const ShapA
 Predictor::~Predictor() = default;
 
 int Predictor::MaxRows(Prediction what) const {
-  const size_t pinned_bytes = (columns_ + ResultsOfRow(what) + 1) * sizeof(double);
+  const size_t pinned_bytes =
+      columns_ * sizeof(float) + (columns_ + ResultsOfRow(what) + 1) * sizeof(double);
   return std::max<int>(kLaneBytes / std::max(WorkBytesOfRow(what), pinned_bytes), 1);
 }
 
@@ -89,10 +111,12 @@ size_t Predictor::WorkBytesOfRow(Prediction what) const {
   return of_ranks + (columns_ * sizeof(double) + levels_) * tours_.shares * forest_.outputs;
 }
 
-void Predictor::Predict(Prediction what, int rows, BatchValues values, double* results) {
+void Predictor::Predict(Prediction what, int rows, const double* doubles, float* floats,
+                        double* results) {
   if (what == Prediction::kShap && tours_.shares == 0)
     throw std::logic_error("This predictor was created without the arrays for SHAP.");
   if (rows > MaxRows(what)) throw std::logic_error("The batch has too many rows.");
+  const BatchValues values = Narrowed(doubles, int64_t{columns_} * rows, floats);
   const std::shared_ptr<Lane> lane = BorrowLane();
   lane->work.Reserve(std::max(kLaneBytes, WorkBytesOfRow(what)));
   Kernels& kernels = lane->work.kernels();

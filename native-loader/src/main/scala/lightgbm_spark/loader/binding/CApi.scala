@@ -116,7 +116,7 @@ private[loader] trait CApi extends Library {
       points: Array[Double], weights: Array[Double], out: PointerByReference): Int
   def LGBM_SparkPredictorMaxRows(predictor: Pointer, what: Int): Int
   def LGBM_SparkPredictorPredict(
-      predictor: Pointer, what: Int, rows: Int, values: Pointer, areFloats: Int,
+      predictor: Pointer, what: Int, rows: Int, values: Pointer, floats: Pointer,
       results: Pointer): Int
   def LGBM_SparkPredictorFree(predictor: Pointer): Int
 }

@@ -41,21 +41,14 @@ private[lightgbm_spark] final class CudaPredictor(
     val steps = (rows - 1) / maxRows(what.id) + 1
     val step = (rows - 1) / steps + 1 max 1
     val all = Array.ofDim[Double](count, rows)
-    val floats = new Array[Float](step)
-    closing(pinned.borrow(8L * step * (forest.width + count))) { loan =>
+    val (valueBytes, resultBytes) = (8L * step * forest.width, 8L * step * count)
+    closing(pinned.borrow(resultBytes + valueBytes + valueBytes / 2)) { loan =>
+      val (results, values) = (loan.memory, loan.memory.share(resultBytes))
+      val floats = values.share(valueBytes)
       for (first <- 0 until rows by step) {
         val own = step min rows - first
-        val (values, results) = (loan.memory, loan.memory.share(8L * own * forest.width))
-        val areFloats = (0 until forest.width).forall { at =>
-          CudaPredictor.narrow(columns(at), first, floats, own) && {
-            values.write(4L * own * at, floats, 0, own)
-            true
-          }
-        }
-        if (!areFloats)
-          for (at <- 0 until forest.width) values.write(8L * own * at, columns(at), first, own)
-        val flag = if (areFloats) 1 else 0
-        check(api.LGBM_SparkPredictorPredict(handle, what.id, own, values, flag, results))
+        for (at <- 0 until forest.width) values.write(8L * own * at, columns(at), first, own)
+        check(api.LGBM_SparkPredictorPredict(handle, what.id, own, values, floats, results))
         for (at <- 0 until count) results.read(8L * own * at, all(at), first, own)
       }
     }
@@ -66,20 +59,6 @@ private[lightgbm_spark] final class CudaPredictor(
 }
 
 private[lightgbm_spark] object CudaPredictor {
-
-  /** Copies `count` values from `first` on as floats, and returns whether that changed none. */
-  private def narrow(values: Array[Double], first: Int, into: Array[Float], count: Int): Boolean = {
-    var at = 0
-    var isExact = true
-    while (at < count && isExact) {
-      val value = values(first + at)
-      val narrowed = value.toFloat
-      into(at) = narrowed
-      isExact = narrowed.toDouble == value || value != value
-      at += 1
-    }
-    isExact
-  }
 
   /** The arrays of `ForestView` in native/kernels/predict_ops.h. A batch has `width` columns. */
   final case class ForestArrays(
