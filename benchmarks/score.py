@@ -123,7 +123,7 @@ def gpu_scoring(bench: Bench, model: Model) -> list[str]:
     workload, peer = bench.rows(model, GPU_ROWS), bench.xgboost(model)
     x = training_rows(workload).x
     call, calls = scoring_without_spark(bench, model, x[:ROWS_OF_CALL]), len(x) / ROWS_OF_CALL
-    with ThreadPoolExecutor(8) as threads:
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
         ours = bench.seconds(
             lambda: list(threads.map(lambda _: call(), range(math.ceil(calls)))), is_on_jvm=True
         )

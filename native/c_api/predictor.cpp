@@ -1,6 +1,8 @@
 // The exported functions that apply a model on a GPU.
 #include "predictor/predictor.h"
 
+#include <cstring>
+
 #include "c_api/status.h"
 
 using lightgbm_spark::Predictor;
@@ -30,12 +32,27 @@ LIGHTGBM_C_EXPORT int LGBM_SparkPredictorMaxRows(const Predictor* predictor,
   return predictor->MaxRows(what);
 }
 
+// Copies values as floats, and returns whether that changed none of them, and not a status. The
+// loop has no branch, so that the compiler vectorises it, which a JVM does not do for these
+// conversions.
+LIGHTGBM_C_EXPORT int LGBM_SparkNarrow(const double* values, int count, float* floats) {
+  uint64_t changed_bits = 0;
+  for (int at = 0; at < count; ++at) {
+    const double narrowed = floats[at] = static_cast<float>(values[at]);
+    uint64_t before, after;
+    std::memcpy(&before, &values[at], sizeof before);
+    std::memcpy(&after, &narrowed, sizeof after);
+    changed_bits |= before ^ after;
+  }
+  return changed_bits == 0;
+}
+
 // Any number of threads may call this at once.
 LIGHTGBM_C_EXPORT int LGBM_SparkPredictorPredict(Predictor* predictor,
                                                  lightgbm_spark::Prediction what, int rows,
-                                                 const double* values, float* floats,
+                                                 const void* values, int are_floats,
                                                  double* results) {
-  return StatusOf([&] { predictor->Predict(what, rows, values, floats, results); });
+  return StatusOf([&] { predictor->Predict(what, rows, {values, are_floats != 0}, results); });
 }
 
 LIGHTGBM_C_EXPORT int LGBM_SparkPredictorFree(Predictor* predictor) {

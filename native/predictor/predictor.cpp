@@ -1,33 +1,12 @@
 #include "predictor/predictor.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <stdexcept>
 
 namespace lightgbm_spark {
 namespace {
 
 constexpr int kMaxShares = 32;
-
-// Returns the values as floats if that changes none. The inner loop has no branch, so that it is
-// vectorised, which a JVM does not do for these conversions.
-BatchValues Narrowed(const double* values, int64_t count, float* floats) {
-  if (std::getenv("WIDE")) return {values, false};
-  constexpr int kRun = 4096;
-  for (int64_t first = 0; first < count; first += kRun) {
-    uint64_t changed_bits = 0;
-    for (int64_t at = first, end = Min(first + kRun, count); at < end; ++at) {
-      const double narrowed = floats[at] = static_cast<float>(values[at]);
-      uint64_t before, after;
-      std::memcpy(&before, &values[at], sizeof before);
-      std::memcpy(&after, &narrowed, sizeof after);
-      changed_bits |= before ^ after;
-    }
-    if (changed_bits != 0) return {values, false};
-  }
-  return {floats, true};
-}
 
 }  // namespace
 
@@ -80,8 +59,7 @@ Predictor::Predictor(int gpu, int columns, const ForestView& forest, const ShapA
 Predictor::~Predictor() = default;
 
 int Predictor::MaxRows(Prediction what) const {
-  const size_t pinned_bytes =
-      columns_ * sizeof(float) + (columns_ + ResultsOfRow(what) + 1) * sizeof(double);
+  const size_t pinned_bytes = (columns_ + ResultsOfRow(what) + 1) * sizeof(double);
   return std::max<int>(kLaneBytes / std::max(WorkBytesOfRow(what), pinned_bytes), 1);
 }
 
@@ -106,24 +84,28 @@ size_t Predictor::ResultsOfRow(Prediction what) const {
 }
 
 size_t Predictor::WorkBytesOfRow(Prediction what) const {
-  const size_t of_ranks = forest_.views * sizeof(uint32_t);
-  if (what != Prediction::kShap) return of_ranks + forest_.trees * sizeof(int);
-  return of_ranks + (columns_ * sizeof(double) + levels_) * tours_.shares * forest_.outputs;
+  const size_t of_input = columns_ * sizeof(double) + forest_.views * sizeof(uint32_t);
+  if (what != Prediction::kShap) return of_input + forest_.trees * sizeof(int);
+  return of_input + (columns_ * sizeof(double) + levels_) * tours_.shares * forest_.outputs;
 }
 
-void Predictor::Predict(Prediction what, int rows, const double* doubles, float* floats,
-                        double* results) {
+void Predictor::Predict(Prediction what, int rows, BatchValues values, double* results) {
   if (what == Prediction::kShap && tours_.shares == 0)
     throw std::logic_error("This predictor was created without the arrays for SHAP.");
   if (rows > MaxRows(what)) throw std::logic_error("The batch has too many rows.");
-  const BatchValues values = Narrowed(doubles, int64_t{columns_} * rows, floats);
   const std::shared_ptr<Lane> lane = BorrowLane();
   lane->work.Reserve(std::max(kLaneBytes, WorkBytesOfRow(what)));
   Kernels& kernels = lane->work.kernels();
+  // The GPU's copy engine reads the host's memory faster than a kernel does.
+  const size_t count = size_t{1} * columns_ * rows;
+  kernels.Upload(lane->work.data(), values.cells,
+                 count * (values.are_floats ? sizeof(float) : sizeof(double)));
+  values.cells = lane->work.data();
+  uint8_t* work = lane->work.data() + count * sizeof(double);
   const int64_t ranked = int64_t{forest_.views} * rows, outputs = ResultsOfRow(what) * rows;
   if (what == Prediction::kShap) {
     const int64_t cells = outputs * tours_.shares;
-    auto* parts = reinterpret_cast<double*>(lane->work.data());
+    auto* parts = reinterpret_cast<double*>(work);
     auto* ranks = reinterpret_cast<uint32_t*>(parts + cells);
     const TourTrees tour{forest_, tours_, rows, ranks, reinterpret_cast<uint8_t*>(ranks + ranked),
                          parts};
@@ -132,7 +114,7 @@ void Predictor::Predict(Prediction what, int rows, const double* doubles, float*
     kernels.ForEach(tour.Threads(), tour);
     kernels.ForEach(outputs, AddShares{tours_.shares, forest_.outputs * rows, parts, results});
   } else {
-    auto* ranks = reinterpret_cast<uint32_t*>(lane->work.data());
+    auto* ranks = reinterpret_cast<uint32_t*>(work);
     const WalkTrees walk{forest_, rows, ranks, reinterpret_cast<int*>(ranks + ranked)};
     kernels.ForEach(ranked, RankValues{forest_, rows, values, ranks});
     kernels.ForEachBlock(walk.Blocks(), walk);

@@ -24,10 +24,10 @@ class Predictor {
   // The most rows that one call of Predict takes.
   int MaxRows(Prediction what) const;
 
-  // `doubles` has the rows of each column in turn. `results` gets the rows of each output, of each
-  // tree, or for SHAP of each column and output. `floats` has room for the values as floats. All
-  // three must be pinned, since the kernels read and write them directly.
-  void Predict(Prediction what, int rows, const double* doubles, float* floats, double* results);
+  // `values` has the rows of each column in turn. `results` gets the rows of each output, of each
+  // tree, or for SHAP of each column and output. Both must be pinned, since the GPU reads and
+  // writes them directly.
+  void Predict(Prediction what, int rows, BatchValues values, double* results);
 
  private:
   // A stream with its working memory. Their number and size bound what a model takes of the GPU.

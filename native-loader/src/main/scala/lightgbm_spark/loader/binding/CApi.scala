@@ -115,8 +115,9 @@ private[loader] trait CApi extends Library {
       values: Array[Double], earlier: Array[Int], covers: Array[Double], pointStarts: Array[Int],
       points: Array[Double], weights: Array[Double], out: PointerByReference): Int
   def LGBM_SparkPredictorMaxRows(predictor: Pointer, what: Int): Int
+  def LGBM_SparkNarrow(values: Pointer, count: Int, floats: Pointer): Int
   def LGBM_SparkPredictorPredict(
-      predictor: Pointer, what: Int, rows: Int, values: Pointer, floats: Pointer,
+      predictor: Pointer, what: Int, rows: Int, values: Pointer, areFloats: Int,
       results: Pointer): Int
   def LGBM_SparkPredictorFree(predictor: Pointer): Int
 }

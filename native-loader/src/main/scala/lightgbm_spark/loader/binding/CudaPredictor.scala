@@ -1,5 +1,6 @@
 package lightgbm_spark.loader.binding
 
+import com.sun.jna.Pointer
 import lightgbm_spark.util.closing
 
 /** What a [[CudaPredictor]] computes. The order is that in native/predictor/predictor.h. */
@@ -41,14 +42,13 @@ private[lightgbm_spark] final class CudaPredictor(
     val steps = (rows - 1) / maxRows(what.id) + 1
     val step = (rows - 1) / steps + 1 max 1
     val all = Array.ofDim[Double](count, rows)
-    val (valueBytes, resultBytes) = (8L * step * forest.width, 8L * step * count)
-    closing(pinned.borrow(resultBytes + valueBytes + valueBytes / 2)) { loan =>
-      val (results, values) = (loan.memory, loan.memory.share(resultBytes))
-      val floats = values.share(valueBytes)
+    closing(pinned.borrow(8L * step * (forest.width + count))) { loan =>
       for (first <- 0 until rows by step) {
         val own = step min rows - first
-        for (at <- 0 until forest.width) values.write(8L * own * at, columns(at), first, own)
-        check(api.LGBM_SparkPredictorPredict(handle, what.id, own, values, floats, results))
+        val (values, results) = (loan.memory, loan.memory.share(8L * own * forest.width))
+        val areFloats = if (writeFloats(columns, first, own, values)) 1 else 0
+        if (areFloats == 0) write(columns, 0 until forest.width, first, own, values)
+        check(api.LGBM_SparkPredictorPredict(handle, what.id, own, values, areFloats, results))
         for (at <- 0 until count) results.read(8L * own * at, all(at), first, own)
       }
     }
@@ -56,9 +56,34 @@ private[lightgbm_spark] final class CudaPredictor(
   }
 
   override def close(): Unit = closing(pinned)(_ => check(api.LGBM_SparkPredictorFree(handle)))
+
+  /**
+   * Writes rows as floats, and returns whether that changed no value. `into` has room for them as
+   * doubles. They pass through its upper half, so few columns at a time that they stay in the
+   * cache.
+   */
+  private def writeFloats(columns: Array[Array[Double]], first: Int, rows: Int, into: Pointer) = {
+    val half = forest.width / 2
+    val doubles = into.share(8L * rows * (forest.width - half))
+    half > 0 && (0 until forest.width)
+      .grouped(CudaPredictor.CachedValues / rows max 1 min half)
+      .forall { few =>
+        write(columns, few, first, rows, doubles)
+        api.LGBM_SparkNarrow(doubles, few.size * rows, into.share(4L * rows * few.head)) != 0
+      }
+  }
+
+  private def write(
+      columns: Array[Array[Double]],
+      taken: Seq[Int],
+      first: Int,
+      rows: Int,
+      into: Pointer): Unit =
+    for (at <- taken) into.write(8L * rows * (at - taken.head), columns(at), first, rows)
 }
 
 private[lightgbm_spark] object CudaPredictor {
+  private val CachedValues = 1 << 15
 
   /** The arrays of `ForestView` in native/kernels/predict_ops.h. A batch has `width` columns. */
   final case class ForestArrays(
