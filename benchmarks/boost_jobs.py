@@ -53,7 +53,8 @@ def _shallow_and_deep(name: str, workload: Workload, rounds: int) -> list[Job]:
 
 def _loss(objective: str, most: float) -> Job:
     params = SHALLOW | {"objective": objective}
-    return Job(f"losses/{objective}", workloads.AMOUNTS, 30, params, "losses/regression", most)
+    rounds = 10 if objective == "mape" else 30  # Falcata takes two seconds for each of these.
+    return Job(f"losses/{objective}", workloads.AMOUNTS, rounds, params, "losses/regression", most)
 
 
 JOBS = [

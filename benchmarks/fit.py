@@ -3,11 +3,13 @@
 import argparse
 import math
 import os
+import re
 import statistics
 import sys
 import tempfile
 from collections.abc import Callable
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,8 @@ from fit_jobs import JOBS, Job, Tables
 from on_spark import XGBOOST, local_session, ours
 from plain import RATES, TREES
 from timing import Timed, repeated, timed
-from trial import gpu_name
+from trial import Unavailable, gpu_name
+from workloads import training_rows
 
 PHASES = ("plan", "read", "findBins", "bin", "load", "boost", "verify")
 
@@ -43,7 +46,7 @@ def scan(frame: DataFrame) -> None:
 
 
 def stage_of(job: Job, options: argparse.Namespace) -> Any:
-    stage = ours(options.device).stage(job.workload, job.names, job.trees or TREES)
+    stage = ours(options.device).stage(job.workload, job.names, job.trees)
     return stage.setShowProgress(False)
 
 
@@ -72,10 +75,36 @@ def further_fits(tables: Tables, options: argparse.Namespace) -> str:
     )
 
 
+def sparse_peer(options: argparse.Namespace) -> str:
+    """XGBoost gets the rows in memory, and its first round is off the clock."""
+    import xgboost
+
+    (job,) = (own for own in JOBS if own.name == "sparse")
+    rows = training_rows(job.workload.scaled(options.scale))
+    matrix = xgboost.QuantileDMatrix(rows.x, rows.y)
+    params = {"device": options.device, "objective": "binary:logistic", "max_depth": 8}
+    booster = xgboost.Booster(params, [matrix])
+    rounds = [timed(partial(booster.update, matrix, at)).seconds for at in range(job.trees + 1)]
+    return f"XGBoost boosts {job.trees} trees on the sparse rows in {sum(rounds[1:]):.2f} s."
+
+
+def peak_gib(spark: Any) -> float:
+    """Returns the most memory that the JVM has held since the last call, heap and all."""
+    process = Path("/proc", str(spark.sparkContext._gateway.proc.pid))
+    (kib,) = re.findall(r"VmHWM:\s+(\d+)", (process / "status").read_text())
+    (process / "clear_refs").write_text("5")
+    return int(kib) / 2**20
+
+
 def row(job: Job, tables: Tables, options: argparse.Namespace) -> list[str]:
-    frame, stage = job.frame(tables, job.workload), stage_of(job, options)
+    try:
+        frame, stage = job.frame(tables, job.workload), stage_of(job, options)
+    except Unavailable as reason:
+        return [job.name, str(reason)]
     scanned = median(lambda: scan(frame), options).seconds
+    peak_gib(tables.spark)
     fit = median(lambda: stage.fit(frame), options)
+    memory = peak_gib(tables.spark)
     phases = fit.result.getTrainingReport().seconds
     aim = job.scans * scanned + phases["boost"] + job.spare_seconds
     theirs = math.nan
@@ -83,14 +112,14 @@ def row(job: Job, tables: Tables, options: argparse.Namespace) -> list[str]:
         theirs = timed(lambda: XGBOOST.stage(job.workload, job.names, TREES).fit(frame)).seconds
     frame.unpersist()
     figures = [marked(fit.seconds, most=aim), marked(aim if aim < math.inf else None)]
-    figures += map(marked, [scanned, theirs, *(phases.get(name) for name in PHASES)])
+    figures += map(marked, [scanned, theirs, *(phases.get(name) for name in PHASES), memory])
     return [job.name, *figures]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add, names = parser.add_argument, ", ".join(job.name for job in JOBS)
-    add("jobs", nargs="*", default=["*"], help=f"patterns for: first, search, {names}")
+    add("jobs", nargs="*", default=["*"], help=f"patterns for: first, search, sparse-peer, {names}")
     add("--device", choices=["cuda", "cpu"], default="cuda")
     add("--xgboost", nargs="+", default=[], help="the jobs that xgboost.spark runs too, once")
     add("--repeats", type=int, default=3)
@@ -114,7 +143,9 @@ def main() -> None:
             print("Ran", *rows[-1], file=sys.stderr, flush=True)
         if is_chosen("search"):
             print(further_fits(tables, options))
-        print("\n" + table(["Job", "Fit", "Aim", "Scan", "xgboost.spark", *PHASES], rows))
+        if is_chosen("sparse-peer"):
+            print(sparse_peer(options))
+        print("\n" + table(["Job", "Fit", "Aim", "Scan", "xgboost.spark", *PHASES, "GiB"], rows))
 
 
 if __name__ == "__main__":

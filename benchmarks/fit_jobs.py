@@ -9,6 +9,8 @@ from pyspark.ml.feature import StandardScaler
 from pyspark.sql import DataFrame, SparkSession
 
 import parquet
+from plain import TREES
+from trial import Unavailable
 from workloads import CLICKS, DISCRETE, HASHED, ORDERED, TALL, Workload
 
 
@@ -32,7 +34,7 @@ class Job:
     has_vectors: bool = False
     scans: float = 1.5
     spare_seconds: float = 0.5
-    trees: int | None = None
+    trees: int = TREES
 
     @property
     def names(self) -> list[str] | None:
@@ -55,12 +57,21 @@ def _scaled(tables: Tables, workload: Workload) -> DataFrame:
     return scaler.transform(frame).select("features", "label")
 
 
+def _from_delta(tables: Tables, workload: Workload) -> DataFrame:
+    if "delta" not in (tables.spark.conf.get("spark.sql.extensions", None) or ""):
+        raise Unavailable("needs a Spark with Delta Lake")
+    folder = tables.data / f"delta-{workload.scaled(tables.scale).rows}"
+    tables.read(workload).write.format("delta").mode("ignore").save(str(folder))
+    return tables.spark.read.format("delta").load(str(folder))
+
+
 JOBS = [
     Job("tall", TALL),
     Job("tall/computed", TALL, _computed),
     Job("tall/joined", TALL, _joined),
     Job("tall/scaled", TALL, _scaled, has_vectors=True),
     Job("tall/cached", TALL, lambda tables, workload: tables.read(workload).cache()),
+    Job("tall/delta", TALL, _from_delta),
     Job("ordered", ORDERED),
     Job("large/tall", TALL.with_rows(100_000_000)),
     Job("large/discrete", DISCRETE.with_rows(2_700_000)),

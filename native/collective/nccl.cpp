@@ -1,39 +1,60 @@
 #include "collective/nccl.h"
 
 #include <chrono>
+#include <future>
 #include <thread>
 
 namespace lightgbm_spark {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+// NCCL chooses its algorithm by the size of a sum, and opens an algorithm's connections when it is
+// first used. So only trials of a small and a large sum show whether it works.
+constexpr int kLargeTrialWords = 1 << 17;
+
+// An abort stops the GPU's work at once, but may then wait until the other workers of the machine
+// abort too. They may first have to hear of this worker's failure, so it gets a thread of its own.
+void Abort(const NcclLibrary& library, NcclLibrary::Comm comm, const DevicePtr& device) {
+  std::packaged_task<void()> abort([library, comm] { library.CommAbort(comm); });
+  const std::future<void> done = abort.get_future();
+  std::thread([abort = std::move(abort), device]() mutable { abort(); }).detach();
+  done.wait_for(2s);
+}
+
+}  // namespace
+
 Nccl::Nccl(const NcclLibrary& library, const NcclId& id, int gpu, int size, int rank,
            const OnWait& on_wait)
-    : library_(library),
-      device_(OpenDevice(gpu)),  // This selects the GPU for the thread, where NCCL looks for it.
-      size_(size),
-      rank_(rank),
-      comm_(nullptr, library.CommAbort) {
+    : library_(library), device_(OpenDevice(gpu)), size_(size), rank_(rank) {
+  // This comes first, since an allocation could wait for another worker's trial. It also selects
+  // the GPU for the thread, where NCCL looks for it.
+  Buffer<int64_t> words(device_, "a trial of NCCL", (size + size_t{1}) * kLargeTrialWords);
   NcclLibrary::Config config;
   NcclLibrary::Comm comm = nullptr;
-  const NcclLibrary::Status status = library_.CommInitRankConfig(&comm, size, id, rank, &config);
-  comm_.reset(comm);
-  library_.Check(status);
+  const NcclLibrary::Status status = library.CommInitRankConfig(&comm, size, id, rank, &config);
+  if (comm)
+    comm_.reset(comm, [library, device = device_](void* own) { Abort(library, own, device); });
+  library.Check(status);
   Await(on_wait);
-  CheckTrialSum(on_wait);
+  for (const int count : {1, kLargeTrialWords}) CheckTrialSum(&words, count, on_wait);
   traffic_ = {};
 }
 
-// NCCL opens most of its connections in the first collective, so only that shows whether it works.
-void Nccl::CheckTrialSum(const OnWait& on_wait) {
-  Buffer<int64_t> words(device_, "a trial of NCCL", std::vector<int64_t>(size_ + 1, rank_ + 1));
+// Sums `count` words for each worker, and as many for all of them.
+void Nccl::CheckTrialSum(Buffer<int64_t>* words, int count, const OnWait& on_wait) {
+  const size_t all = (size_ + size_t{1}) * count;
+  words->Assign(std::vector<int64_t>(all, rank_ + 1));
   device_->kernels->Wait();
-  std::vector<Words> parts{{words.data() + size_, 1, Words::kAllWorkers}};
-  for (int owner = 0; owner < size_; ++owner) parts.push_back({words.data() + owner, 1, owner});
+  std::vector<Words> parts;
+  for (int at = 0; at <= size_; ++at)
+    parts.push_back({words->data() + at * count, count, at < size_ ? at : Words::kAllWorkers});
   Sum(parts, on_wait);
-  const std::vector<int64_t> sums = words.Read(size_ + 1);
+  const std::vector<int64_t> sums = words->Read(all);
   const int expected = size_ * (size_ + 1) / 2;
-  if (sums[rank_] != expected || sums[size_] != expected) throw NcclError("a trial sum was wrong");
+  if (sums[rank_ * count] != expected || sums.back() != expected)
+    throw NcclError("a trial sum was wrong");
 }
 
 void Nccl::Sum(const std::vector<Words>& parts, const OnWait& on_wait) {

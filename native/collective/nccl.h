@@ -1,5 +1,5 @@
-// Sums integers over the GPUs of all workers with NCCL, without copying them to the host. No call
-// blocks within NCCL, so a worker can always give up on a peer that is dead or silent.
+// Sums integers over the GPUs of all workers with NCCL, without copying them to the host. The
+// caller never blocks within NCCL, so it can always give up on a peer that is dead or silent.
 #pragma once
 
 #include <functional>
@@ -26,7 +26,7 @@ class Nccl {
   // Runs every few milliseconds of a wait, with the seconds so far. It ends the wait by throwing.
   using OnWait = std::function<void(double)>;
 
-  // Connects to the other workers, and checks a trial sum with them.
+  // Connects to the other workers, and checks some trial sums with them.
   Nccl(const NcclLibrary& library, const NcclId& id, int gpu, int size, int rank,
        const OnWait& on_wait);
 
@@ -37,14 +37,14 @@ class Nccl {
   Traffic traffic() const { return traffic_; }
 
  private:
-  void CheckTrialSum(const OnWait& on_wait);
+  void CheckTrialSum(Buffer<int64_t>* words, int count, const OnWait& on_wait);
   void Start(const std::vector<Words>& parts);
   void Await(const OnWait& on_wait);
 
   NcclLibrary library_;
   DevicePtr device_;
   int size_, rank_;
-  std::unique_ptr<void, decltype(NcclLibrary::CommAbort)> comm_;
+  std::shared_ptr<void> comm_;  // Releasing it aborts the communicator.
   Traffic traffic_{};
 };
 

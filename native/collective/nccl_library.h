@@ -23,7 +23,8 @@ struct NcclLibrary {
   enum Type : int { kInt64 = 4 };
   enum Operation : int { kSum = 0 };
 
-  // ncclConfig_t as NCCL 2.14 had it. Later versions give their further fields the defaults.
+  // ncclConfig_t as NCCL 2.14 had it. Later versions see that from `version`, and give their
+  // further fields the defaults.
   struct Config {
     size_t size = sizeof(Config);
     unsigned magic = 0xcafebeef, version = 21400;

@@ -111,7 +111,6 @@ class TestOnFourMachines:
         assert transport_of(alone) == (None, None)
         assert "cat_threshold" in trees(alone)
         over_nccl = [stage.setNumTasks(workers).fit(frame) for workers in (2, 3, 4)]
-        assert closed() == 2 + 3 + 4, [transport_of(model) for model in over_nccl]
         nccl_path("")
         over_jvm = [stage.setNumTasks(workers).fit(frame) for workers in (2, 3, 4)]
         for models in zip(over_nccl, over_jvm, strict=True):
@@ -120,6 +119,7 @@ class TestOnFourMachines:
             assert nccl.recoveries == jvm.recoveries == []
             assert nccl.history == jvm.history
             assert {trees(model) for model in models} == {trees(alone)}
+        wait_until(lambda: closed() == 2 + 3 + 4, 20)
 
     def test_quantized_sums_take_half_the_bytes_and_the_report_counts_them(self, frame, tmp_path):
         exact, quantized = (
@@ -153,19 +153,22 @@ class TestOnFourMachines:
             assert f"found no NCCL ({path}" in reason
             assert problem in reason
 
-    def test_if_one_worker_cannot_connect_all_take_the_jvm(self, frame, folder, closed):
-        (folder / "refuse").touch()
-        model = regressor(timeout=10).fit(frame)
+    @pytest.mark.parametrize(("fault", "connected"), [("refuse", 1), ("fail", 2)])
+    def test_if_one_worker_cannot_connect_all_take_the_jvm(
+        self, frame, folder, closed, fault, connected
+    ):
+        (folder / fault).touch()
+        model = regressor(timeout=16).fit(frame)
         name, reason = transport_of(model)
         assert (name, model.getTrainingReport().recoveries) == ("jvm", [])
         assert "failed in NCCL" in reason
-        assert closed() == 1
+        wait_until(lambda: closed() == connected, 20)
         assert trees(model) == trees(regressor(numTasks=1).fit(frame))
 
     @pytest.mark.parametrize(
         ("fault", "split", "cause"),
         [
-            ("fail", SPLITS[0], "stopped: "),
+            ("fail", SPLITS[0], "failed in NCCL: "),
             ("die", SPLITS[0], "was lost"),
             ("die", SPLITS[1], "was lost"),
             ("freeze", SPLITS[0], "showed no sign of life for the timeout of 10.0 s"),
@@ -184,11 +187,11 @@ class TestOnFourMachines:
             model = fit.result()
 
         report = model.getTrainingReport()
-        assert report.transport == "nccl", report.transportReason
+        # Only a failure of NCCL itself makes the next attempt do without it.
+        assert report.transport == ("jvm" if fault == "fail" else "nccl"), report.transportReason
         assert cause in report.recoveries[0]
         assert 0 < report.resumedRounds < rounds
-        # Two from the last attempt, and one from each worker that outlived the first.
-        wait_until(lambda: closed() == (4 if fault == "fail" else 3), 20)
+        wait_until(lambda: closed() == (2 if fault == "fail" else 1 + 2), 20)
         assert trees(model) == trees(stage.setNumTasks(1).fit(frame))
 
 

@@ -2,11 +2,16 @@
 // writes its words of an exchange to a file, in a folder below HOST_NCCL_FOLDER. As in NCCL's
 // non-blocking mode, a call returns at once, and ncclCommGetAsyncError says when its work is done.
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -60,6 +65,7 @@ struct Comm {
 
   std::string folder;
   int size, rank, exchange = 0;
+  int membership = -1;  // Each member holds a shared lock on the folder.
   Status status = kSuccess;
   std::vector<Part> parts{};
 };
@@ -82,6 +88,7 @@ int ncclGetUniqueId(Id* id) {
 int ncclCommInitRankConfig(void** comm, int size, Id id, int rank, void*) {
   auto* own = new Comm{id.folder, size, rank};
   *comm = own;
+  flock(own->membership = open(id.folder, O_RDONLY | O_CLOEXEC), LOCK_SH);
   return own->Offer();
 }
 
@@ -89,7 +96,12 @@ int ncclCommGetAsyncError(void* comm, int* status) {
   return *status = static_cast<Comm*>(comm)->Poll(), kSuccess;
 }
 
-int ncclCommAbort(void* comm) { return delete static_cast<Comm*>(comm), kSuccess; }
+// As NCCL does on one machine, this waits until the other members have aborted or died.
+int ncclCommAbort(void* comm) {
+  const std::unique_ptr<Comm> own(static_cast<Comm*>(comm));
+  flock(own->membership, LOCK_EX);
+  return close(own->membership), kSuccess;
+}
 
 int ncclReduce(const void*, int64_t* words, size_t count, int, int, int root, void* comm, void*) {
   in_group = static_cast<Comm*>(comm);

@@ -79,6 +79,17 @@ def test_random_trees_and_values(spark, tmp_path, seed):
     assert_every_path_agrees(spark, tmp_path, text, x, int(start), int(count))
 
 
+@pytest.mark.parametrize(("width", "has_double"), [(9, False), (9, True), (60, False)])
+def test_values_that_reach_the_gpu_as_floats_unless_one_is_not(spark, tmp_path, width, has_double):
+    rng = np.random.default_rng(width)
+    text = random_model(rng, width, classes=1, iterations=20, is_averaged=False)
+    with np.errstate(over="ignore"):
+        x = random_rows(rng, 600, width).astype(np.float32).astype(float)
+    if has_double:  # As a float, it would equal a threshold.
+        x[:, -1] = np.nextafter(0.25, 1)
+    assert_every_path_agrees(spark, tmp_path, text, x)
+
+
 @pytest.mark.parametrize(
     "params",
     [

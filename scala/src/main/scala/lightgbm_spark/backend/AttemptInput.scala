@@ -23,7 +23,8 @@ private[lightgbm_spark] final case class AttemptInput(
     bins: Bins,
     layout: WorkerLayout,
     start: Option[Utf8Text],
-    checkpoint: Option[Checkpoint]) {
+    checkpoint: Option[Checkpoint],
+    hasNcclFailed: Boolean) {
   def partitioning: Partitioning = layout.partitioning
   def earlierRounds: Vector[Round] = checkpoint.fold(Vector.empty[Round])(_.rounds)
 
@@ -35,5 +36,4 @@ private[lightgbm_spark] final case class AttemptInput(
 
   @transient lazy val earlierForest: Option[Forest] =
     earlierModel.map(own => ModelText.parse(own.text))
-
 }

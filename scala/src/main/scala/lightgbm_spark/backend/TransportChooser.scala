@@ -6,7 +6,6 @@ import scala.concurrent.duration._
 
 import lightgbm_spark.cluster.{Cluster, Location}
 import lightgbm_spark.loader.binding.{CudaWorker, LightGBM, NativeError}
-import lightgbm_spark.util.when
 
 /** Connects the `cuda` workers of an attempt through NCCL if all of them can. All call it at once. */
 private[backend] final class TransportChooser(
@@ -29,10 +28,12 @@ private[backend] final class TransportChooser(
   } yield connect(path, version)).fold(Transport("jvm", _), identity)
 
   private def forbiddingSetting: Option[String] =
-    when(paths.isEmpty)(s"${Cluster.NcclPathKey} is empty")
-      .orElse(
-        when(communicator.isEncrypted)("Spark's settings ask for encryption, which NCCL lacks"))
-      .orElse(when(network.limitsPorts)("the workers' ports are set, and NCCL takes any port"))
+    Seq(
+      paths.isEmpty -> s"${Cluster.NcclPathKey} is empty",
+      communicator.isEncrypted -> "Spark's settings ask for encryption, which NCCL lacks",
+      network.limitsPorts -> "the workers' ports are set, and NCCL takes any port",
+      input.attempt.hasNcclFailed -> "NCCL failed in an earlier attempt"
+    ).collectFirst { case (true, reason) => reason }
 
   /** NCCL takes workers with different values of NCCL_HOSTID to be on different machines. */
   private def requireOwnGpus(): Either[String, Unit] = {
@@ -40,13 +41,13 @@ private[backend] final class TransportChooser(
     Either.cond(gpus.distinct == gpus, (), "workers share a GPU")
   }
 
-  private def findNccl(): Either[String, (String, String)] =
-    paths
-      .foldLeft[Either[String, (String, String)]](Left("")) { (earlier, path) =>
-        earlier.left.flatMap(_ => attempt(path -> library.ncclVersion(path)))
-      }
-      .left
-      .map(problem => s"found no NCCL ($problem)")
+  /** Returns the path and the version of the first NCCL that loads. */
+  private def findNccl(): Either[String, (String, String)] = {
+    val (failed, rest) =
+      paths.iterator.map(path => attempt(path -> library.ncclVersion(path))).span(_.isLeft)
+    val problems = failed.flatMap(_.left.toOption).mkString("; ")
+    if (rest.hasNext) rest.next() else Left(s"found no NCCL ($problems)")
+  }
 
   private def requireOneVersion(own: String): Either[String, Unit] = {
     val all = communicator.allGather(own).distinct

@@ -9,7 +9,9 @@ import scala.concurrent.duration.FiniteDuration
 import lightgbm_spark.loader.binding.{Communicator, Traffic}
 
 /** Another worker or the driver is gone or unreachable. The cause is usually at that end. */
-private[lightgbm_spark] final class ConnectionLost(message: String) extends IOException(message)
+private[lightgbm_spark] class ConnectionLost(message: String) extends IOException(message)
+
+private[lightgbm_spark] final class NcclLost(message: String) extends ConnectionLost(message)
 
 /**
  * Runs collectives over a link to every other worker. Each block goes straight to the worker that
@@ -68,10 +70,9 @@ private[lightgbm_spark] final class SocketCommunicator(
 
   override def watchNccl(waitedSeconds: Double, error: Option[String]): Unit = {
     poller.heartbeat()
-    for (text <- error) throw new ConnectionLost(s"NCCL failed: $text")
+    for (text <- error) throw new NcclLost(text)
     if (waitedSeconds > timeoutSeconds)
-      throw new ConnectionLost(
-        s"it heard nothing through NCCL for the timeout of $timeoutSeconds s")
+      throw new NcclLost(s"it heard nothing for the timeout of $timeoutSeconds s")
   }
 
   override def close(): Unit = links.flatten.foreach(_.close())

@@ -41,6 +41,9 @@ private[scheduling] object Message {
 
   final case class Unreachable(description: String) extends Failure
 
+  /** NCCL has reported an error, or has kept the worker waiting for too long. */
+  final case class NcclFailure(description: String) extends Failure
+
   /** A failure that is only the consequence of another failure elsewhere. */
   final case class SecondaryFailure(description: String) extends Failure
 

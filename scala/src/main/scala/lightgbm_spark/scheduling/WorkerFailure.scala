@@ -12,12 +12,14 @@ import org.apache.spark.SparkContext
  *
  * @param unresponsive the workers that stopped responding, and still hold their slots and GPUs
  * @param isUnreachable whether workers that were alive could not connect, as behind a firewall
+ * @param isOfNccl whether NCCL failed between workers that were alive
  * @param sparkFailure the exception with which Spark ended the job, if it did
  */
 private[lightgbm_spark] final case class WorkerFailure(
     cause: String,
     unresponsive: Seq[Location],
     isUnreachable: Boolean,
+    isOfNccl: Boolean,
     sparkFailure: Option[Throwable])
 
 private[lightgbm_spark] object WorkerFailure {
@@ -47,14 +49,19 @@ private[lightgbm_spark] object WorkerFailure {
     val unreachable = tracker.failures.collect { case (rank, Unreachable(text)) =>
       s"${tracker.name(rank)} could not connect: $text"
     }
+    val ofNccl = tracker.failures.collect { case (rank, NcclFailure(text)) =>
+      s"${tracker.name(rank)} failed in NCCL: $text"
+    }
     val secondary = tracker.failures.collect { case (rank, SecondaryFailure(text)) =>
       s"${tracker.name(rank)} stopped: $text"
     }
-    val cause = (crashes ++ silent ++ lost ++ unreachable ++ stall ++ sparkSays ++ secondary).head
+    val cause =
+      (crashes ++ silent ++ lost ++ unreachable ++ ofNccl ++ stall ++ sparkSays ++ secondary).head
     WorkerFailure(
       cause,
       unresponsive.flatMap(tracker.location),
       unreachable.contains(cause),
+      ofNccl.contains(cause),
       failure)
   }
 

@@ -56,6 +56,7 @@ private[scheduling] final class WorkerTask(
         }
       } catch {
         case error: IllegalArgumentException => failing(PermanentFailure(error))
+        case cut: NcclLost => failing(NcclFailure(cut.getMessage))
         case cut: ConnectionLost =>
           failing(
             if (worker.isConnecting) Unreachable(cut.getMessage)

@@ -55,6 +55,7 @@ private[lightgbm_spark] final class DatasetCache(
       partitioning.workers,
       start.map(own => ByteBuffer.wrap(own.bytes)),
       checkpoint,
+      attempt.hasNcclFailed,
       inPlace)
     sharing(shuffles, key)(new WorkerInputs(context, rows, attempt, inPlace))(use)
   }

@@ -63,7 +63,7 @@ private[training] final class RetryLoop(
         case error: IllegalArgumentException if failures.nonEmpty =>
           throw giveUp(s"It cannot go on: ${error.getMessage}")
       }
-    val input = AttemptInput(bins, layout, start, latest)
+    val input = AttemptInput(bins, layout, start, latest, failures.exists(_.isOfNccl))
     // A failure may have taken cached blocks with it, which the shuffle computes again.
     val inPlace = placement.isBesideAllData && failures.isEmpty
     cache.withInputs(rows, context, input, inPlace)(attempt(_, placement)) match {

@@ -17,7 +17,9 @@ private[data] final class PartitionStrings(hasSynonyms: IndexedSeq[Boolean]) {
   val features: Int = hasSynonyms.size
 
   private val counts = Array.fill(features)(new StringCounts)
-  private val text = new Utf8Words
+  private val texts = Array.fill(StringCounts.PrefetchedValues)(new Utf8Words)
+  private val rowOfText = new Array[Int](texts.length)
+  private var addresses = Array.emptyIntArray
   private val known = Array.fill(features)(new KnownIds(null))
 
   /** Writes the hashes of these rows' strings to `into`, from `to` on, with NaN for a null. */
@@ -29,24 +31,44 @@ private[data] final class PartitionStrings(hasSynonyms: IndexedSeq[Boolean]) {
     val isAdded = isCounted || hasSynonyms(feature)
     val (dictionary, ids) = column.dictionary.getOrElse((null, null))
     if (known(feature).dictionary ne dictionary) known(feature) = new KnownIds(dictionary)
-    val addresses = known(feature)
-    def lookUp(row: Int) = {
-      column.readText(row, text)
-      own.addressOf(text, isAdded)
-    }
-    def addressOf(row: Int) =
-      if (ids == null) lookUp(row)
-      else {
-        val id = ids.whole(row).toInt
-        if (addresses(id) < 0) addresses(id) = lookUp(row)
-        addresses(id)
-      }
+    val ofIds = known(feature)
+
+    // Each step has a loop of its own, in which the cache misses of many rows overlap.
+    if (addresses.length < rows.length) addresses = new Array(rows.length)
     loop(rows.length) { at =>
-      if (column.isNull(rows(at))) into(to + at) = Double.NaN
-      else {
-        val address = addressOf(rows(at))
-        if (isCounted) own.countAt(address, 1)
-        into(to + at) = if (address < 0) StringCounts.hashOf(text.text) else own.hashAt(address)
+      addresses(at) =
+        if (ids == null || column.isNull(rows(at))) -1 else ofIds(ids.whole(rows(at)).toInt)
+    }
+    var next = 0
+    while (next < rows.length) {
+      var count = 0
+      while (next < rows.length && count < texts.length) {
+        if (addresses(next) < 0) {
+          if (column.isNull(rows(next))) into(to + next) = Double.NaN
+          else {
+            column.readText(rows(next), texts(count))
+            rowOfText(count) = next
+            count += 1
+          }
+        }
+        next += 1
+      }
+      lookUp(count)
+    }
+    loop(rows.length) { at =>
+      if (addresses(at) >= 0) {
+        own.countAt(addresses(at), if (isCounted) 1 else 0)
+        into(to + at) = own.hashAt(addresses(at))
+      }
+    }
+
+    def lookUp(count: Int): Unit = {
+      own.prefetch(texts, count)
+      loop(count) { text =>
+        val at = rowOfText(text)
+        addresses(at) = own.addressOf(texts(text), isAdded)
+        if (addresses(at) < 0) into(to + at) = StringCounts.hashOf(texts(text).text)
+        else if (ids != null) ofIds(ids.whole(rows(at)).toInt) = addresses(at)
       }
     }
   }

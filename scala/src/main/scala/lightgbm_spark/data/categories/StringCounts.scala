@@ -5,6 +5,8 @@ import java.nio.ByteOrder
 import java.util.Arrays.copyOf
 import java.util.Comparator
 
+import scala.collection.mutable.ArrayBuilder
+
 import lightgbm_spark.data.block.{ByteCodec, Checksum}
 import lightgbm_spark.util.{Utf8Words, loop, mix}
 
@@ -27,6 +29,7 @@ private[data] final class StringCounts {
   // This hash table uses open addressing. A slot holds an address plus 1, or 0 if it is empty.
   private var slots = new Array[Int](32)
   private var entries = 0
+  private val fetched = new Array[Int](PrefetchedValues)
 
   def size: Int = entries
 
@@ -44,14 +47,22 @@ private[data] final class StringCounts {
     (field(address, Size) >> 32).toInt
   }
 
-  def add(piece: Piece): Unit = piece.foreachRecord { at =>
-    val length = piece.words(at + Size).toInt
-    val slot = slotOf(piece.words, at + Text, length)
-    val address =
-      if (slots(slot) != 0) slots(slot) - 1
-      else append(slot, piece.words, at + Text, length, piece.hash(at))
-    countAt(address, piece.words(at + Count))
+  def add(piece: Piece): Unit = for (records <- piece.records.grouped(PrefetchedValues)) {
+    def length(record: Int) = piece.words(record + Size).toInt
+    prefetch(records.length)(at => slotHash(piece.words, records(at) + Text, length(records(at))))
+    loop(records.length) { at =>
+      val record = records(at)
+      val slot = slotOf(piece.words, record + Text, length(record))
+      val address =
+        if (slots(slot) != 0) slots(slot) - 1
+        else append(slot, piece.words, record + Text, length(record), piece.hash(record))
+      countAt(address, piece.words(record + Count))
+    }
   }
+
+  /** Readies the first `count` values, which are at most `PrefetchedValues`, for `addressOf`. */
+  def prefetch(values: Array[Utf8Words], count: Int): Unit =
+    prefetch(count)(at => slotHash(values(at).words, 0, values(at).length))
 
   /** Returns the address of a value's record, or -1 if it has none and none `isAdded`. */
   def addressOf(value: Utf8Words, isAdded: Boolean): Int = {
@@ -105,6 +116,16 @@ private[data] final class StringCounts {
   private def pageOf(address: Int): Array[Long] = pages(address >>> PageBits)
   private def field(address: Int, at: Int): Long = pageOf(address)((address & InPage) + at)
 
+  /**
+   * Loads the slots and the records of some values into the cache. In these short loops the misses
+   * overlap, whereas a lookup waits for each of its two in turn.
+   */
+  private def prefetch(count: Int)(hashOf: Int => Int): Unit = {
+    loop(count)(at => fetched(at) = hashOf(at) & slots.length - 1)
+    loop(count)(at => fetched(at) = slots(fetched(at)))
+    loop(count)(at => fetched(at) = field(Math.max(fetched(at) - 1, 0), Size).toInt)
+  }
+
   private def slotOf(words: Array[Long], first: Int, length: Int): Int = {
     val count = Utf8Words.countOf(length)
     def isAt(address: Int) = field(address, Size).toInt == length && {
@@ -112,9 +133,7 @@ private[data] final class StringCounts {
       while (at < count && field(address, Text + at) == words(first + at)) at += 1
       at == count
     }
-    var hash = length.toLong
-    loop(count)(at => hash = mix(hash ^ words(first + at)))
-    var slot = hash.toInt & slots.length - 1
+    var slot = slotHash(words, first, length) & slots.length - 1
     while (slots(slot) != 0 && !isAt(slots(slot) - 1)) slot = slot + 1 & slots.length - 1
     slot
   }
@@ -159,6 +178,8 @@ private[data] final class StringCounts {
 }
 
 private[data] object StringCounts {
+  final val PrefetchedValues = 128
+
   // The words of a record.
   private final val Hash = 0
   private final val Count = 1
@@ -195,13 +216,21 @@ private[data] object StringCounts {
     def hash(record: Int): Double = longBitsToDouble(words(record + Hash))
     def text(record: Int): String = textOf(words, record)
 
-    def foreachRecord(use: Int => Unit): Unit = {
+    def records: Array[Int] = {
+      val all = new ArrayBuilder.ofInt
       var at = 0
       while (at < words.length) {
-        use(at)
+        all += at
         at += Text + Utf8Words.countOf(words(at + Size).toInt)
       }
+      all.result()
     }
+  }
+
+  private def slotHash(words: Array[Long], first: Int, length: Int): Int = {
+    var hash = length.toLong
+    loop(Utf8Words.countOf(length))(at => hash = mix(hash ^ words(first + at)))
+    hash.toInt
   }
 
   private def textOf(words: Array[Long], record: Int): String =

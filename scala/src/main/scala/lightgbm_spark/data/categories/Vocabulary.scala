@@ -120,7 +120,7 @@ private[lightgbm_spark] object Vocabulary {
       (task: TaskContext, own: Iterator[Array[Byte]]) => {
         val wanted = tables(task.partitionId())
         val (seen, found) = (CodeTable.empty(wanted._1.length), mutable.ArrayBuffer.empty[String])
-        for (piece <- own.map(new Piece(_))) piece.foreachRecord { record =>
+        for (piece <- own.map(new Piece(_)); record <- piece.records) {
           val hash = piece.hash(record)
           if (CodeTable.codeOf(wanted, hash) >= 0 && CodeTable.put(seen, hash, 0))
             found += piece.text(record)
