@@ -146,7 +146,8 @@ def test_a_rankers_functions_get_its_queries(spark, everywhere):
 
 def test_early_stopping_keeps_the_trees_that_lightgbm_keeps(regression, everywhere, capsys):
     data, frame = regression
-    params = {"learning_rate": 1.0, "metric": "None"}
+    # On several threads, LightGBM's last digits differ from run to run.
+    params = {"learning_rate": 1.0, "metric": "None", "num_threads": 1}
 
     def callbacks():
         return [

@@ -117,6 +117,7 @@ def test_a_bag_has_whole_queries(spark, everywhere):
     data = table("ranking")
     data.columns["query"] = np.arange(len(data.y)) // 30
     params = {**RANKER, "bagging_by_query": True, "bagging_fraction": 0.6, "bagging_freq": 1}
+    params["num_threads"] = 1  # LightGBM's threads race for the scores of rows outside these bags.
     frame = data.frame(spark)
     model = LightGBMRanker(groupCol="query", **params, **everywhere).fit(frame)
     bags = model.toBooster().trees_to_dataframe().query("node_depth == 1")["count"]

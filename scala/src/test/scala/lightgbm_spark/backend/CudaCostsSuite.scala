@@ -40,11 +40,11 @@ class CudaCostsSuite extends AnyFunSuite {
   test("one GPU's estimates are near the milliseconds of docs/performance.md") {
     val (shallow, deep) = ("num_leaves=63 max_depth=6", "num_leaves=1023 max_depth=10")
     for ((estimates, measured) <- Seq(
-        costs(230e3, 28, 255, shallow) -> 0.31,
-        costs(460e3, 90, 255, deep) -> 1.05,
-        costs(10e6, 28, 255, "") -> 2.09,
-        costs(10e6, 28, 255, Leafy) -> 4.71,
-        costs(400e3, 2000, 255, deep) -> 13.69,
+        costs(230e3, 28, 255, shallow) -> 0.30,
+        costs(460e3, 90, 255, deep) -> 1.09,
+        costs(10e6, 28, 255, "") -> 2.28,
+        costs(10e6, 28, 255, Leafy) -> 4.86,
+        costs(400e3, 2000, 255, deep) -> 14.17,
         costs(1e6, 2376, 5, "num_leaves=32 max_depth=5 feature_fraction=0.1") -> 0.96
       )) assertNear(1000 * estimates.secondsOfTree(Sharing(1, Rows)), measured)
   }
