@@ -83,7 +83,7 @@ class LightGBMClassificationModel private[lightgbm_spark] (
   private def labelOutput = if (getLabels().isEmpty) "" else getPredictedLabelCol
 
   override def predictRaw(features: Vector): Vector =
-    Vectors.dense(ClassifierOutputs.raw(forest, rawScores(encoded(features))))
+    Vectors.dense(ClassifierOutputs.raw(trained.forest, rawScores(encoded(features))))
 
   override protected def raw2probabilityInPlace(raw: Vector): Vector =
     Vectors.dense(ClassifierOutputs.probabilities(forest, raw.toArray))

@@ -111,10 +111,11 @@ private[lightgbm_spark] trait LightGBMModel[M <: PredictionModel[Vector, M]]
 
   /** Returns the trees that `startIteration` and `numIterations` select for predictions. */
   private[lightgbm_spark] def forest: Forest = {
+    val start = getStartIteration
     val total = trained.forest.iterations
-    if (getStartIteration > 0 && getStartIteration >= total)
-      refuse(s"startIteration=$getStartIteration leaves no tree: the model has $total iterations.")
-    trained.forest.slice(getStartIteration, getNumIterations)
+    if (start > 0 && start >= total)
+      refuse(s"startIteration=$start leaves no tree: the model has $total iterations.")
+    trained.forest.slice(start, getNumIterations)
   }
 
   override private[lightgbm_spark] def trainingParam(name: String): JsonNode =
