@@ -39,22 +39,17 @@ private[data] final class PartitionStrings(hasSynonyms: IndexedSeq[Boolean]) {
       addresses(at) =
         if (ids == null || column.isNull(rows(at))) -1 else ofIds(ids.whole(rows(at)).toInt)
     }
-    var next = 0
-    while (next < rows.length) {
-      var count = 0
-      while (next < rows.length && count < texts.length) {
-        if (addresses(next) < 0) {
-          if (column.isNull(rows(next))) into(to + next) = Double.NaN
-          else {
-            column.readText(rows(next), texts(count))
-            rowOfText(count) = next
-            count += 1
-          }
-        }
-        next += 1
+    var waiting = 0
+    loop(rows.length) { at =>
+      if (column.isNull(rows(at))) into(to + at) = Double.NaN
+      else if (addresses(at) < 0) {
+        column.readText(rows(at), texts(waiting))
+        rowOfText(waiting) = at
+        waiting = (waiting + 1) % texts.length
+        if (waiting == 0) lookUp(texts.length)
       }
-      lookUp(count)
     }
+    lookUp(waiting)
     loop(rows.length) { at =>
       if (addresses(at) >= 0) {
         own.countAt(addresses(at), if (isCounted) 1 else 0)

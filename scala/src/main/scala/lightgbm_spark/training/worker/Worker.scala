@@ -148,6 +148,7 @@ private[training] final class Worker(
 
   private def report: WorkerReport = {
     import trainer.session.selection.{file, hardware, source}
+    val traffic = trainer.traffic
     new WorkerReport(
       Location.here.host,
       hardware.name,
@@ -159,8 +160,8 @@ private[training] final class Worker(
       Some(executor.threads(plan.settings)),
       when(hardware.deviceId >= 0)(hardware.deviceId),
       trainer.binBytes,
-      trainer.traffic.bytesSent,
-      trainer.traffic.exchanges
+      traffic.bytesSent,
+      traffic.exchanges
     )
   }
 }
