@@ -1,5 +1,6 @@
 """Puts the jars on the class path of the driver and the executors, whenever Spark was started."""
 
+import functools
 import os
 import threading
 from pathlib import Path
@@ -47,24 +48,32 @@ def attach() -> None:
         )
     with _lock:
         shipped = _shipped.setdefault(context, set())
-        for jar in _add_to_driver(context._gateway):
-            if jar not in shipped:
-                context._jsc.addJar(jar.as_uri())
-                shipped.add(jar)
+        if new := [jar for jar in _jars_for(context._gateway) if jar not in shipped]:
+            _add_to_driver(context._gateway)
+        for jar in new:
+            context._jsc.addJar(jar.as_uri())
+            shipped.add(jar)
     if nccl := _installation.nccl_library():
         context._jvm.System.setProperty("lightgbm_spark.ncclWheel", str(nccl))
 
 
-def _add_to_driver(gateway: Any) -> list[Path]:
-    jvm = gateway.jvm
-    jars = _installation.jars(jvm.scala.util.Properties.versionNumberString())
+def _jars_for(gateway: Any) -> list[Path]:
+    return _installation.jars(_scala_version(gateway))
+
+
+@functools.lru_cache(maxsize=1)
+def _scala_version(gateway: Any) -> str:
+    return str(gateway.jvm.scala.util.Properties.versionNumberString())
+
+
+def _add_to_driver(gateway: Any) -> None:
+    jvm, jars = gateway.jvm, _jars_for(gateway)
     own_loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
     target = _outermost_mutable_loader(gateway, own_loader)
     if target is not None:
         for jar in jars:
             target.addURL(jvm.java.io.File(str(jar)).toURI().toURL())  # Known URLs are skipped.
     _require_our_version(jvm, own_loader, jars[0])
-    return jars
 
 
 def _outermost_mutable_loader(gateway: Any, loader: Any) -> Any:

@@ -1,6 +1,7 @@
 package lightgbm_spark.model
 
-import scala.collection.immutable.SortedSet
+import scala.collection.immutable.{BitSet, SortedSet}
+import scala.collection.mutable
 
 import lightgbm_spark.util.{VectorEdits, loop, refuse}
 import org.apache.spark.ml.linalg.{Vector, Vectors}
@@ -142,13 +143,18 @@ private[lightgbm_spark] final class Forest(val header: Header, val trees: Array[
       .toSet
 
   /** For each feature, the codes that some split lists. To the trees, all others are alike. */
-  def listedCategories: Map[Int, SortedSet[Int]] =
-    trees.foldLeft(Map.empty[Int, SortedSet[Int]].withDefaultValue(SortedSet.empty[Int])) {
-      (found, tree) =>
-        tree.features.indices.filter(tree.isCategorical).foldLeft(found) { (all, node) =>
-          all.updated(tree.features(node), all(tree.features(node)) ++ tree.categoriesOf(node))
-        }
-    }
+  def listedCategories: Map[Int, SortedSet[Int]] = {
+    val found = mutable.Map.empty[Int, mutable.BitSet]
+    for (tree <- trees; node <- tree.features.indices if tree.isCategorical(node))
+      tree
+        .categoriesOf(node)
+        .foreach(found.getOrElseUpdate(tree.features(node), mutable.BitSet()).add)
+    found.toMap
+      .map { case (feature, codes) =>
+        feature -> (BitSet.fromBitMaskNoCopy(codes.toBitMask): SortedSet[Int])
+      }
+      .withDefaultValue(SortedSet.empty[Int])
+  }
 
   /** Replaces the large ids in a user's row by their codes. */
   def coded(row: Vector): Vector = {

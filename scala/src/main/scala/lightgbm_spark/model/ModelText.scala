@@ -48,7 +48,7 @@ private[lightgbm_spark] object ModelText {
       trees)
   }
 
-  private[lightgbm_spark] def tree(section: Section, width: Int): Tree = {
+  private def tree(section: Section, width: Int): Tree = {
     demand(
       section.has("num_cat") || !section.has("has_categorical"),
       "it is of LightGBM 2.0.4 or earlier, whose trees LightGBM itself no longer reads")

@@ -1,5 +1,7 @@
 package lightgbm_spark.model
 
+import lightgbm_spark.util.loop
+
 /** The lines `key=value` of a model's header or of one tree. */
 private[lightgbm_spark] final class Section(val lines: Array[String]) {
   import Section._
@@ -26,31 +28,68 @@ private[lightgbm_spark] final class Section(val lines: Array[String]) {
   def words(key: String): Vector[String] =
     if (has(key)) text(key).split(' ').filter(_.nonEmpty).toVector else Vector.empty
 
-  def ints(key: String, count: Int): Array[Int] = numbers(key, count)(_.map(_.toInt))
+  def ints(key: String, count: Int): Array[Int] = whole(numbers(key, count)(_.toInt.toDouble))
 
   /** Reads the 32-bit words of bitsets, which are written unsigned. */
   def bits(key: String, count: Int): Array[Int] =
-    numbers(key, count)(_.map(Integer.parseUnsignedInt))
+    whole(numbers(key, count)(Integer.parseUnsignedInt(_).toDouble))
 
   def doubles(key: String, count: Int): Array[Double] =
-    numbers(key, count)(_.map(_.replace("inf", "Infinity").replace("nan", "NaN").toDouble))
+    numbers(key, count)(word => NotFinite.getOrElse(word, word.toDouble))
 
-  private def numbers[A](key: String, count: Int)(read: Array[String] => A): A = {
-    val all = if (count == 0) Array.empty[String] else text(key).split(' ')
-    demand(all.length == count, s"$key of $title has ${all.length} values, not $count")
+  /** Most numbers of a model are a few plain digits, so only the others are given to `parse`. */
+  private def numbers(key: String, count: Int)(parse: String => Double): Array[Double] = {
+    val line = if (count == 0) "" else s"${text(key)} "
+    var found = 0
+    loop(line.length)(at => if (line.charAt(at) == ' ') found += 1)
+    demand(found == count, s"$key of $title has $found values, not $count")
     def malformed = fail(s"$key of $title is not made of numbers in their range")
-    // Java also reads other scripts' digits, `1f` and `0x1p3`, which LightGBM does not.
-    if (!all.forall(word => NotFinite(word) || word.forall(OfNumbers.indexOf(_) >= 0))) malformed
-    try read(all)
-    catch { case _: NumberFormatException => malformed }
+    val all = new Array[Double](count)
+    var from = 0
+    loop(count) { at =>
+      var until = from
+      var digits = 0
+      while (until < from + 9 && isDigit(line.charAt(until))) {
+        digits = 10 * digits + line.charAt(until) - '0'
+        until += 1
+      }
+      if (until > from && line.charAt(until) == ' ') all(at) = digits.toDouble
+      else {
+        until = line.indexOf(' ', until)
+        val word = line.substring(from, until)
+        if (!isDecimal(word) && !NotFinite.contains(word)) malformed
+        try all(at) = parse(word)
+        catch { case _: NumberFormatException => malformed }
+      }
+      from = until + 1
+    }
+    all
   }
 }
 
 private[lightgbm_spark] object Section {
   val EndOfTrees = "end of trees"
 
-  private val OfNumbers = "0123456789.-+eE"
-  private val NotFinite = Set("inf", "-inf", "nan", "-nan")
+  private val NotFinite = Map(
+    "inf" -> Double.PositiveInfinity,
+    "-inf" -> Double.NegativeInfinity,
+    "nan" -> Double.NaN,
+    "-nan" -> Double.NaN)
+
+  private def isDigit(letter: Char): Boolean = letter >= '0' && letter <= '9'
+
+  /** Java also reads other scripts' digits, `1f` and `0x1p3`, which LightGBM does not. */
+  private def isDecimal(word: String): Boolean = {
+    var at = 0
+    while (at < word.length && (isDigit(word(at)) || ".-+eE".indexOf(word(at).toInt) >= 0)) at += 1
+    at == word.length
+  }
+
+  private def whole(numbers: Array[Double]): Array[Int] = {
+    val all = new Array[Int](numbers.length)
+    loop(all.length)(at => all(at) = numbers(at).toInt)
+    all
+  }
 
   def demand(condition: Boolean, otherwise: => String): Unit = if (!condition) fail(otherwise)
 

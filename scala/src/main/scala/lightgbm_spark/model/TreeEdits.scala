@@ -1,18 +1,18 @@
 package lightgbm_spark.model
 
-import lightgbm_spark.util.when
+import lightgbm_spark.util.{loop, when}
 
 /** Edits the trees in a model's text, to recode their features or to repair them after DART. */
 private[lightgbm_spark] object TreeEdits {
 
   /**
-   * Rewrites the trees for another order of features and other category codes. `place` gives each
-   * feature's new position. `codes` maps a feature, by its old position, to the new codes of each
-   * code that a split lists.
+   * Rewrites the text of `forest` for another order of features and other category codes. `place`
+   * gives each feature's new position. `codes` maps a feature, by its old position, to the new
+   * codes of each code that a split lists.
    */
   def recoded(
       text: String,
-      width: Int,
+      forest: Forest,
       place: Int => Int,
       codes: Map[Int, Map[Int, Seq[Int]]],
       marksIds: Boolean = false): String = {
@@ -26,11 +26,11 @@ private[lightgbm_spark] object TreeEdits {
       val (start, sizes) = lines.span(!_.startsWith("tree_sizes="))
       new Section(start ++ when(marksIds)(ModelInputs.IdsMarker) ++ sizes)
     }
-    SectionReader.rewritten(text, header) { (section, _) =>
-      val tree = ModelText.tree(section, width)
+    SectionReader.rewritten(text, header) { (section, at) =>
+      val tree = forest.trees(at)
       val nodes = tree.features.indices.filter(tree.isCategorical)
       val bitsets = nodes.map { node =>
-        val old = tree.categoriesOf(node).toSeq
+        val old = tree.categoriesOf(node)
         bitset(codes.get(tree.features(node)).fold(old)(own => old.flatMap(own.getOrElse(_, Nil))))
       }
       val numberOf = nodes.zipWithIndex.toMap
@@ -42,7 +42,7 @@ private[lightgbm_spark] object TreeEdits {
         "threshold" -> thresholds,
         "num_cat" -> Seq(nodes.size),
         "cat_boundaries" -> bitsets.scanLeft(0)(_ + _.length),
-        "cat_threshold" -> bitsets.flatMap(_.map(Integer.toUnsignedString))
+        "cat_threshold" -> Seq(unsigned(bitsets))
       )
     }
   }
@@ -70,9 +70,17 @@ private[lightgbm_spark] object TreeEdits {
     }
   }
 
-  private def bitset(codes: Seq[Int]): Seq[Int] = {
+  private def bitset(codes: Array[Int]): Array[Int] = {
     val words = new Array[Int](codes.foldLeft(0)(_ max _) / 32 + 1)
     codes.foreach(code => words(code / 32) |= 1 << code % 32)
-    words.toSeq
+    words
+  }
+
+  /** A model of many categories has millions of words, too many to make a string of each. */
+  private def unsigned(bitsets: Seq[Array[Int]]): String = {
+    val text = new java.lang.StringBuilder
+    for (words <- bitsets)
+      loop(words.length)(at => text.append(words(at) & 0xffffffffL).append(' '))
+    text.toString.trim
   }
 }

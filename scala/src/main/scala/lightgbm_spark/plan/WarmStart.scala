@@ -99,7 +99,7 @@ private[plan] object WarmStart {
       refuse(
         "modelString has the categories of pandas, so the vector's slots must be in its order.")
     new WarmStart(
-      Some(if (isInPlace) trees else TreeEdits.recoded(trees, forest.width, place, codes)),
+      Some(if (isInPlace) trees else TreeEdits.recoded(trees, forest, place, codes)),
       Some(header),
       kinds.map { case (feature, kind) => place(feature) -> kind },
       (used -- kinds.keys).map { case (feature, largest) => place(feature) -> largest },

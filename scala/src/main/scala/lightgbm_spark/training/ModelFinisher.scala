@@ -61,7 +61,7 @@ private[training] final class ModelFinisher(
       val codes = pruned.map { case (at, (_, own)) => at -> own }
       val recoded =
         if (codes.isEmpty) trees
-        else TreeEdits.recoded(trees, forest.width, identity, codes, marksIds = ids.nonEmpty)
+        else TreeEdits.recoded(trees, forest, identity, codes, marksIds = ids.nonEmpty)
       recoded + record.lines
     }
 

@@ -1,7 +1,7 @@
 package lightgbm_spark.training
 
 import lightgbm_spark.backend.AttemptInput
-import lightgbm_spark.data.block.{Block, Rows, SampledRows}
+import lightgbm_spark.data.block.{Block, ByteShuffle, Rows, SampledRows}
 import lightgbm_spark.data.partition.Partitioning
 import lightgbm_spark.training.worker.{TrainingContext, WorkerInput}
 import lightgbm_spark.util.SharedValue
@@ -60,14 +60,14 @@ private object WorkerInputs {
           .flatMap(attempt.partitioning.share)
           .map { case (rank, block) => rank -> block.packForShuffle }
       }
-      .partitionBy(new HashPartitioner(partitioning.workers))
+    val delivered = ByteShuffle(binned, new HashPartitioner(partitioning.workers))
     val sample = (context.rawSample, partitioning) match {
       case (Some(own), inOrder: Partitioning.Contiguous) =>
         own.ofRows(rows, (0 until inOrder.workers).map(inOrder.range))
       case _ => noSample(rows, partitioning.workers)
     }
-    sample.zipPartitions(binned) { (raw, packed) =>
-      val loaders = packed.map { case (_, bytes) => () => Block.unpack(bytes) }
+    sample.zipPartitions(delivered) { (raw, packed) =>
+      val loaders = packed.map(bytes => () => Block.unpack(bytes))
       Iterator(WorkerInput(raw, loaders, areBinned))
     }
   }

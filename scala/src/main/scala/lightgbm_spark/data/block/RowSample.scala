@@ -63,13 +63,11 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
   private def gathered(all: Rows, partitions: Int)(
       share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] = {
     val code = all.coder
-    all.uncoded
-      .flatMap { block =>
-        for (rows <- from(block, code).toList; (partition, part) <- share(block, rows))
-          yield (partition.toLong << RowSample.RowBits | block.start) -> part.pack
-      }
-      .repartitionAndSortWithinPartitions(new RowSample.ByUpperBits(partitions))
-      .map { case (_, bytes) => SampledRows.unpack(bytes) }
+    val parts = all.uncoded.flatMap { block =>
+      for (rows <- from(block, code).toList; (partition, part) <- share(block, rows))
+        yield (partition.toLong << RowSample.RowBits | block.start) -> part.pack
+    }
+    ByteShuffle(parts, new RowSample.ByUpperBits(partitions), Ordering.Long).map(SampledRows.unpack)
   }
 
   /** Returns the sampled rows of a block, if it has any. `code` is that of [[Rows.coder]]. */

@@ -100,7 +100,12 @@ private[data] final class StringCounts {
         text(one).compareTo(text(other))
       else java.lang.Long.compare(keys(a + 1), keys(b + 1))
     }
-    val sorted = all.map(Integer.valueOf)
+    // That order misses the cache at every step, unless a sort of plain longs comes close to it.
+    val rough = all.map { entry =>
+      (0x7f - Math.min(keys(2 * entry), 0x7f)) << 56 | keys(2 * entry + 1) >>> 32 << 24 | entry
+    }
+    java.util.Arrays.sort(rough)
+    val sorted = rough.map(own => Integer.valueOf(own.toInt & 0xffffff))
     java.util.Arrays.sort(sorted, order)
     sorted.map(_.intValue)
   }

@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicLong
 import scala.collection.immutable.BitSet
 import scala.collection.mutable
 
-import lightgbm_spark.data.block.Cells
+import lightgbm_spark.data.block.{ByteShuffle, Cells}
 import lightgbm_spark.data.categories.CodeTable.Table
 import lightgbm_spark.data.categories.StringCounts.Piece
 import lightgbm_spark.model.CategoryList
@@ -65,10 +65,8 @@ private[lightgbm_spark] object Vocabulary {
       features: Vector[Int],
       names: Vector[String],
       known: Vector[CategoryList]): Vocabulary = {
-    val pieces = all
-      .map(bytes => StringCounts.featureOf(bytes) -> bytes)
-      .partitionBy(new HashPartitioner(features.size))
-      .values
+    val pieces =
+      ByteShuffle(all.keyBy(StringCounts.featureOf), new HashPartitioner(features.size))
     val (earlier, collations) =
       (pieces.context.broadcast(known.map(_.texts.toArray).toArray), known.map(_.collation))
     val coded = pieces.mapPartitionsWithIndex { (at, own) =>
