@@ -127,6 +127,7 @@ def main() -> None:
     add("--scale", type=float, default=1, help="a factor for the rows")
     add("--data", type=Path, help="a folder that keeps the Parquet files between runs")
     add("--heap", default="24g", help="of Spark")
+    add("--memory-fraction", type=float, default=0.6, help="of the heap, for Spark's cache")
     options = parser.parse_args()
 
     def is_chosen(name: str) -> bool:
@@ -134,7 +135,8 @@ def main() -> None:
 
     print(f"On {', '.join(filter(None, [gpu_name(), f'{os.cpu_count()} cores']))}:\n")
     with tempfile.TemporaryDirectory() as scratch:
-        tables = Tables(local_session(options.heap), options.data or Path(scratch), options.scale)
+        spark = local_session(options.heap, memory_fraction=options.memory_fraction)
+        tables = Tables(spark, options.data or Path(scratch), options.scale)
         if is_chosen("first"):
             print(first_fit(tables, options), flush=True)
         rows = []

@@ -46,12 +46,13 @@ class Library:
     packages: str = ""
 
 
-def local_session(heap: str, packages: str = "") -> SparkSession:
+def local_session(heap: str, packages: str = "", memory_fraction: float = 0.6) -> SparkSession:
     os.environ["PYSPARK_PYTHON"] = sys.executable  # For the workers of xgboost.spark.
     settings = {
         "spark.driver.memory": heap,
         "spark.driver.maxResultSize": "0",
         "spark.jars.packages": packages,
+        "spark.memory.fraction": str(memory_fraction),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }

@@ -73,11 +73,11 @@ add_library(learner OBJECT
   c_api/predictor.cpp
   c_api/tree_learner_factory.cpp
   c_api/worker.cpp
-  collective/bit_packing.cpp
   collective/communicator.cpp
   collective/histogram_exchange.cpp
   collective/nccl.cpp
   collective/nccl_library.cpp
+  collective/packed_exchange.cpp
   core/layout.cpp
   predictor/predictor.cpp
   predictor/tours.cpp

@@ -39,6 +39,14 @@ class Table:
         """The order in which the workers' rows are least alike. A ranker's keep theirs."""
         return self if "query" in self.columns else self.take(np.argsort(self.y, kind="stable"))
 
+    def widened(self):
+        """Adds 70 noisy copies of the first columns, which compete with those for the splits.
+
+        The workers of a row split then divide the features in a tree's first few waves.
+        """
+        noise = np.random.default_rng(0).normal(0, 0.3, (len(self.x), 70))
+        return Table(np.c_[self.x, np.tile(self.x[:, :2], 35) + noise], self.y, self.columns)
+
     def frame(self, spark, vector=Vectors.dense, partitions=3, checkpointed=True):
         others = [values.tolist() for values in self.columns.values()]
         rows = list(zip(map(vector, self.x), self.y.tolist(), *others, strict=True))

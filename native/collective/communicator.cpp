@@ -59,7 +59,7 @@ void Communicator::AllreduceSum(std::vector<int64_t>* values) const {
   if (SplitsRows()) AllreduceWords(values->data(), values->size(), Reduce<std::plus<>>);
 }
 
-void Communicator::AllToAll(const uint8_t* in, const std::vector<int32_t>& bounds, uint8_t* out,
+void Communicator::AllToAll(const void* in, const std::vector<int32_t>& bounds, void* out,
                             int32_t room) const {
   all_to_all(in, bounds.data(), out, room);
   Check();
@@ -77,13 +77,10 @@ void Communicator::ConnectNccl(const NcclLibrary& library, const NcclId& id, int
   });
 }
 
-void Communicator::SumOnDevices(const std::vector<Nccl::Words>& parts, Kernels* kernels) const {
+void Communicator::ExchangeOnDevices(const std::vector<Nccl::Part>& parts, Kernels* kernels) const {
   kernels->Wait();
-  // A worker that frees memory can wait for all GPUs of its process. If NCCL were already waiting
-  // for that worker on one of them, neither would go on. So all workers first meet here.
-  if (shares_processes) Allgather<char>({0});
   try {
-    nccl->Sum(parts, [this](double seconds) { Watch(seconds); });
+    nccl->Exchange(parts, [this](double seconds) { Watch(seconds); });
   } catch (const NcclError& error) {
     watch(0, error.what());
     throw;

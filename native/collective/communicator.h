@@ -24,8 +24,7 @@ using AllgatherFunction = void (*)(char* in, int32_t in_size, const int32_t* sta
 
 // Sends each other worker r the bytes of `in` from bounds[r] to before bounds[r + 1]. What worker r
 // sends to this one has at most `room` bytes, and is put at `out + r * room`.
-using AllToAllFunction = void (*)(const uint8_t* in, const int32_t* bounds, uint8_t* out,
-                                  int32_t room);
+using AllToAllFunction = void (*)(const void* in, const int32_t* bounds, void* out, int32_t room);
 
 // Reports for how many seconds NCCL has been waiting, or its error. This counts as a collective
 // that fails if the worker should wait no longer.
@@ -48,7 +47,7 @@ struct Communicator {
   const int* has_failed = nullptr;  // A collective sets this if it fails, since it returns nothing.
   // With a column split, which of the user's columns this worker holds. Otherwise empty.
   std::vector<uint8_t> held_columns;
-  // If this is set, it carries the large sums. All else still takes the collectives above.
+  // If this is set, it carries the large exchanges. All else still takes the collectives above.
   std::shared_ptr<Nccl> nccl{};
   WatchFunction watch = nullptr;
   bool shares_processes = false;  // Whether any two of the workers are in one process.
@@ -83,14 +82,17 @@ struct Communicator {
   }
 
   // Calls `all_to_all`, for messages whose sizes only their senders know.
-  void AllToAll(const uint8_t* in, const std::vector<int32_t>& bounds, uint8_t* out,
-                int32_t room) const;
+  void AllToAll(const void* in, const std::vector<int32_t>& bounds, void* out, int32_t room) const;
   // Sets every bit that any worker has set.
   void AllreduceOr(std::vector<uint64_t>* words) const;
 
   void ConnectNccl(const NcclLibrary& library, const NcclId& id, int gpu, double max_seconds);
-  // Sums words that `kernels` have written. This needs `nccl`.
-  void SumOnDevices(const std::vector<Nccl::Words>& parts, Kernels* kernels) const;
+  // Exchanges words that `kernels` have written. This needs `nccl`.
+  //
+  // A worker that frees memory can wait for all GPUs of its process. If NCCL were already waiting
+  // for that worker on one of them, neither would go on. So if `shares_processes`, the workers
+  // must have met in another collective, and may not have freed memory since.
+  void ExchangeOnDevices(const std::vector<Nccl::Part>& parts, Kernels* kernels) const;
 
  private:
   void AllgatherBytes(const void* own, size_t bytes, void* all) const;

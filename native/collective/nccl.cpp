@@ -10,8 +10,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-// NCCL chooses its algorithm by the size of a sum, and opens an algorithm's connections when it is
-// first used. So only trials of a small and a large sum show whether it works.
+// NCCL chooses its algorithm by the size of an exchange, and opens an algorithm's connections when
+// it is first used. So only trials of a small and a large one show whether it works.
 constexpr int kLargeTrialWords = 1 << 17;
 
 // An abort stops the GPU's work at once, but may then wait until the other workers of the machine
@@ -30,7 +30,7 @@ Nccl::Nccl(const NcclLibrary& library, const NcclId& id, int gpu, int size, int 
     : library_(library), device_(OpenDevice(gpu)), size_(size), rank_(rank) {
   // This comes first, since an allocation could wait for another worker's trial. It also selects
   // the GPU for the thread, where NCCL looks for it.
-  Buffer<int64_t> words(device_, "a trial of NCCL", (size + size_t{1}) * kLargeTrialWords);
+  Buffer<uint64_t> words(device_, "a trial of NCCL", size_t{kLargeTrialWords} * size);
   NcclLibrary::Config config;
   NcclLibrary::Comm comm = nullptr;
   const NcclLibrary::Status status = library.CommInitRankConfig(&comm, size, id, rank, &config);
@@ -38,26 +38,32 @@ Nccl::Nccl(const NcclLibrary& library, const NcclId& id, int gpu, int size, int 
     comm_.reset(comm, [library, device = device_](void* own) { Abort(library, own, device); });
   library.Check(status);
   Await(on_wait);
-  for (const int count : {1, kLargeTrialWords}) CheckTrialSum(&words, count, on_wait);
+  for (const int count : {1, kLargeTrialWords}) CheckTrial(&words, count, on_wait);
   traffic_ = {};
 }
 
-// Sums `count` words for each worker, and as many for all of them.
-void Nccl::CheckTrialSum(Buffer<int64_t>* words, int count, const OnWait& on_wait) {
-  const size_t all = (size_ + size_t{1}) * count;
-  words->Assign(std::vector<int64_t>(all, rank_ + 1));
+// Sends `count` words to each other worker, and then sums as many.
+void Nccl::CheckTrial(Buffer<uint64_t>* words, int count, const OnWait& on_wait) {
+  const size_t all = static_cast<size_t>(size_) * count;
+  words->Assign(std::vector<uint64_t>(all, rank_ + 1));
   device_->kernels->Wait();
-  std::vector<Words> parts;
-  for (int at = 0; at <= size_; ++at)
-    parts.push_back({words->data() + at * count, count, at < size_ ? at : Words::kAllWorkers});
-  Sum(parts, on_wait);
-  const std::vector<int64_t> sums = words->Read(all);
-  const int expected = size_ * (size_ + 1) / 2;
-  if (sums[rank_ * count] != expected || sums.back() != expected)
-    throw NcclError("a trial sum was wrong");
+  uint64_t* own = words->data() + rank_ * count;
+  std::vector<Part> messages;
+  for (int peer = 0; peer < size_; ++peer) {
+    if (peer == rank_) continue;
+    messages.push_back({Part::kSend, own, count, peer});
+    messages.push_back({Part::kReceive, words->data() + peer * count, count, peer});
+  }
+  Exchange(messages, on_wait);
+  Exchange({{Part::kSum, own, count}}, on_wait);
+  const std::vector<uint64_t> found = words->Read(all);
+  for (int peer = 0; peer < size_; ++peer) {
+    const uint64_t expected = peer == rank_ ? size_ * (size_ + 1) / 2 : peer + 1;
+    if (found[(peer + 1) * count - 1] != expected) throw NcclError("a trial exchange was wrong");
+  }
 }
 
-void Nccl::Sum(const std::vector<Words>& parts, const OnWait& on_wait) {
+void Nccl::Exchange(const std::vector<Part>& parts, const OnWait& on_wait) {
   if (!comm_) throw NcclError("its communicator was aborted");
   try {
     Start(parts);
@@ -68,21 +74,23 @@ void Nccl::Sum(const std::vector<Words>& parts, const OnWait& on_wait) {
   }
 }
 
-// The bytes are those that a worker sends in a ring.
-void Nccl::Start(const std::vector<Words>& parts) {
+// The bytes of a sum are those that a worker sends in a ring.
+void Nccl::Start(const std::vector<Part>& parts) {
   constexpr auto kType = NcclLibrary::kInt64;
-  constexpr auto kSum = NcclLibrary::kSum;
   void* stream = device_->kernels->StreamHandle();
   library_.Check(library_.GroupStart());
-  for (const auto& [data, count, owner] : parts) {
+  for (const auto& [action, words, count, peer] : parts) {
     if (count == 0) continue;
+    const int64_t bytes = count * sizeof *words;
     // The group's end reports the errors of these calls too.
-    if (owner == Words::kAllWorkers) {
-      library_.AllReduce(data, data, count, kType, kSum, comm_.get(), stream);
-      traffic_.bytes_sent += 2 * count * sizeof *data * (size_ - 1) / size_;
+    if (action == Part::kSum) {
+      library_.AllReduce(words, words, count, kType, NcclLibrary::kSum, comm_.get(), stream);
+      traffic_.bytes_sent += 2 * bytes * (size_ - 1) / size_;
+    } else if (action == Part::kSend) {
+      library_.Send(words, count, kType, peer, comm_.get(), stream);
+      traffic_.bytes_sent += bytes;
     } else {
-      library_.Reduce(data, data, count, kType, kSum, owner, comm_.get(), stream);
-      if (owner != rank_) traffic_.bytes_sent += count * sizeof *data;
+      library_.Recv(words, count, kType, peer, comm_.get(), stream);
     }
   }
   library_.Check(library_.GroupEnd());

@@ -1,4 +1,4 @@
-// Sums integers over the GPUs of all workers with NCCL, without copying them to the host. The
+// Exchanges words between the GPUs of all workers with NCCL, without copying them to the host. The
 // caller never blocks within NCCL, so it can always give up on a peer that is dead or silent.
 #pragma once
 
@@ -12,13 +12,14 @@ namespace lightgbm_spark {
 
 class Nccl {
  public:
-  // Words on the device. Their sums replace them on the worker `owner`, or on all workers.
-  struct Words {
-    static constexpr int kAllWorkers = -1;
+  // What one exchange does with some words on the device.
+  struct Part {
+    enum Action { kSum, kSend, kReceive };
 
-    int64_t* data;
+    Action action;
+    uint64_t* words;
     int64_t count;
-    int owner;
+    int peer = -1;  // A sum has none. Its result replaces the words on all workers.
   };
   struct Traffic {
     int64_t bytes_sent, exchanges;
@@ -26,19 +27,19 @@ class Nccl {
   // Runs every few milliseconds of a wait, with the seconds so far. It ends the wait by throwing.
   using OnWait = std::function<void(double)>;
 
-  // Connects to the other workers, and checks some trial sums with them.
+  // Connects to the other workers, and checks some trial exchanges with them.
   Nccl(const NcclLibrary& library, const NcclId& id, int gpu, int size, int rank,
        const OnWait& on_wait);
 
   // Takes one exchange for all parts, and waits for it. The GPU must have finished writing them. If
   // this throws, it has first aborted the communicator, which frees the GPU for other work.
-  void Sum(const std::vector<Words>& parts, const OnWait& on_wait);
+  void Exchange(const std::vector<Part>& parts, const OnWait& on_wait);
 
   Traffic traffic() const { return traffic_; }
 
  private:
-  void CheckTrialSum(Buffer<int64_t>* words, int count, const OnWait& on_wait);
-  void Start(const std::vector<Words>& parts);
+  void CheckTrial(Buffer<uint64_t>* words, int count, const OnWait& on_wait);
+  void Start(const std::vector<Part>& parts);
   void Await(const OnWait& on_wait);
 
   NcclLibrary library_;

@@ -20,7 +20,8 @@ NcclLibrary::NcclLibrary(const std::string& path) {
   find("ncclCommAbort", CommAbort);
   find("ncclGroupStart", GroupStart);
   find("ncclGroupEnd", GroupEnd);
-  find("ncclReduce", Reduce);
+  find("ncclSend", Send);
+  find("ncclRecv", Recv);
   find("ncclAllReduce", AllReduce);
   find("ncclGetErrorString", GetErrorString);
   find("ncclGetLastError", GetLastError);

@@ -44,8 +44,8 @@ struct NcclLibrary {
   Status (*CommAbort)(Comm);
   Status (*GroupStart)();
   Status (*GroupEnd)();
-  Status (*Reduce)(const void* in, void* out, size_t, Type, Operation, int root, Comm,
-                   void* stream);
+  Status (*Send)(const void*, size_t, Type, int peer, Comm, void* stream);
+  Status (*Recv)(void*, size_t, Type, int peer, Comm, void* stream);
   Status (*AllReduce)(const void* in, void* out, size_t, Type, Operation, Comm, void* stream);
   const char* (*GetErrorString)(Status);
   const char* (*GetLastError)(Comm);

@@ -55,9 +55,9 @@ class RowRouter {
   void CombineBits() {
     const Communicator& communicator = context_->communicator;
     if (communicator.nccl) {
-      const Nccl::Words all{reinterpret_cast<int64_t*>(bits_.data()), DivideUp(rows_, 64),
-                            Nccl::Words::kAllWorkers};
-      return communicator.SumOnDevices({all}, context_->kernels.get());
+      if (communicator.shares_processes) communicator.Allgather<char>({0});
+      return communicator.ExchangeOnDevices({{Nccl::Part::kSum, bits_.data(), DivideUp(rows_, 64)}},
+                                            context_->kernels.get());
     }
     bits_.ReadInto(words_.data(), words_.size());
     communicator.AllreduceOr(&words_);

@@ -9,13 +9,14 @@
 
 #include "kernels/bin_ops.h"
 #include "kernels/curve_ops.h"
-#include "kernels/exchange_ops.h"
 #include "kernels/gradient_ops.h"
 #include "kernels/metric_ops.h"
+#include "kernels/packing_ops.h"
 #include "kernels/position_ops.h"
 #include "kernels/quantile_ops.h"
 #include "kernels/quantize_ops.h"
 #include "kernels/ranking_ops.h"
+#include "kernels/routing_ops.h"
 #include "kernels/row_ops.h"
 #include "kernels/search_ops.h"
 #include "kernels/shap_ops.h"
@@ -29,13 +30,13 @@ namespace lightgbm_spark {
 // block of threads for each index, and a Scratch that they share (see core/block.h).
 using Map =
     std::variant<RescaleScores, GatherScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
-                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, PackHistograms,
-                 MarkSides, FollowSides, TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros,
-                 PlaceSparseRows, ListCells<DenseBlock>, ListCells<SparseBlock>, AddSparseRows,
-                 FillZeroBins, ListBinaryRows, ListClassPair, WeighClass, CountDigits, AddUpCopies,
-                 WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>,
-                 AddPositionBiases, SumByPosition, RankValues, AddLeaves, NumberLeaves, TourTrees,
-                 AddShares>;
+                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, PackRuns,
+                 AddPackedCells, MarkSides, FollowSides, TransposeGroup, GatherColumns,
+                 PlaceColumns, PlaceZeros, PlaceSparseRows, ListCells<DenseBlock>,
+                 ListCells<SparseBlock>, AddSparseRows, FillZeroBins, ListBinaryRows, ListClassPair,
+                 WeighClass, CountDigits, AddUpCopies, WeighFirstRows, SumTerms<RowLoss>,
+                 SumTerms<QueryScore>, SumTerms<StoredSums>, AddPositionBiases, SumByPosition,
+                 RankValues, AddLeaves, NumberLeaves, TourTrees, AddShares>;
 using BlockMap =
     std::variant<SearchFeatures<false>, SearchFeatures<true>, PickSplits, SettleDigit,
                  CountImportance, SumLeafGradients, SumPairs, XendcgGradients, WalkTrees>;

@@ -67,8 +67,8 @@ void Grower::StartTree(Key key) {
   if (router_) router_->StartAtRoot();
   const std::vector<uint8_t> features = sampler_.StartTree(key);
   sampled_.StartTree(features);
-  const Layout& placed = sampled_.layout();
-  finder_.StartTree(placed, exchange_ ? exchange_->StartTree(placed, features) : features);
+  finder_.StartTree(sampled_.layout(), features);
+  if (exchange_) exchange_->StartTree(sampled_.layout(), features);
 }
 
 // Treats the root as the left child of a split of all rows by whether they are in the bag.
@@ -237,11 +237,10 @@ Grower::Moved Grower::Run(const Wave& wave) {
   const HistogramWave histograms = Build(sent);
   Moved result;
   if (exchange_) {
+    if (exchange_->StartsDividing(histograms))
+      finder_.KeepShare(exchange_->own_features(), tree_.nodes.size());
     result.own = read_moved();
-    int64_t max_rows = 0;
-    for (const SplitFinder::Request& request : wave.requests)
-      max_rows = Max(max_rows, request.parent_rows);
-    result.all = exchange_->Sum(histograms, result.own, max_rows);
+    result.all = exchange_->Sum(histograms, result.own);
     all_moved_.Assign(result.all);
   }
 

@@ -54,11 +54,20 @@ SplitFinder::SplitFinder(const ContextPtr& context, const Layout& layout,
 
 // Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
 void SplitFinder::StartTree(const Layout& placed, const std::vector<uint8_t>& features) {
+  is_shared_ = context_->communicator.SplitsColumns();
   if (features != tree_features_) splittable_.Assign(tree_features_ = features);
   if (std::exchange(placed_, &placed) == &layout_) return;
   batches_.Assign(placed.batches);
   numeric_features_.Assign(placed.numeric_features);
   categorical_features_.Assign(placed.categorical_features);
+}
+
+void SplitFinder::KeepShare(const std::vector<uint8_t>& features, size_t nodes) {
+  std::vector<uint8_t> rows = splittable_.Read((nodes + 1) * layout_.held);
+  for (size_t at = 0; at < rows.size(); ++at) rows[at] &= features[at % layout_.held];
+  splittable_.Assign(rows);
+  tree_features_.clear();
+  is_shared_ = true;
 }
 
 void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* described,
@@ -67,7 +76,7 @@ void SplitFinder::Find(const std::vector<Request>& requests, const SearchNode* d
   const Found found = Outbox(count);
   Start(count, described, moved, histograms, tree->scale, found, {});
   context_->kernels->Wait();
-  if (context_->communicator.size > 1) PickAmongWorkers(found, count);
+  if (is_shared_) PickAmongWorkers(found, count);
   for (int n = 0; n < count; ++n) Store(found.From(n), &tree->nodes[requests[n].node]);
 }
 

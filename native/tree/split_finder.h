@@ -35,8 +35,10 @@ class SplitFinder {
   SplitFinder(const ContextPtr& context, const Layout& layout, const TreeSettings& settings,
               const FeatureSampler& sampler, int max_requests);
 
-  // `placed` is the layout of the tree's histograms. `features` are those that this worker tries.
+  // `placed` is the layout of the tree's histograms. `features` is the mask of its features.
   void StartTree(const Layout& placed, const std::vector<uint8_t>& features);
+  // Leaves all but these features to other workers, for the rest of a tree that has `nodes` so far.
+  void KeepShare(const std::vector<uint8_t>& features, size_t nodes);
 
   // Prepares a search. The caller must upload the result and pass it to Find.
   std::vector<SearchNode> Describe(const std::vector<Request>& requests,
@@ -73,6 +75,7 @@ class SplitFinder {
   Buffer<RankedCategory> category_ends_;
   Buffer<Candidate> block_bests_;
   std::vector<uint8_t> tree_features_;
+  bool is_shared_ = false;  // Whether other workers search other features.
 };
 
 }  // namespace lightgbm_spark

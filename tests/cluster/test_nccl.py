@@ -85,7 +85,7 @@ class TestOnFourMachines:
     def frame(self, cluster):
         """Unlike a local checkpoint, these rows outlive the executor that has them."""
         cluster.await_executors(4)
-        return table("regression").frame(cluster.spark, checkpointed=False)
+        return table("regression").widened().frame(cluster.spark, checkpointed=False)
 
     @pytest.fixture
     def nccl_path(self, cluster, settings):
@@ -96,7 +96,7 @@ class TestOnFourMachines:
         ("split", "is_quantized"), [(SPLITS[0], False), (SPLITS[0], True), (SPLITS[1], False)]
     )
     def test_the_transport_changes_no_tree(self, cluster, nccl_path, closed, split, is_quantized):
-        frame = table("binary").by_label().frame(cluster.spark)
+        frame = table("binary").by_label().widened().frame(cluster.spark)
         stage = LightGBMClassifier(
             **ON_GPU_0,
             parallelism=split,
@@ -118,19 +118,18 @@ class TestOnFourMachines:
             assert (nccl.transport, jvm.transport) == ("nccl", "jvm"), nccl.transportReason
             assert nccl.recoveries == jvm.recoveries == []
             assert nccl.history == jvm.history
+            if split == SPLITS[0]:
+                own, same = nccl.workers[0], jvm.workers[0]
+                assert own.exchanges > same.exchanges
+                assert own.bytesSent == pytest.approx(same.bytesSent, rel=0.01)
             assert {trees(model) for model in models} == {trees(alone)}
         wait_until(lambda: closed() == 2 + 3 + 4, 20)
 
-    def test_quantized_sums_take_half_the_bytes_and_the_report_counts_them(self, frame, tmp_path):
-        exact, quantized = (
-            regressor(parallelism=SPLITS[0], maxDepth=3, use_quantized_grad=is_quantized).fit(frame)
-            for is_quantized in (False, True)
-        )
-        sent = [model.getTrainingReport().workers[0].bytesSent for model in (exact, quantized)]
-        assert sent[1] / sent[0] == pytest.approx(0.5, abs=0.1)
-        exact.save(str(tmp_path / "model"))
+    def test_a_saved_model_keeps_its_transport(self, frame, tmp_path):
+        model = regressor().fit(frame)
+        model.save(str(tmp_path / "model"))
         loaded = LightGBMRegressionModel.load(str(tmp_path / "model"))
-        assert transport_of(loaded) == transport_of(exact)
+        assert transport_of(loaded) == transport_of(model)
         assert transport_of(loaded)[0] == "nccl"
 
     @pytest.mark.parametrize(
@@ -175,11 +174,10 @@ class TestOnFourMachines:
         ],
     )
     def test_a_fault_within_a_collective_costs_only_the_last_rounds(
-        self, cluster, frame, folder, closed, request, fault, split, cause
+        self, cluster, frame, folder, closed, fault, split, cause
     ):
-        # On one GPU the workers' kernels take turns, which makes each of NCCL's exchanges slow.
-        rounds = 150 if request.config.getoption("--gpu") else 600
-        stage = regressor(parallelism=split, numIterations=rounds, numLeaves=8, learningRate=0.01)
+        rounds = 200
+        stage = regressor(parallelism=split, numIterations=rounds, numLeaves=16, learningRate=0.01)
         stage.setParams(checkpointInterval=1, timeout=10 if fault == "freeze" else 1200)
         with in_background(cluster.spark, stage, frame) as fit:
             fit.await_progress()
@@ -220,7 +218,7 @@ def test_the_gpus_of_one_executor_meet_through_the_wheel(
     spark = start_cluster(1, cores=2, **settings).spark
     request.addfinalizer(lambda: spark._jvm.System.clearProperty("lightgbm_spark.ncclWheel"))
     spark.conf.unset(PATH_KEY)
-    frame = table("regression").frame(spark)
+    frame = table("regression").widened().frame(spark)
     stage = LightGBMRegressor(deviceType="cuda", numIterations=3)
     alone = trees(stage.setNumTasks(1).fit(frame))
     for split in SPLITS:

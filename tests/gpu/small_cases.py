@@ -58,7 +58,10 @@ def fit(task, params, rows, rounds):
 
 
 def fit_together(split):
-    data, held_out = table("regression", 1500).by_label(), table("regression", 100)
+    data, held_out = (
+        table("regression", 1500).by_label().widened(),
+        table("regression", 100).widened(),
+    )
     # racecheck loses track of kernels that several threads launch at once.
     workers = boosters(
         WorkerGroup(3, in_turns=True),

@@ -13,6 +13,7 @@
 #include <fstream>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -23,10 +24,12 @@ struct Id {
   char folder[128];
 };
 
+constexpr int kAll = -1;
+
+// A sum is both sent to and received from `kAll` peers.
 struct Part {
-  int64_t* words;
-  size_t count;
-  bool is_wanted;
+  uint64_t* words;
+  int64_t count, peer;
 };
 
 struct Comm {
@@ -38,7 +41,10 @@ struct Comm {
     // All members have read that one, since they have offered the next.
     std::remove(File(rank, ++exchange - 2).c_str());
     std::ofstream file(File(rank, 0), std::ios::binary);
-    for (const Part& part : parts) file.write(reinterpret_cast<char*>(part.words), 8 * part.count);
+    for (const Part& part : std::exchange(sent, {})) {
+      file.write(reinterpret_cast<const char*>(&part), sizeof part);
+      file.write(reinterpret_cast<const char*>(part.words), 8 * part.count);
+    }
     file.close();
     std::filesystem::rename(File(rank, 0), File(rank, exchange));
     return status = kInProgress;
@@ -49,25 +55,37 @@ struct Comm {
       if (status == kSuccess || !std::filesystem::exists(File(member, exchange))) return status;
     }
     for (int member = 0; member < size; ++member) {
-      if (member != rank) Add(std::ifstream(File(member, exchange), std::ios::binary));
+      if (member != rank && !Receive(member)) return kInvalidUsage;
     }
-    parts.clear();
+    expected.clear();
     return status = kSuccess;
   }
 
-  void Add(std::ifstream file) {
-    for (const Part& part : parts) {
+  // Returns whether this member expects just what the other has sent it.
+  bool Receive(int member) {
+    std::ifstream file(File(member, exchange), std::ios::binary);
+    std::vector<std::vector<uint64_t>> messages;
+    for (Part part; file.read(reinterpret_cast<char*>(&part), sizeof part);) {
       std::vector<uint64_t> words(part.count);
       file.read(reinterpret_cast<char*>(words.data()), 8 * part.count);
-      for (size_t at = 0; at < part.count && part.is_wanted; ++at) part.words[at] += words[at];
+      if (part.peer == kAll || part.peer == rank) messages.push_back(words);
     }
+    auto next = messages.begin();
+    for (const auto& [words, count, peer] : expected) {
+      if (peer != kAll && peer != member) continue;
+      if (next == messages.end() || static_cast<int64_t>(next->size()) != count) return false;
+      for (int64_t at = 0; at < count; ++at)
+        words[at] = (*next)[at] + (peer == kAll ? words[at] : 0);
+      ++next;
+    }
+    return next == messages.end();
   }
 
   std::string folder;
   int size, rank, exchange = 0;
   int membership = -1;  // Each member holds a shared lock on the folder.
   Status status = kSuccess;
-  std::vector<Part> parts{};
+  std::vector<Part> sent{}, expected{};
 };
 
 thread_local Comm* in_group = nullptr;
@@ -103,15 +121,22 @@ int ncclCommAbort(void* comm) {
   return close(own->membership), kSuccess;
 }
 
-int ncclReduce(const void*, int64_t* words, size_t count, int, int, int root, void* comm, void*) {
+int ncclSend(uint64_t* words, int64_t count, int, int peer, void* comm, void*) {
   in_group = static_cast<Comm*>(comm);
-  in_group->parts.push_back({words, count, root < 0 || root == in_group->rank});
+  in_group->sent.push_back({words, count, peer});
   return kSuccess;
 }
 
-int ncclAllReduce(const void* in, int64_t* out, size_t count, int type, int operation, void* comm,
+int ncclRecv(uint64_t* words, int64_t count, int, int peer, void* comm, void*) {
+  in_group = static_cast<Comm*>(comm);
+  in_group->expected.push_back({words, count, peer});
+  return kSuccess;
+}
+
+int ncclAllReduce(uint64_t* in, uint64_t* out, int64_t count, int type, int, void* comm,
                   void* stream) {
-  return ncclReduce(in, out, count, type, operation, -1, comm, stream);
+  ncclSend(in, count, type, kAll, comm, stream);
+  return ncclRecv(out, count, type, kAll, comm, stream);
 }
 
 int ncclGroupStart() { return in_group = nullptr, kSuccess; }

@@ -32,13 +32,13 @@ CASES = {
     "constraints": (
         "regression",
         {
-            "interaction_constraints": [[0, 1, 4], [2, 3, 5, 6]],
-            "monotone_constraints": [0, 0, 1, -1, 0, 0, 1],
+            "interaction_constraints": [[0, 1, 4, 20, 71], [2, 3, 5, 6, 40]],
+            "monotone_constraints": [0, 0, 1, -1, 0, 0, 1] + [0] * 70,
             "max_depth": 4,
             "path_smooth": 3,
         },
     ),
-    "small pool": ("regression", {"histogram_pool_size": 0.2, "num_leaves": 63, "max_bin": 700}),
+    "small pool": ("regression", {"histogram_pool_size": 5, "num_leaves": 63, "max_bin": 700}),
     "quantile": ("regression", {"objective": "quantile", "alpha": 0.8, **BAGGING}),
     "median of roots": ("regression", {"objective": "l1", "reg_sqrt": True, "weighted": False}),
     "mape": ("regression", {"objective": "mape"}),
@@ -59,7 +59,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_workers_grow_the_trees_of_one_and_reach_its_scores(case, split):
     task, params = CASES[case]
-    data, held_out = table(task).by_label(), table(task, 500, seed=1)
+    data, held_out = table(task).by_label().widened(), table(task, 500, seed=1).widened()
     (alone,) = boosters(WorkerGroup(1), data, 6, split, validation=held_out, **params)
     for size in (2, 3, 5):
         for worker in boosters(WorkerGroup(size), data, 6, split, validation=held_out, **params):
@@ -96,7 +96,7 @@ def worker():
 @pytest.mark.parametrize("case", CASES)
 def test_a_fit_resumed_from_a_journal_has_the_bits_of_an_undisturbed_one(worker, case):
     task, params = CASES[case]
-    data = table(task)
+    data = table(task).widened()
     undisturbed = tree_text(train(data, 8, **params))
     worker.start_journal()
     train(data, 5, **params)
