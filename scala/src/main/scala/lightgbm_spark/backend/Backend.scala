@@ -88,8 +88,8 @@ private[lightgbm_spark] abstract class Backend(val device: Device) extends Seria
   /** Starts on an executor what its worker would otherwise wait for, while the rows are read. */
   def warmUp(found: Selection): Unit = ()
 
-  /** `storedCells` counts the cells of the blocks, and `gpuBytes` is the size of the smallest GPU. */
-  def planner(work: Workload, storedCells: Long, gpuBytes: Option[Long]): WorkerPlanner
+  /** `storedCells` counts the cells of the blocks. */
+  def planner(work: Workload, storedCells: Long, hardware: ClusterHardware): WorkerPlanner
 
   def partitionRows(shape: DataShape, workers: Int): Partitioning
 

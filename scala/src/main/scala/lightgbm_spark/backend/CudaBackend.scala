@@ -31,8 +31,11 @@ private[lightgbm_spark] case object CudaBackend extends Backend(Device.Cuda) {
   override def storageSettings: Seq[Setting] =
     Seq(EnableBundle.set(false), IsEnableSparse.set(false))
 
-  override def planner(work: Workload, storedCells: Long, gpuBytes: Option[Long]): WorkerPlanner =
-    new CudaPlanner(work, gpuBytes)
+  override def planner(
+      work: Workload,
+      storedCells: Long,
+      hardware: ClusterHardware): WorkerPlanner =
+    new CudaPlanner(work, hardware)
 
   override def partitionRows(shape: DataShape, workers: Int): Partitioning =
     Partitioning.Ranges.even(shape, workers)

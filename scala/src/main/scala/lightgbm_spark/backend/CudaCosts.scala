@@ -25,7 +25,8 @@ private[lightgbm_spark] final class CudaCosts(
     shape: DataShape,
     cellsOfRow: Double,
     bins: Double,
-    hasUnitHessians: Boolean) {
+    hasUnitHessians: Boolean,
+    networkGbps: Double) {
   import CudaCosts._
 
   private val maxDepth = when(settings(MaxDepth) > 0)(settings(MaxDepth).toDouble)
@@ -35,27 +36,18 @@ private[lightgbm_spark] final class CudaCosts(
                           else 1)
   private val leaves =
     settings(NumLeaves).toDouble min baggedRows / (2.0 * settings(MinDataInLeaf) max 1) max 1
-  private val waves =
-    maxDepth.foldLeft(1.3 * math.log(leaves) / math.log(2) + 1 + leaves / 256)(_ min _)
+  private val waves = maxDepth.foldLeft(1.3 * log2(leaves) + 1 + leaves / 256)(_ min _)
+  private val depthOfRow = maxDepth.fold(1.2 * log2(leaves))(_ => waves)
+  private val growsByLevels = maxDepth.exists(math.pow(2, _) - 1 <= settings(NumLeaves))
 
   // Each split builds one histogram, except those whose children have the greatest depth.
-  private val builtBins = bins * settings(FeatureFraction) *
+  private val histograms =
     maxDepth.foldLeft(leaves)((most, depth) => most min math.pow(2, depth - 1))
+  private val sampledBins = bins * settings(FeatureFraction)
 
-  def secondsOfTree(sharing: Sharing): Double = {
-    val (rowParts, columnParts) = sharing.parts
-    val rowsOfWaves = waves * baggedRows / rowParts
-    // A single worker grows the trees of several classes side by side.
-    val overlap = if (sharing.workers == 1) shape.outputs min 4 else 1
-    val own = waves * WaveSeconds / overlap + rowsOfWaves * RowSeconds +
-      rowsOfWaves * cellsOfRow * settings(FeatureFraction) / columnParts * CellSeconds +
-      builtBins / sharing.workers * BinSeconds
-    val moving =
-      if (sharing.workers == 1) 0
-      else if (columnParts > 1) routedRows * RowSeconds
-      else builtBins * PackingSeconds
-    own + moving + exchanges(sharing) * ExchangeSeconds + bytesSent(sharing) / BytesPerSecond
-  }
+  def secondsOfTree(sharing: Sharing): Double =
+    kernelSeconds(sharing) + hostSeconds(sharing) + exchanges(sharing) * ExchangeSeconds +
+      bytesSent(sharing) * 8e-9 / networkGbps
 
   /** With `avoidsShuffle`, a single worker would read the rows in place, but several would not. */
   def secondsOfFit(sharing: Sharing, avoidsShuffle: Boolean): Double = {
@@ -64,36 +56,75 @@ private[lightgbm_spark] final class CudaCosts(
       (if (sharing.workers == 1) 0 else StartSeconds + shuffled * ShuffleSeconds)
   }
 
+  /** Returns how long one worker keeps its GPU busy for one tree. */
+  def kernelSeconds(sharing: Sharing): Double = {
+    val (rowParts, columnParts) = sharing.parts
+    val cells = cellsOfRow * settings(FeatureFraction) / columnParts
+    val growing = depthOfRow * baggedRows * (RowSeconds + cells * CellSeconds)
+    val gathering = if (settings(FeatureFraction) < 1) shape.trainingRows * cells else 0
+    val routing = if (columnParts > 1) routedRows else 0
+    (growing + gathering * GatherSeconds) / rowParts + routing * RoutingSeconds +
+      histograms * sampledBins / sharing.workers * BinSeconds
+  }
+
+  /** Only a single worker lets its GPU plan the levels, and grows several classes side by side. */
+  private def hostSeconds(sharing: Sharing): Double =
+    if (sharing.workers > 1) waves * WaveSeconds
+    else waves * (if (growsByLevels) LevelSeconds else WaveSeconds) / (shape.outputs min 4)
+
   /** Returns how often the workers exchange data for one tree. */
-  def exchanges(sharing: Sharing): Double = sharing match {
-    case Sharing(1, _) => 0
-    case Sharing(workers, Parallelism.Columns) if workers > 2 => 3 * waves
-    case _ => 2 * waves + 1
+  def exchanges(sharing: Sharing): Double = {
+    val usesNccl = networkGbps > JvmGbps
+    sharing match {
+      case Sharing(1, _) => 0
+      case Sharing(workers, Parallelism.Columns) => waves * (if (workers > 2 && !usesNccl) 3 else 2)
+      case Sharing(workers, _) =>
+        val undivided = undividedWaves(workers)
+        1 + undivided + (waves - undivided) * (if (usesNccl) 3 else 2)
+    }
   }
 
   /** Returns what one worker sends for one tree. */
   def bytesSent(sharing: Sharing): Double = {
+    import sharing.workers
     val packedBytes = if (settings(UseQuantizedGrad)) 2.0 else if (hasUnitHessians) 5.5 else 9.5
-    val all =
-      if (sharing.parallelism == Parallelism.Columns) 2 * routedRows / 8
-      else builtBins * packedBytes
-    all * (sharing.workers - 1) / sharing.workers
+    val undivided = math.pow(2, undividedWaves(workers) - 1).floor min histograms
+    val toEach =
+      if (sharing.parallelism == Parallelism.Columns) 2 * routedRows / 8 / workers
+      else (undivided + (histograms - undivided) / workers) * sampledBins * packedBytes
+    toEach * (workers - 1)
+  }
+
+  /** Counts the waves whose sums go to every worker. They have 1, 1, 2, 4 and so on histograms. */
+  private def undividedWaves(workers: Int): Double = {
+    val most = MaxUndividedBins / ((workers - 1) * sampledBins)
+    if (most < 1) 0 else 2 + log2(most).floor min waves
   }
 
   private def routedRows = waves * (shape.trainingRows + shape.validationRows)
 }
 
 private object CudaCosts {
-  // On the GPU: for a wave, for a row and for a cell in each wave, and for a bin of a histogram.
-  private val WaveSeconds = 49e-6
-  private val RowSeconds = 16e-12
-  private val CellSeconds = 0.39e-12
-  private val BinSeconds = 34e-12
+  private def log2(value: Double): Double = math.log(value) / math.log(2)
 
-  // On the host: to copy, pack and add up a bin, for an exchange, and the rate of the links.
-  private val PackingSeconds = 7e-9
+  // On the GPU: for a row and for a cell at each depth, to copy a cell of the sampled features, to
+  // search a bin, and to route a row in a wave of a column split.
+  private val RowSeconds = 21.2e-12
+  private val CellSeconds = 0.333e-12
+  private val GatherSeconds = 0.747e-12
+  private val BinSeconds = 51.6e-12
+  private val RoutingSeconds = 16e-12
+
+  // On the host: for a wave that the GPU plans, for one that the host plans, and for an exchange.
+  private val LevelSeconds = 34e-6
+  private val WaveSeconds = 111e-6
   private val ExchangeSeconds = 100e-6
-  private val BytesPerSecond = 0.6e9
+
+  /** The JVM's connections are no faster than this, so a higher rate must be NCCL's. */
+  private val JvmGbps = 20
+
+  /** The limit of native/collective/histogram_exchange.cpp. */
+  private val MaxUndividedBins = 1 << 16
 
   // Once for a fit of several workers: to start them together, and to bin and shuffle a cell.
   private val StartSeconds = 0.5

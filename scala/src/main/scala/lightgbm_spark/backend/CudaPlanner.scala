@@ -7,9 +7,10 @@ import lightgbm_spark.data.binning.FeatureBins
 import lightgbm_spark.model.Limits
 import lightgbm_spark.util.when
 
-/** Chooses the fastest way to share a fit among GPUs of `gpuBytes` each, of those that have room. */
-private[backend] final class CudaPlanner(work: Workload, gpuBytes: Option[Long])
+/** Chooses the fastest way to share a fit among GPUs, of those that have room. */
+private[backend] final class CudaPlanner(work: Workload, hardware: ClusterHardware)
     extends WorkerPlanner {
+  import hardware.gpuBytes
   import work.{plan, shape}
 
   private val features = work.usedBins
@@ -25,7 +26,8 @@ private[backend] final class CudaPlanner(work: Workload, gpuBytes: Option[Long])
     if (isSparse(1)) CudaPlanner.CellsOfListed * listed(1) else features.size.toDouble,
     features.foldLeft(0.0)(_ + _.count),
     CudaPlanner.OfUnitHessians(plan.objective) && plan.columns.weight.isEmpty &&
-      !plan.hasCustomObjective
+      !plan.hasCustomObjective,
+    hardware.networkGbps
   )
 
   /** Says why `auto` does not consider a column split, in which every worker has all rows. */

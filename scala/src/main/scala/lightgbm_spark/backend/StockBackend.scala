@@ -36,7 +36,10 @@ private[lightgbm_spark] abstract class StockBackend(device: Device) extends Back
       .orElse(when(plan.columns.position.nonEmpty)("cannot resume a fit with positionCol"))
       .orElse(when(plan.settings(LinearTree))("cannot resume linear trees"))
 
-  override def planner(work: Workload, storedCells: Long, gpuBytes: Option[Long]): WorkerPlanner =
+  override def planner(
+      work: Workload,
+      storedCells: Long,
+      hardware: ClusterHardware): WorkerPlanner =
     new WorkerPlanner {
       override def usefulWorkers(available: Int, avoidsShuffle: Boolean): Int =
         ((storedCells >> 28) + 1 min available.toLong).toInt

@@ -8,6 +8,11 @@ import lightgbm_spark.config.Parallelism
  */
 private[lightgbm_spark] final case class Shortage(workers: Option[Range], devices: String)
 
+/** `gpuBytes` is the size of the smallest GPU, if that is known. */
+private[lightgbm_spark] final case class ClusterHardware(
+    gpuBytes: Option[Long],
+    networkGbps: Double)
+
 /** Answers for one fit what `numTasks=0` and `parallelism="auto"` leave open. */
 private[lightgbm_spark] trait WorkerPlanner {
 

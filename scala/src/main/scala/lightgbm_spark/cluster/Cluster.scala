@@ -1,9 +1,11 @@
 package lightgbm_spark.cluster
 
+import scala.util.Try
+
 import lightgbm_spark.loader.{BuildInfo, LibrarySource, StaleFile}
 import lightgbm_spark.loader.binding.NativeError
 import lightgbm_spark.shim.{ExecutorInfo, SparkExecutors}
-import lightgbm_spark.util.Serialization
+import lightgbm_spark.util.{Serialization, refuse}
 import org.apache.spark.SparkContext
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.SparkSession
@@ -17,6 +19,7 @@ private[lightgbm_spark] final case class Cluster(
     version: String,
     libraryPath: Option[String],
     ncclPaths: Seq[String],
+    networkGbps: Double,
     cores: Option[Int],
     modelLimit: ModelSizeLimit) {
 
@@ -64,6 +67,7 @@ private[lightgbm_spark] final case class Cluster(
 private[lightgbm_spark] object Cluster {
   val LibraryPathKey = "spark.lightgbm.nativeLibPath"
   val NcclPathKey = "spark.lightgbm.ncclPath"
+  val NetworkKey = "spark.lightgbm.networkGbps"
 
   /** This reads executorEnv itself, since in local mode Spark starts no process to pass it to. */
   def libraryPath(spark: SparkSession): Option[String] =
@@ -79,6 +83,13 @@ private[lightgbm_spark] object Cluster {
       case None => sys.props.get("lightgbm_spark.ncclWheel").toList :+ "libnccl.so.2"
     }
 
+  private def networkGbps(spark: SparkSession): Double = {
+    val text = spark.conf.get(NetworkKey, "5")
+    Try(text.toDouble).filter(_ > 0).getOrElse {
+      refuse(s"$NetworkKey must be a positive number of Gbit/s, such as 25, but is '$text'.")
+    }
+  }
+
   def of(spark: SparkSession): Cluster = {
     val context = spark.sparkContext
     val cores = SparkExecutors.list(context).map(_.cores).reduceOption(_ max _)
@@ -86,6 +97,7 @@ private[lightgbm_spark] object Cluster {
       BuildInfo.main.version,
       libraryPath(spark),
       ncclPaths(spark),
+      networkGbps(spark),
       cores.orElse(context.getConf.getOption("spark.executor.cores").map(_.trim.toInt)),
       ModelSizeLimit.of(context.getConf)
     )

@@ -1,6 +1,6 @@
 package lightgbm_spark.training
 
-import lightgbm_spark.backend.{Shortage, WorkerLayout}
+import lightgbm_spark.backend.{ClusterHardware, Shortage, WorkerLayout}
 import lightgbm_spark.config.Parallelism
 import lightgbm_spark.data.binning.Bins
 import lightgbm_spark.data.block.Rows
@@ -15,10 +15,10 @@ private[training] final class LayoutPlanner(
     context: TrainingContext,
     rows: Rows,
     bins: Bins,
-    gpuBytes: Option[Long]) {
+    hardware: ClusterHardware) {
   import context.{backend, plan, shape}
 
-  private val planner = backend.planner(context.workload(bins), rows.storedCells, gpuBytes)
+  private val planner = backend.planner(context.workload(bins), rows.storedCells, hardware)
 
   /** `available` workers could each have an executor or a GPU to themselves now. */
   def request(available: Int, avoidsShuffle: Boolean): WorkerRequest = {

@@ -2,7 +2,7 @@ package lightgbm_spark.training
 
 import scala.annotation.tailrec
 
-import lightgbm_spark.backend.{AttemptInput, WorkerLayout}
+import lightgbm_spark.backend.{AttemptInput, ClusterHardware, WorkerLayout}
 import lightgbm_spark.checkpoint.{Checkpoint, CheckpointFolder}
 import lightgbm_spark.cluster.Cluster
 import lightgbm_spark.data.binning.Bins
@@ -31,7 +31,8 @@ private[training] final class RetryLoop(
     show: Step => Unit,
     answer: String => String)(cache: DatasetCache, cluster: Cluster, scheduler: Scheduler) {
   private val spark = cache.dataset.sparkSession.sparkContext
-  private val planner = new LayoutPlanner(context, rows, bins, device.gpuBytes)
+  private val planner =
+    new LayoutPlanner(context, rows, bins, ClusterHardware(device.gpuBytes, cluster.networkGbps))
   private var latest = Option.empty[Checkpoint]
 
   def run(saved: Option[Checkpoint]): AttemptResult = {

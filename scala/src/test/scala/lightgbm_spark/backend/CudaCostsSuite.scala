@@ -14,24 +14,26 @@ class CudaCostsSuite extends AnyFunSuite {
   private def plan(args: String) =
     TestSpark.planOf(new LightGBMRegressor().setPassThroughArgs(args))
 
-  private def costs(rows: Double, columns: Int, bins: Int, args: String) =
+  private def costs(rows: Double, columns: Int, bins: Int, args: String, gbps: Double = 5) =
     new CudaCosts(
       plan(args).settings,
       DataShape(rows.toLong, 0, columns, 1),
       columns.toDouble,
       columns.toDouble * bins,
-      hasUnitHessians = true)
+      hasUnitHessians = true,
+      gbps)
 
   private def planner(
       rows: Double,
       columns: Int,
       gpuBytes: Long,
       args: String = Leafy,
-      filled: Double = 1) = {
+      filled: Double = 1,
+      gbps: Double = 5) = {
     val bounds = Array.tabulate(254)(_ + 0.5) :+ Double.PositiveInfinity
     val bins = Seq.fill(columns)(new FeatureBins.Numeric(bounds, false, 0, filled))
     val work = Workload(plan(args), DataShape(rows.toLong, 0, columns, 1), bins)
-    CudaBackend.planner(work, storedCells = 0, Some(gpuBytes))
+    CudaBackend.planner(work, storedCells = 0, ClusterHardware(Some(gpuBytes), gbps))
   }
 
   private def assertNear(estimate: Double, measured: Double) =
@@ -58,6 +60,13 @@ class CudaCostsSuite extends AnyFunSuite {
     val (long, wide) = (planner(500e6, 28, 80 * Gib), planner(8e6, 2376, 80 * Gib))
     assert(Seq(long, wide).map(_.usefulWorkers(8, avoidsShuffle = false)) == Seq(8, 8))
     assert(Seq(long, wide).map(_.parallelism(8)._1) == Seq(Rows, Columns))
+  }
+
+  test("a faster network makes more GPUs pay") {
+    def workers(gbps: Double) =
+      planner(50e6, 28, 80 * Gib, s"$Leafy num_iterations=1000", gbps = gbps)
+        .usefulWorkers(8, avoidsShuffle = false)
+    assert(Seq(1.0, 100).map(workers) == Seq(1, 8))
   }
 
   test("the GPUs of a single executor are used once the trees are worth a shuffle") {
