@@ -1,7 +1,6 @@
 #include "collective/communicator.h"
 
 #include <cstring>
-#include <functional>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -11,13 +10,12 @@ namespace {
 
 constexpr int kWordBytes = 8;
 
-template <class Op>
-void Reduce(const char* from, char* into, int, int32_t size) {
+void AddWords(const char* from, char* into, int, int32_t size) {
   for (int32_t at = 0; at < size; at += kWordBytes) {
     uint64_t a, b;
     std::memcpy(&a, from + at, kWordBytes);
     std::memcpy(&b, into + at, kWordBytes);
-    b = Op()(a, b);
+    b += a;
     std::memcpy(into + at, &b, kWordBytes);
   }
 }
@@ -56,17 +54,13 @@ Span Communicator::SpanOf(int own) const {
 }
 
 void Communicator::AllreduceSum(std::vector<int64_t>* values) const {
-  if (SplitsRows()) AllreduceWords(values->data(), values->size(), Reduce<std::plus<>>);
+  if (SplitsRows()) AllreduceWords(values->data(), values->size());
 }
 
 void Communicator::AllToAll(const void* in, const std::vector<int32_t>& bounds, void* out,
                             int32_t room) const {
   all_to_all(in, bounds.data(), out, room);
   Check();
-}
-
-void Communicator::AllreduceOr(std::vector<uint64_t>* words) const {
-  AllreduceWords(words->data(), words->size(), Reduce<std::bit_or<>>);
 }
 
 void Communicator::ConnectNccl(const NcclLibrary& library, const NcclId& id, int gpu,
@@ -104,14 +98,15 @@ void Communicator::Broadcast(int owner, std::vector<double>* values) const {
 
 // A small array, or any array between two workers, is sent to everyone in one allgather. Otherwise
 // each worker reduces a share in a reduce-scatter, and an allgather follows.
-void Communicator::AllreduceWords(void* words, int64_t count, Reducer reducer) const {
+void Communicator::AllreduceWords(void* words, int64_t count) const {
   constexpr int64_t kFewBytes = 1 << 14;
   const int64_t bytes = count * kWordBytes;
   if (size == 2 || bytes * size <= kFewBytes) {
     std::vector<char> all(bytes * size);
     AllgatherBytes(words, bytes, all.data());
     for (int other = 0; other < size; ++other) {
-      if (other != rank) reducer(&all[other * bytes], static_cast<char*>(words), kWordBytes, bytes);
+      if (other != rank)
+        AddWords(&all[other * bytes], static_cast<char*>(words), kWordBytes, bytes);
     }
     return;
   }
@@ -121,7 +116,7 @@ void Communicator::AllreduceWords(void* words, int64_t count, Reducer reducer) c
   const Blocks blocks(starts, kWordBytes);
   reduce_scatter(static_cast<char*>(words), blocks.all, kWordBytes, blocks.starts.data(),
                  blocks.sizes.data(), size, reinterpret_cast<char*>(own.data()), blocks.sizes[rank],
-                 reducer);
+                 AddWords);
   Check();
   AllgatherWords(own.data(), starts, words);
 }

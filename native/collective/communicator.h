@@ -83,8 +83,8 @@ struct Communicator {
 
   // Calls `all_to_all`, for messages whose sizes only their senders know.
   void AllToAll(const void* in, const std::vector<int32_t>& bounds, void* out, int32_t room) const;
-  // Sets every bit that any worker has set.
-  void AllreduceOr(std::vector<uint64_t>* words) const;
+  // Adds up the words of all workers, in either split. A sum that overflows wraps around.
+  void AllreduceWords(void* words, int64_t count) const;
 
   void ConnectNccl(const NcclLibrary& library, const NcclId& id, int gpu, double max_seconds);
   // Exchanges words that `kernels` have written. This needs `nccl`.
@@ -97,7 +97,6 @@ struct Communicator {
  private:
   void AllgatherBytes(const void* own, size_t bytes, void* all) const;
   void Broadcast(int owner, std::vector<double>* values) const;
-  void AllreduceWords(void* words, int64_t count, Reducer reducer) const;
   void AllgatherWords(void* own, const std::vector<int64_t>& starts, void* all) const;
   void Watch(double seconds) const;
   void Check() const;

@@ -51,7 +51,7 @@ class RowRouter {
 
   uint8_t* bytes() const { return reinterpret_cast<uint8_t*>(bits_.data()); }
 
-  // Only one worker sets a row's bit, so a sum of the words combines them too.
+  // Only one worker sets a row's bit, so a sum of the words combines them.
   void CombineBits() {
     const Communicator& communicator = context_->communicator;
     if (communicator.nccl) {
@@ -60,7 +60,7 @@ class RowRouter {
                                             context_->kernels.get());
     }
     bits_.ReadInto(words_.data(), words_.size());
-    communicator.AllreduceOr(&words_);
+    communicator.AllreduceWords(words_.data(), words_.size());
     bits_.Write(0, words_.data(), words_.size());
   }
 
