@@ -46,14 +46,17 @@ private[lightgbm_spark] final class CudaCosts(
   private val sampledBins = bins * settings(FeatureFraction)
 
   def secondsOfTree(sharing: Sharing): Double =
-    kernelSeconds(sharing) + hostSeconds(sharing) + exchanges(sharing) * ExchangeSeconds +
-      bytesSent(sharing) * 8e-9 / networkGbps
+    kernelSeconds(sharing) + hostSeconds(sharing) + networkSeconds(sharing)
 
-  /** With `avoidsShuffle`, a single worker would read the rows in place, but several would not. */
+  /**
+   * Errs high for several workers, so that a fit takes them only for a clear gain. With
+   * `avoidsShuffle`, a single worker would read the rows in place, but several would not.
+   */
   def secondsOfFit(sharing: Sharing, avoidsShuffle: Boolean): Double = {
+    val boosting = secondsOfTree(sharing) * settings(NumIterations) * shape.outputs
     val shuffled = if (avoidsShuffle) shape.trainingRows * cellsOfRow else 0
-    secondsOfTree(sharing) * settings(NumIterations) * shape.outputs +
-      (if (sharing.workers == 1) 0 else StartSeconds + shuffled * ShuffleSeconds)
+    if (sharing.workers == 1) boosting
+    else Margin * boosting + StartSeconds + shuffled * ShuffleSeconds
   }
 
   /** Returns how long one worker keeps its GPU busy for one tree. */
@@ -72,8 +75,12 @@ private[lightgbm_spark] final class CudaCosts(
     if (sharing.workers > 1) waves * WaveSeconds
     else waves * (if (growsByLevels) LevelSeconds else WaveSeconds) / (shape.outputs min 4)
 
+  private def networkSeconds(sharing: Sharing): Double =
+    exchanges(sharing) * ExchangeSeconds + bytesSent(sharing) * 8e-9 / networkGbps +
+      waves * (sharing.parts._1 - 1) * PackingSeconds
+
   /** Returns how often the workers exchange data for one tree. */
-  def exchanges(sharing: Sharing): Double = {
+  private def exchanges(sharing: Sharing): Double = {
     val usesNccl = networkGbps > JvmGbps
     sharing match {
       case Sharing(1, _) => 0
@@ -85,7 +92,7 @@ private[lightgbm_spark] final class CudaCosts(
   }
 
   /** Returns what one worker sends for one tree. */
-  def bytesSent(sharing: Sharing): Double = {
+  private def bytesSent(sharing: Sharing): Double = {
     import sharing.workers
     val packedBytes = if (settings(UseQuantizedGrad)) 2.0 else if (hasUnitHessians) 5.5 else 9.5
     val undivided = math.pow(2, undividedWaves(workers) - 1).floor min histograms
@@ -113,20 +120,25 @@ private object CudaCosts {
   private val CellSeconds = 0.333e-12
   private val GatherSeconds = 0.747e-12
   private val BinSeconds = 51.6e-12
-  private val RoutingSeconds = 16e-12
+  private val RoutingSeconds = 29e-12
 
-  // On the host: for a wave that the GPU plans, for one that the host plans, and for an exchange.
+  // On the host: for a wave that the GPU plans, for one that the host plans, for an exchange, and
+  // to pack and unpack a wave's histograms for one other worker.
   private val LevelSeconds = 34e-6
   private val WaveSeconds = 111e-6
-  private val ExchangeSeconds = 100e-6
+  private val ExchangeSeconds = 49e-6
+  private val PackingSeconds = 145e-6
 
   /** The JVM's connections are no faster than this, so a higher rate must be NCCL's. */
-  private val JvmGbps = 20
+  private val JvmGbps = 8
 
   /** The limit of native/collective/histogram_exchange.cpp. */
   private val MaxUndividedBins = 1 << 16
 
   // Once for a fit of several workers: to start them together, and to bin and shuffle a cell.
   private val StartSeconds = 0.5
-  private val ShuffleSeconds = 2e-9
+  private val ShuffleSeconds = 1e-9
+
+  /** The estimates are within a quarter of the times that have been measured. */
+  private val Margin = 1.25
 }

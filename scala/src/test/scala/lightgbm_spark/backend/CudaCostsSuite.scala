@@ -51,6 +51,38 @@ class CudaCostsSuite extends AnyFunSuite {
       )) assertNear(1000 * estimates.secondsOfTree(Sharing(1, Rows)), measured)
   }
 
+  test("the estimates for workers on one GPU are near the milliseconds of docs/clusters.md") {
+    val splits = Seq(Rows -> Leafy, Rows -> s"$Leafy use_quantized_grad=true", Columns -> Leafy)
+    val runs = (1, splits.head) +: Seq(2, 4).flatMap(workers => splits.map((workers, _)))
+    for {
+      ((rows, columns, bins), millis) <- Seq(
+        (200e3, 28, 255) -> Seq(1.5, 10.2, 6.3, 3.4, 20.0, 11.3, 5.3),
+        (10e6, 28, 255) -> Seq(4.4, 12.7, 9.1, 34.5, 23.1, 15.3, 42.4),
+        (1e6, 380, 255) -> Seq(4.6, 75.6, 27.4, 9.6, 145.9, 53.6, 12.0),
+        (400e3, 2376, 5) -> Seq(4.4, 16.2, 11.0, 6.6, 30.6, 18.4, 7.8)
+      )
+      ((workers, (split, args)), measured) <- runs.zip(millis)
+    } {
+      val (estimates, sharing) =
+        (costs(rows, columns, bins, args, gbps = 7.7), Sharing(workers, split))
+      val ofOthers = (workers - 1) * estimates.kernelSeconds(sharing)
+      assertNear(1000 * (estimates.secondsOfTree(sharing) + ofOthers), measured)
+    }
+  }
+
+  test("no default is expected to be slower than one GPU") {
+    val shapes = Seq(1e4, 1e6, 30e6, 800e6).flatMap(rows => Seq(4, 28, 380).map(rows -> _))
+    val choices = for ((rows, columns) <- shapes; gbps <- Seq(1.0, 5, 100)) yield {
+      val chooser = planner(rows, columns, 1000 * Gib, gbps = gbps)
+      val workers = chooser.usefulWorkers(8, avoidsShuffle = false)
+      val estimates = costs(rows, columns, 255, Leafy, gbps)
+      val chosen = Sharing(workers, chooser.parallelism(workers)._1)
+      assert(estimates.secondsOfTree(chosen) <= estimates.secondsOfTree(Sharing(1, Rows)))
+      workers
+    }
+    assert(choices.contains(1) && choices.contains(8))
+  }
+
   test("data that one GPU boosts quickly stays on one") {
     for ((rows, columns) <- Seq(1e5 -> 28, 10e6 -> 28, 1e6 -> 380); available <- Seq(2, 8, 64))
       assert(planner(rows, columns, 80 * Gib).usefulWorkers(available, avoidsShuffle = false) == 1)
@@ -64,7 +96,7 @@ class CudaCostsSuite extends AnyFunSuite {
 
   test("a faster network makes more GPUs pay") {
     def workers(gbps: Double) =
-      planner(50e6, 28, 80 * Gib, s"$Leafy num_iterations=1000", gbps = gbps)
+      planner(8e6, 2376, 80 * Gib, gbps = gbps)
         .usefulWorkers(8, avoidsShuffle = false)
     assert(Seq(1.0, 100).map(workers) == Seq(1, 8))
   }
