@@ -41,12 +41,7 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
       (dataset, start) =>
         closing(staged)(worker.pushDense(dataset, start, dense.rows, _, starts, offsets))
     case sparse: Cells.Sparse =>
-      val (values, features) = (sparse.stored, attempt.bins.features)
-      val bins = new Array[Int](values.length)
-      loop(bins.length) { at =>
-        bins(at) =
-          if (areBinned) values(at).toInt else features(sparse.indices(at)).binOf(values(at))
-      }
+      val bins = if (areBinned) wholes(sparse.stored) else attempt.bins.of(sparse)
       worker.pushSparse(_, _, sparse.rowStarts, sparse.indices, bins)
   }
 
@@ -66,6 +61,12 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
     new Checkpoint.Journal(worker.journal)
   override def replaysRounds: Boolean = true
   override def binBytes: Option[Long] = Some(worker.binBytes)
+
+  private def wholes(values: Array[Double]): Array[Int] = {
+    val own = new Array[Int](values.length)
+    loop(own.length)(at => own(at) = values(at).toInt)
+    own
+  }
 
   private def heldColumns: Array[Byte] =
     attempt.partitioning.columns(input.communicator.rank).fold(Array.emptyByteArray) { own =>

@@ -6,6 +6,7 @@ import lightgbm_spark.util.loop
 /** The bins of all features. `reference` is a LightGBM Dataset, serialized without its rows. */
 private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Serializable {
   @transient private lazy val parsed = new SerializedReference(reference)
+  @transient private lazy val sparseBinner = new SparseBinner(features)
 
   def features: Array[FeatureBins] = parsed.features
 
@@ -30,7 +31,17 @@ private[lightgbm_spark] final class Bins(val reference: Array[Byte]) extends Ser
     marked
   }
 
-  def applyTo(block: Block): Block = block.copy(cells = Bins.binned(block.cells, features))
+  /** Returns the number of each stored value's bin. */
+  def of(cells: Cells.Sparse): Array[Int] = sparseBinner.binsOf(cells)
+
+  /** Replaces each stored value by the number of its bin. */
+  def applyTo(block: Block): Block = block.copy(cells = block.cells match {
+    case dense: Cells.Dense => new Cells.Dense(Bins.binned(dense.values, features))
+    case sparse: Cells.Sparse =>
+      val bins = new Values.Builder(sparse.indices.length, 1)
+      bins.add(of(sparse))
+      new Cells.Sparse(sparse.width, sparse.rowStarts, sparse.indices, bins.result)
+  })
 }
 
 private[lightgbm_spark] object Bins {
@@ -41,16 +52,7 @@ private[lightgbm_spark] object Bins {
       if (parts.size == 1) parts.head
       else SerializedReference.joined(parts.map(new SerializedReference(_))))
 
-  /** Replaces each stored value by the number of its bin. */
-  private[binning] def binned(cells: Cells, bins: Array[FeatureBins]): Cells = cells match {
-    case dense: Cells.Dense => new Cells.Dense(binned(dense.values, bins))
-    case sparse: Cells.Sparse =>
-      val (all, indices) = (sparse.stored, sparse.indices)
-      loop(all.length)(at => all(at) = bins(indices(at)).binOf(all(at)).toDouble)
-      new Cells.Sparse(sparse.width, sparse.rowStarts, indices, Values.of(all, all.length))
-  }
-
-  private def binned(values: Values, bins: Array[FeatureBins]): Values = {
+  private[binning] def binned(values: Values, bins: Array[FeatureBins]): Values = {
     import values.rows
     val builder = new Values.Builder(rows, values.columns)
     val (raw, ints, bytes) = (new Array[Double](rows), new Array[Int](rows), new Array[Byte](rows))

@@ -51,7 +51,7 @@ private[lightgbm_spark] object FeatureBins {
 
   /** The bins of a numeric feature. The last upper bound is infinite; a bin for NaN follows it. */
   final class Numeric(
-      upperBounds: Array[Double],
+      private[binning] val upperBounds: Array[Double],
       val hasNaNs: Boolean,
       val mostFrequent: Int,
       val storedShare: Double)
@@ -61,7 +61,8 @@ private[lightgbm_spark] object FeatureBins {
     override def count: Int = upperBounds.length + (if (hasNaNs) 1 else 0)
 
     override def binOf(value: Double): Int =
-      if (!value.isNaN) search(value) else if (hasNaNs) upperBounds.length else search(0.0)
+      if (value.isNaN && hasNaNs) upperBounds.length
+      else search(upperBounds, 0, upperBounds.length, if (value.isNaN) 0 else value)
 
     /**
      * Runs each step of the binary search for all values at once, using the sign of a difference
@@ -90,17 +91,18 @@ private[lightgbm_spark] object FeatureBins {
 
     override def valueOf(bin: Int): Double =
       if (bin < upperBounds.length) upperBounds(bin) else Double.NaN
+  }
 
-    private def search(value: Double): Int = {
-      var first = 0
-      var length = upperBounds.length
-      while (length > 1) {
-        val half = length >>> 1
-        first += (if (upperBounds(first + half - 1) < value) half else 0)
-        length -= half
-      }
-      first
+  /** Returns the bin of a value that is not NaN, among the `count` upper bounds from `start` on. */
+  private[binning] def search(bounds: Array[Double], start: Int, count: Int, value: Double): Int = {
+    var first = start
+    var length = count
+    while (length > 1) {
+      val half = length >>> 1
+      first += (if (bounds(first + half - 1) < value) half else 0)
+      length -= half
     }
+    first - start
   }
 
   /** Has one category for each bin. Bin 0, listed as -1, takes NaN, negative and rare values. */

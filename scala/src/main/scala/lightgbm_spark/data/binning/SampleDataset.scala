@@ -1,5 +1,7 @@
 package lightgbm_spark.data.binning
 
+import scala.collection.mutable.ListBuffer
+
 import lightgbm_spark.data.block.{Cells, RowSample, SampledRows, Values}
 import lightgbm_spark.loader.binding.{ColumnSample, LightGBM, NativeDataset}
 import lightgbm_spark.util.{closing, loop}
@@ -17,14 +19,26 @@ private[lightgbm_spark] final class SampleDataset(
       parts: Iterator[SampledRows],
       rows: Int): NativeDataset =
     closing(new ColumnSample(sample.size, width)) { columns =>
-      var firstRow = 0
+      val waiting = ListBuffer.empty[(Cells.Sparse, Int)]
+      var firstRow, waitingCells = 0
+      def flush(): Unit = if (waiting.nonEmpty) {
+        append(columns, waiting.toList)
+        waiting.clear()
+        waitingCells = 0
+      }
       parts.map(_.cells).foreach { cells =>
         cells match {
-          case dense: Cells.Dense => append(columns, dense.values, firstRow)
-          case sparse: Cells.Sparse => append(columns, sparse, firstRow)
+          case dense: Cells.Dense =>
+            flush()
+            append(columns, dense.values, firstRow)
+          case sparse: Cells.Sparse =>
+            waiting += sparse -> firstRow
+            waitingCells += sparse.indices.length
+            if (waitingCells >= SampleDataset.CellsAtOnce) flush()
         }
         firstRow += cells.rows
       }
+      flush()
       NativeDataset.fromSample(library, columns, rows, sample.rows, params)
     }
 
@@ -46,29 +60,42 @@ private[lightgbm_spark] final class SampleDataset(
     }
   }
 
-  /** Sorts the cells by column first, so that a column crosses to native memory in one copy. */
-  private def append(columns: ColumnSample, cells: Cells.Sparse, firstRow: Int): Unit = {
-    import cells.{indices, rowStarts}
-    val stored = cells.stored
-    val starts = new Array[Int](cells.width + 1)
-    loop(stored.length)(at => if (!isZero(stored(at))) starts(indices(at) + 1) += 1)
-    loop(cells.width)(column => starts(column + 1) += starts(column))
+  /**
+   * Appends parts, each with its first row. It sorts their cells by column first, so that a column
+   * crosses to native memory in one copy.
+   */
+  private def append(columns: ColumnSample, parts: List[(Cells.Sparse, Int)]): Unit = {
+    val width = parts.head._1.width
+    val starts = new Array[Int](width + 1)
+    for ((cells, _) <- parts; stored = cells.stored)
+      loop(stored.length)(at => if (!isZero(stored(at))) starts(cells.indices(at) + 1) += 1)
+    loop(width)(column => starts(column + 1) += starts(column))
     val next = starts.clone()
     val (rows, values) = (new Array[Int](starts.last), new Array[Double](starts.last))
-    loop(cells.rows) { row =>
-      loop(rowStarts(row), rowStarts(row + 1)) { at =>
-        if (!isZero(stored(at))) {
-          rows(next(indices(at))) = firstRow + row
-          values(next(indices(at))) = stored(at)
-          next(indices(at)) += 1
+    for ((cells, firstRow) <- parts) {
+      import cells.{indices, rowStarts}
+      val stored = cells.stored
+      loop(cells.rows) { row =>
+        loop(rowStarts(row), rowStarts(row + 1)) { at =>
+          if (!isZero(stored(at))) {
+            rows(next(indices(at))) = firstRow + row
+            values(next(indices(at))) = stored(at)
+            next(indices(at)) += 1
+          }
         }
       }
     }
-    loop(cells.width) { column =>
+    loop(width) { column =>
       val count = starts(column + 1) - starts(column)
       if (count > 0) columns.append(firstColumn + column, rows, values, starts(column), count)
     }
   }
 
   private def isZero(value: Double): Boolean = math.abs(value) <= 1e-35f
+}
+
+private object SampleDataset {
+
+  /** Sparse parts are collected up to this size, since one alone has too few cells in a column. */
+  private val CellsAtOnce = 1 << 21
 }

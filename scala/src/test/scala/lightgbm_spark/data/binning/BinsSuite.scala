@@ -13,12 +13,19 @@ class BinsSuite extends AnyFunSuite {
       val random = new Random(seed * 7919L)
       val (columns, params) = BinsSuite.draw(random)
       val (reference, expected) = Plain.binned(columns, sampled = 200, params)
+      val byRow = columns.map(_.toSeq).transpose.flatten.toArray
+      val sparse = new Cells.Sparse(
+        columns.size,
+        Array.range(0, byRow.length + 1, columns.size),
+        Array.tabulate(byRow.length)(_ % columns.size),
+        Values.of(byRow, byRow.length))
+      assert(new Bins(reference).of(sparse).toList == expected.transpose.flatten, seed)
       for (((bins, values), theirs) <- new Bins(reference).features.zip(columns).zip(expected))
         yield {
           assert(values.map(bins.binOf).toList == theirs, seed)
           for (rows <- Seq(FeatureBins.ManyRows - 1, values.length)) {
-            val binned = Bins.binned(new Cells.Dense(Values.of(values, rows)), Array(bins))
-            assert(List.tabulate(rows)(binned.row(_)(0).toInt) == theirs.take(rows), seed)
+            val binned = Bins.binned(Values.of(values, rows), Array(bins))
+            assert(List.tabulate(rows)(binned(0, _).toInt) == theirs.take(rows), seed)
           }
           bins.count
         }
