@@ -5,7 +5,7 @@
 namespace lightgbm_spark {
 namespace {
 
-// In an exchange, a worker sends and receives at most this many, unless one histogram has more.
+// In an exchange, a worker sends and receives at most this many cells, or one histogram.
 constexpr int kMaxCellsAtOnce = 1 << 23;
 // Sending this many more cells takes about as long as a second exchange.
 constexpr int kMaxUndividedCells = 1 << 16;

@@ -31,7 +31,7 @@ class PackedExchange {
 
   ContextPtr context_;
   Buffer<uint64_t> packed_;
-  Buffer<int64_t> used_;
+  Buffer<int64_t> used_;  // For each worker, how many words follow the headers.
   // A message has the number of its packed words, the counts, and then those words.
   std::vector<uint64_t> sent_;
   // It has room for the longest messages, but the pages that none reaches take no memory.

@@ -5,8 +5,8 @@
 
 namespace lightgbm_spark {
 
-// Sets the bit of each row that a split on one of this worker's columns sends
-// right. A thread handles eight rows.
+// Sets the bit of each row that a split on one of this worker's columns sends right. A thread
+// handles eight rows.
 struct MarkSides {
   TreeWalk walk;
   const int* places;

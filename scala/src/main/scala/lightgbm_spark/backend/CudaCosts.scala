@@ -62,9 +62,10 @@ private[lightgbm_spark] final class CudaCosts(
   /** Returns how long one worker keeps its GPU busy for one tree. */
   def kernelSeconds(sharing: Sharing): Double = {
     val (rowParts, columnParts) = sharing.parts
-    val cells = cellsOfRow * settings(FeatureFraction) / columnParts
+    val isCopied = settings(FeatureFraction) <= MaxCopiedFraction
+    val cells = cellsOfRow * (if (isCopied) settings(FeatureFraction) else 1) / columnParts
     val growing = depthOfRow * baggedRows * (RowSeconds + cells * CellSeconds)
-    val gathering = if (settings(FeatureFraction) < 1) shape.trainingRows * cells else 0
+    val gathering = if (isCopied) shape.trainingRows * cells else 0
     val routing = if (columnParts > 1) routedRows else 0
     (growing + gathering * GatherSeconds) / rowParts + routing * RoutingSeconds +
       histograms * sampledBins / sharing.workers * BinSeconds
@@ -131,6 +132,9 @@ private object CudaCosts {
 
   /** The JVM's connections are no faster than this, so a higher rate must be NCCL's. */
   private val JvmGbps = 8
+
+  /** Up to this `feature_fraction`, native/tree/tree_bins.h copies a tree's features. */
+  private val MaxCopiedFraction = 0.7
 
   /** The limit of native/collective/histogram_exchange.cpp. */
   private val MaxUndividedBins = 1 << 16
