@@ -93,7 +93,7 @@ def main() -> None:
     parser.add_argument("--memory", default="40g", help="of the JVM")
     options = parser.parse_args()
     spark = (
-        SparkSession.builder.master(f"local[{max(*options.workers, os.cpu_count())}]")
+        SparkSession.builder.master(f"local[{max(*options.workers, os.cpu_count() or 1)}]")
         .config("spark.driver.memory", options.memory)
         .config("spark.ui.showConsoleProgress", "false")
         .getOrCreate()
