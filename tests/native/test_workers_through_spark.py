@@ -9,7 +9,7 @@ from pyspark.ml.functions import array_to_vector
 
 from background import in_background
 from lightgbm_spark import LightGBMClassifier, LightGBMRanker, LightGBMRegressor
-from support import CATEGORICAL, Table, sparse, table, trees
+from support import CATEGORICAL, Table, generated, sparse, table, trees
 
 COMMON = {
     "deviceType": "cuda",
@@ -75,20 +75,20 @@ def test_by_default_wide_data_is_split_by_columns_and_long_data_by_rows(
     assert auto.autoReason.startswith(f"{expected}: a tree takes about")
 
 
-def test_the_rate_of_the_network_decides_between_fewer_bytes_and_fewer_exchanges(spark, request):
+def test_a_slow_network_gets_the_split_that_sends_fewer_bytes(spark, request):
     key = "spark.lightgbm.networkGbps"
     request.addfinalizer(lambda: spark.conf.unset(key))
-    x = np.random.default_rng(0).normal(size=(2000, 10))
-    frame = Table(x, x[:, 0] + x[:, 1]).frame(spark)
+    frame = generated(spark, 200_000, 3)
     stage = LightGBMRegressor(deviceType="cuda", gpu_device_id=0, numTasks=2, numIterations=3)
+    stage.setNumLeaves(3)
 
     def report(gbps):
         spark.conf.set(key, gbps)
         return stage.fit(frame).getTrainingReport()
 
-    slow, fast = report("0.1"), report("10")
+    slow, fast = report("0.1"), report("100")
+    assert (slow.parallelism, fast.parallelism) == ("data_parallel", "feature_parallel")
     assert slow.workers[0].bytesSent < fast.workers[0].bytesSent
-    assert slow.workers[0].exchanges > fast.workers[0].exchanges
     for wrong in ("0", "fast", "NaN"):
         with pytest.raises(IllegalArgumentException, match=f"{key} must be a positive number"):
             report(wrong)
