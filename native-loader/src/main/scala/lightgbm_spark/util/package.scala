@@ -45,6 +45,13 @@ package object util {
     }
   }
 
+  /** Does what `values.map(_.toInt)` does, without boxing each value. */
+  private[lightgbm_spark] def toInts(values: Array[Double]): Array[Int] = {
+    val ints = new Array[Int](values.length)
+    loop(ints.length)(at => ints(at) = values(at).toInt)
+    ints
+  }
+
   /** Hashes with SplitMix64's finaliser, so that each input bit affects each output bit. */
   private[lightgbm_spark] def mix(value: Long): Long = {
     val a = (value ^ value >>> 30) * 0xbf58476d1ce4e5b9L

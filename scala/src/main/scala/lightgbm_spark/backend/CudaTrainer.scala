@@ -4,7 +4,7 @@ import lightgbm_spark.checkpoint.Checkpoint
 import lightgbm_spark.data.block.{Cells, SampledRows}
 import lightgbm_spark.loader.binding._
 import lightgbm_spark.metrics.Targets
-import lightgbm_spark.util.{closing, loop, when}
+import lightgbm_spark.util.{closing, toInts, when}
 
 /** Drives our CUDA learner. The rows go to the GPU, and LightGBM keeps no copy on the host. */
 private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaBackend, on, Nil) {
@@ -41,7 +41,7 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
       (dataset, start) =>
         closing(staged)(worker.pushDense(dataset, start, dense.rows, _, starts, offsets))
     case sparse: Cells.Sparse =>
-      val bins = if (areBinned) wholes(sparse.stored) else attempt.bins.of(sparse)
+      val bins = if (areBinned) toInts(sparse.stored) else attempt.bins.of(sparse)
       worker.pushSparse(_, _, sparse.rowStarts, sparse.indices, bins)
   }
 
@@ -61,12 +61,6 @@ private[backend] final class CudaTrainer(on: TrainerInput) extends Trainer(CudaB
     new Checkpoint.Journal(worker.journal)
   override def replaysRounds: Boolean = true
   override def binBytes: Option[Long] = Some(worker.binBytes)
-
-  private def wholes(values: Array[Double]): Array[Int] = {
-    val own = new Array[Int](values.length)
-    loop(own.length)(at => own(at) = values(at).toInt)
-    own
-  }
 
   private def heldColumns: Array[Byte] =
     attempt.partitioning.columns(input.communicator.rank).fold(Array.emptyByteArray) { own =>

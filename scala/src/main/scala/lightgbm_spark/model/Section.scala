@@ -1,6 +1,6 @@
 package lightgbm_spark.model
 
-import lightgbm_spark.util.loop
+import lightgbm_spark.util.{loop, toInts}
 
 /** The lines `key=value` of a model's header or of one tree. */
 private[lightgbm_spark] final class Section(val lines: Array[String]) {
@@ -28,11 +28,11 @@ private[lightgbm_spark] final class Section(val lines: Array[String]) {
   def words(key: String): Vector[String] =
     if (has(key)) text(key).split(' ').filter(_.nonEmpty).toVector else Vector.empty
 
-  def ints(key: String, count: Int): Array[Int] = whole(numbers(key, count)(_.toInt.toDouble))
+  def ints(key: String, count: Int): Array[Int] = toInts(numbers(key, count)(_.toInt.toDouble))
 
   /** Reads the 32-bit words of bitsets, which are written unsigned. */
   def bits(key: String, count: Int): Array[Int] =
-    whole(numbers(key, count)(Integer.parseUnsignedInt(_).toDouble))
+    toInts(numbers(key, count)(Integer.parseUnsignedInt(_).toDouble))
 
   def doubles(key: String, count: Int): Array[Double] =
     numbers(key, count)(word => NotFinite.getOrElse(word, word.toDouble))
@@ -83,12 +83,6 @@ private[lightgbm_spark] object Section {
     var at = 0
     while (at < word.length && (isDigit(word(at)) || ".-+eE".indexOf(word(at).toInt) >= 0)) at += 1
     at == word.length
-  }
-
-  private def whole(numbers: Array[Double]): Array[Int] = {
-    val all = new Array[Int](numbers.length)
-    loop(all.length)(at => all(at) = numbers(at).toInt)
-    all
   }
 
   def demand(condition: Boolean, otherwise: => String): Unit = if (!condition) fail(otherwise)

@@ -101,8 +101,7 @@ private[data] final class StringCounts {
       else java.lang.Long.compare(keys(a + 1), keys(b + 1))
     }
     // That order misses the cache at every step, unless a sort of plain longs comes close to it.
-    /* Each has 7 bits of the count, 32 of the text, and 24 of the entry, which MaxStrings keeps
-     * short. */
+    // Each has 7 bits of the count, 32 of the text, and 24 of the entry, enough for MaxStrings.
     val rough = all.map { entry =>
       (0x7f - Math.min(keys(2 * entry), 0x7f)) << 56 | keys(2 * entry + 1) >>> 32 << 24 | entry
     }
