@@ -18,11 +18,11 @@ class PackedExchange {
   void Sum(const std::vector<ListedCells>& shares, std::vector<int64_t>* counts, bool uses_nccl);
 
  private:
-  // The packed words for each other worker, and from each.
+  // Another worker, and the words on the device that are packed for it.
   struct Peer {
     int rank;
-    PackedCells sent, received;
-    int64_t sent_words;
+    uint64_t* words;
+    int64_t length;
   };
 
   std::vector<Peer> Pack(const std::vector<ListedCells>& shares);
@@ -30,8 +30,10 @@ class PackedExchange {
                                      const std::vector<int64_t>& counts, bool with_words);
 
   ContextPtr context_;
-  Buffer<uint64_t> packed_;
-  Buffer<int64_t> used_;  // For each worker, how many words follow the headers.
+  Buffer<uint64_t> outgoing_, incoming_;
+  // For each other worker, what is packed for it, and how many words follow the headers.
+  Buffer<PackedCells> messages_;
+  Buffer<int64_t> used_;
   // A message has the number of its packed words, the counts, and then those words.
   std::vector<uint64_t> sent_;
   // It has room for the longest messages, but the pages that none reaches take no memory.

@@ -60,6 +60,12 @@ class Buffer {
     if (old.data_) device_->kernels->Copy(data_, old.data_, old.capacity_ * sizeof(T));
   }
 
+  // Works like Reserve but drops the contents, so the old and the new memory are never both held.
+  void ReserveScratch(size_t count) {
+    if (count > capacity_) Release();
+    Reserve(count);
+  }
+
   // Works like Reserve but at least doubles the capacity, for buffers that grow a little at a time.
   void Grow(size_t count) {
     if (count > capacity_) Reserve(Max(count, 2 * capacity_));
@@ -90,8 +96,8 @@ class Buffer {
  private:
   void Release() noexcept {
     if (!data_) return;
-    device_->kernels->Free(data_);
-    device_->held_bytes -= capacity_ * sizeof(T);
+    device_->kernels->Free(std::exchange(data_, nullptr));
+    device_->held_bytes -= std::exchange(capacity_, 0) * sizeof(T);
   }
 
   DevicePtr device_;

@@ -23,7 +23,7 @@ struct ListedCells {
   PORTABLE Sums& At(int job, int at) const {
     return histograms[int64_t{jobs[job].slot} * cells_of_slot + cells[at]];
   }
-  int64_t Size() const { return int64_t{job_count} * count; }
+  PORTABLE int64_t Size() const { return int64_t{job_count} * count; }
 };
 
 struct RunHeader {
@@ -38,18 +38,23 @@ struct PackedCells {
 
   PORTABLE int RunsOfJob() const { return static_cast<int>(DivideUp(listed.count, kRunCells)); }
   PORTABLE int64_t Runs() const { return int64_t{listed.job_count} * RunsOfJob(); }
-  int64_t MaxWords() const { return Runs() + 2 * listed.Size(); }
+  PORTABLE int64_t MaxWords() const { return Runs() + 2 * listed.Size(); }
 
   PORTABLE RunHeader& Header(int64_t run) const { return reinterpret_cast<RunHeader*>(words)[run]; }
   PORTABLE uint64_t* Bits(RunHeader header) const { return words + Runs() + header.first_word; }
 };
 
-// A thread packs one run.
+// A thread packs one run of one message. All messages take one launch, since a wave has too few
+// runs to fill a GPU, and several launches would each wait as long.
 struct PackRuns {
-  PackedCells packed;
-  int64_t* used;  // Counts the words after the headers, from 0.
+  const PackedCells* messages;
+  int most_runs;  // Of any message.
+  int64_t* used;  // Counts each message's words after the headers, from 0.
 
-  PORTABLE void operator()(int64_t run) const {
+  PORTABLE void operator()(int64_t index) const {
+    const auto [message, run] = Divide(index, most_runs);
+    const PackedCells packed = messages[message];
+    if (run >= packed.Runs()) return;
     const Division place = Divide(run, packed.RunsOfJob());
     const int first = place.rest * kRunCells, end = Min(first + kRunCells, packed.listed.count);
     uint64_t all_g = 0, all_h = 0;
@@ -60,7 +65,7 @@ struct PackRuns {
     }
     RunHeader header{0, WidthOf(all_g), WidthOf(all_h)};
     const int64_t length = DivideUp((end - first) * (header.g_bits + header.h_bits), 64);
-    header.first_word = static_cast<uint32_t>(AtomicAdd(used, length));
+    header.first_word = static_cast<uint32_t>(AtomicAdd(used + message, length));
     packed.Header(run) = header;
 
     uint64_t *out = packed.Bits(header), pending = 0;
@@ -90,17 +95,27 @@ struct PackRuns {
   }
 };
 
-// A thread adds one packed cell to the histogram's own.
+// A thread adds one cell of all messages to the histogram's own. The messages have the same cells,
+// and lie one after the other, each with room for the most words.
 struct AddPackedCells {
-  PackedCells packed;
+  PackedCells first;
+  int messages;
+
+  PORTABLE PackedCells Message(int at) const {
+    return {first.listed, first.words + at * first.MaxWords()};
+  }
 
   PORTABLE void operator()(int64_t index) const {
-    const auto [job, at] = Divide(index, packed.listed.count);
-    const RunHeader header = packed.Header(int64_t{job} * packed.RunsOfJob() + at / kRunCells);
-    const int start = at % kRunCells * (header.g_bits + header.h_bits);
-    Sums& cell = packed.listed.At(job, at);
-    cell.g += Read(packed.Bits(header), start, header.g_bits);
-    cell.h += Read(packed.Bits(header), start + header.g_bits, header.h_bits);
+    const auto [job, at] = Divide(index, first.listed.count);
+    Sums cell = first.listed.At(job, at);
+    for (int message = 0; message < messages; ++message) {
+      const PackedCells packed = Message(message);
+      const RunHeader header = packed.Header(int64_t{job} * packed.RunsOfJob() + at / kRunCells);
+      const int start = at % kRunCells * (header.g_bits + header.h_bits);
+      cell.g += Read(packed.Bits(header), start, header.g_bits);
+      cell.h += Read(packed.Bits(header), start + header.g_bits, header.h_bits);
+    }
+    first.listed.At(job, at) = cell;
   }
 
   static PORTABLE int64_t Read(const uint64_t* words, int start, int bits) {
