@@ -6,7 +6,7 @@ import lightgbm_spark.loader.{BuildInfo, LibrarySource, StaleFile}
 import lightgbm_spark.loader.binding.NativeError
 import lightgbm_spark.shim.{ExecutorInfo, SparkExecutors}
 import lightgbm_spark.util.{Serialization, refuse}
-import org.apache.spark.SparkContext
+import org.apache.spark.{SparkContext, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.SparkSession
 
@@ -51,17 +51,21 @@ private[lightgbm_spark] final case class Cluster(
         Left(new IllegalStateException(s"On ${Location.here}: ${error.getMessage}"))
     }
 
-  /** Runs `body` in a task for each partition of `input`. */
+  /**
+   * Runs `body` in a task for each partition of `input`. With `collect`, Spark's closure cleaner
+   * would read the bytecode of Spark's largest classes anew for each job.
+   */
   def run[A, B](input: RDD[A])(body: (ExecutorEnv, Iterator[A]) => B): Seq[B] =
-    input
-      .mapPartitions { items =>
-        Iterator(Serialization.serialize(guarded(ResourceShare.ofTask)(body(_, items))))
-      }
-      .collect()
+    input.context
+      .runJob(
+        input,
+        (_: TaskContext, items: Iterator[A]) =>
+          Serialization.serialize(guarded(ResourceShare.ofTask)(body(_, items))))
       .toList
-      .map(Serialization
-        .deserialize[Either[RuntimeException, B]](_)
-        .fold(error => throw error, identity))
+      .map(
+        Serialization
+          .deserialize[Either[RuntimeException, B]](_)
+          .fold(error => throw error, identity))
 }
 
 private[lightgbm_spark] object Cluster {

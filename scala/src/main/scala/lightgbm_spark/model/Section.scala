@@ -1,5 +1,6 @@
 package lightgbm_spark.model
 
+import com.fasterxml.jackson.core.io.NumberInput
 import lightgbm_spark.util.{loop, toInts}
 
 /** The lines `key=value` of a model's header or of one tree. */
@@ -34,8 +35,9 @@ private[lightgbm_spark] final class Section(val lines: Array[String]) {
   def bits(key: String, count: Int): Array[Int] =
     toInts(numbers(key, count)(Integer.parseUnsignedInt(_).toDouble))
 
+  /** Jackson's fast parser is as exact as Java's, which needs big integers for 17 digits. */
   def doubles(key: String, count: Int): Array[Double] =
-    numbers(key, count)(word => NotFinite.getOrElse(word, word.toDouble))
+    numbers(key, count)(word => NotFinite.getOrElse(word, NumberInput.parseDouble(word, true)))
 
   /** Most numbers of a model are a few plain digits, so only the others are given to `parse`. */
   private def numbers(key: String, count: Int)(parse: String => Double): Array[Double] = {

@@ -1,5 +1,10 @@
 package lightgbm_spark.model
 
+import java.lang.Double.{doubleToLongBits, longBitsToDouble}
+import java.math.{BigDecimal, MathContext}
+
+import scala.util.{Random, Try}
+
 import org.apache.spark.ml.linalg.Vectors
 import org.scalatest.funsuite.AnyFunSuite
 
@@ -37,6 +42,25 @@ class ModelTextSuite extends AnyFunSuite {
     assert(
       rows.map { case (a, b) => forest.predict(Vectors.dense(a, b)) } == Seq(10, 10, 20, 20, 30, 30,
         30))
+  }
+
+  test("a number is read to the bit as Java reads it, or refused as Java refuses it") {
+    val random = new Random(0)
+    val values = Seq.fill(2000)(longBitsToDouble(random.nextLong())).filter(_.abs < 1e308) ++
+      Seq.fill(2000)(random.nextGaussian()) :+ Double.MinPositiveValue
+    val written = values.flatMap { value =>
+      val exact = new BigDecimal(value)
+      val halfway = exact.add(new BigDecimal(Math.ulp(value)).divide(new BigDecimal(2)))
+      Seq(exact.round(new MathContext(17)), halfway, halfway.round(new MathContext(19)))
+    }
+    val jumbled =
+      Seq.fill(5000)(Seq.fill(random.nextInt(7))("019.-+eE" (random.nextInt(8))).mkString)
+    for (word <- written.map(_.toString) ++ jumbled) {
+      val read =
+        try Some(new Section(Array(s"key=$word")).doubles("key", 1).head)
+        catch { case _: IllegalArgumentException => None }
+      assert(read.map(doubleToLongBits) == Try(doubleToLongBits(word.toDouble)).toOption, word)
+    }
   }
 
   test("a text on which a walk would fail or never end is refused") {

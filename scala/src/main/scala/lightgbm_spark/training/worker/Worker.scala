@@ -61,7 +61,7 @@ private[training] final class Worker(
         step => if (rank == 0) worker.sendToDriver(step))
     }
     trainer.finishBoosting()
-    lazy val allTrees = booster.native.modelText(0)
+    lazy val allTrees = finite(booster.native.modelText(0))
     if (context.rawSample.nonEmpty)
       stopwatch.time("verify")(verify(booster, rounds, allTrees, sample))
     val stall = rounds.stalledRound.map { number =>
@@ -117,10 +117,9 @@ private[training] final class Worker(
       rounds: TrainedRounds,
       allTrees: => String): Utf8Text = {
     val text =
-      if (rounds.stalledRound.nonEmpty) booster.droppedTrees.putBack
-      else rounds.bestIteration.fold(allTrees)(booster.native.modelText)
+      if (rounds.stalledRound.nonEmpty) finite(booster.droppedTrees.putBack)
+      else rounds.bestIteration.fold(allTrees)(best => finite(booster.native.modelText(best)))
     booster.size.requireRoom(text)
-    requireFinite(text)
     new Utf8Text(trainer.restoreSettings(text))
   }
 
@@ -131,9 +130,8 @@ private[training] final class Worker(
       sample: Seq[SampledRows]): Unit = {
     // The check needs exactly the trees whose scores the booster has added up.
     val text =
-      if (rounds.stalledRound.nonEmpty) booster.droppedTrees.leftOut
+      if (rounds.stalledRound.nonEmpty) finite(booster.droppedTrees.leftOut)
       else allTrees
-    requireFinite(text)
     val range = partitioning.asInstanceOf[Partitioning.Contiguous].range(rank)
     for (mismatch <- ScoreCheck.run(booster.native, text, sample, plan, range))
       refuse(
@@ -141,8 +139,9 @@ private[training] final class Worker(
           """The model was discarded. Set deviceType="cpu".""")
   }
 
-  private def requireFinite(text: String): Unit =
-    if (Worker.NonFiniteLeaf.findFirstIn(text).nonEmpty)
+  private def finite(text: String): String =
+    if (Worker.NonFiniteLeaf.findFirstIn(text).isEmpty) text
+    else
       refuse(
         "The trees have values that are not finite. Lower learningRate, or scale the labels or the weights.")
 
