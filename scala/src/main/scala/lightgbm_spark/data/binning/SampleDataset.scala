@@ -67,14 +67,14 @@ private[lightgbm_spark] final class SampleDataset(
   private def append(columns: ColumnSample, parts: List[(Cells.Sparse, Int)]): Unit = {
     val width = parts.head._1.width
     val starts = new Array[Int](width + 1)
-    for ((cells, _) <- parts; stored = cells.stored)
+    val decoded = parts.map { case (cells, firstRow) => (cells, cells.stored, firstRow) }
+    for ((cells, stored, _) <- decoded)
       loop(stored.length)(at => if (!isZero(stored(at))) starts(cells.indices(at) + 1) += 1)
     loop(width)(column => starts(column + 1) += starts(column))
     val next = starts.clone()
     val (rows, values) = (new Array[Int](starts.last), new Array[Double](starts.last))
-    for ((cells, firstRow) <- parts) {
+    for ((cells, stored, firstRow) <- decoded) {
       import cells.{indices, rowStarts}
-      val stored = cells.stored
       loop(cells.rows) { row =>
         loop(rowStarts(row), rowStarts(row + 1)) { at =>
           if (!isZero(stored(at))) {
