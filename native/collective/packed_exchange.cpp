@@ -59,19 +59,19 @@ std::vector<PackedExchange::Peer> PackedExchange::Pack(const std::vector<ListedC
   std::vector<Peer> peers;
   std::vector<PackedCells> messages;
   uint64_t* next = outgoing_.data();
-  int most_runs = 0;
+  int most_blocks = 0;
   for (int rank = 0; rank < size; ++rank) {
     if (rank == own_rank) continue;
     const PackedCells message{shares[rank], next};
     messages.push_back(message);
     peers.push_back({rank, next, message.Runs()});
     next += message.MaxWords();
-    most_runs = Max(most_runs, static_cast<int>(message.Runs()));
+    most_blocks = Max(most_blocks, static_cast<int>(DivideUp(message.Runs(), PackRuns::kRuns)));
   }
   messages_.Assign(messages);
   used_.AssignZeros(peers.size());
-  context_->kernels->ForEach(peers.size() * most_runs,
-                             PackRuns{messages_.data(), most_runs, used_.data()});
+  context_->kernels->ForEachBlock(peers.size() * most_blocks,
+                                  PackRuns{messages_.data(), most_blocks, used_.data()});
   const std::vector<int64_t> used = used_.Read(peers.size());
   for (size_t at = 0; at < peers.size(); ++at) peers[at].length += used[at];
   return peers;

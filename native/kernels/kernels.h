@@ -30,16 +30,16 @@ namespace lightgbm_spark {
 // block of threads for each index, and a Scratch that they share (see core/block.h).
 using Map =
     std::variant<RescaleScores, GatherScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
-                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, PackRuns,
-                 AddPackedCells, MarkSides, FollowSides, TransposeGroup, GatherColumns,
-                 PlaceColumns, PlaceZeros, PlaceSparseRows, ListCells<DenseBlock>,
-                 ListCells<SparseBlock>, AddSparseRows, FillZeroBins, ListBinaryRows, ListClassPair,
-                 WeighClass, CountDigits, AddUpCopies, WeighFirstRows, SumTerms<RowLoss>,
-                 SumTerms<QueryScore>, SumTerms<StoredSums>, AddPositionBiases, SumByPosition,
-                 RankValues, AddLeaves, NumberLeaves, TourTrees, AddShares>;
+                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, AddPackedCells,
+                 MarkSides, FollowSides, TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros,
+                 PlaceSparseRows, ListCells<DenseBlock>, ListCells<SparseBlock>, AddSparseRows,
+                 FillZeroBins, ListBinaryRows, ListClassPair, WeighClass, CountDigits, AddUpCopies,
+                 WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>,
+                 AddPositionBiases, SumByPosition, RankValues, AddLeaves, NumberLeaves, TourTrees,
+                 AddShares>;
 using BlockMap =
     std::variant<SearchFeatures<false>, SearchFeatures<true>, PickSplits, SettleDigit,
-                 CountImportance, SumLeafGradients, SumPairs, XendcgGradients, WalkTrees>;
+                 CountImportance, SumLeafGradients, SumPairs, XendcgGradients, PackRuns, WalkTrees>;
 using Reduction =
     std::variant<SumGradients, FindLargestGradients, QuantizeGradients, SumWins, SumPrecisions>;
 

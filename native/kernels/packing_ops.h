@@ -5,6 +5,7 @@
 // and the runs' bits follow in any order.
 #pragma once
 
+#include "core/block.h"
 #include "kernels/wave.h"
 
 namespace lightgbm_spark {
@@ -40,58 +41,86 @@ struct PackedCells {
   PORTABLE int64_t Runs() const { return int64_t{listed.job_count} * RunsOfJob(); }
   PORTABLE int64_t MaxWords() const { return Runs() + 2 * listed.Size(); }
 
+  // A job's last run may have fewer cells, and is padded with zeros that are not sent.
+  PORTABLE int CellsOf(int64_t run) const {
+    return Min(kRunCells, listed.count - Divide(run, RunsOfJob()).rest * kRunCells);
+  }
+  PORTABLE Sums At(int64_t run, int at) const {
+    const Division place = Divide(run, RunsOfJob());
+    return at < CellsOf(run) ? listed.At(place.quotient, place.rest * kRunCells + at) : Sums{};
+  }
+  PORTABLE int64_t WordsOf(int64_t run, RunHeader header) const {
+    return DivideUp(CellsOf(run) * (header.g_bits + header.h_bits), 64);
+  }
+
   PORTABLE RunHeader& Header(int64_t run) const { return reinterpret_cast<RunHeader*>(words)[run]; }
   PORTABLE uint64_t* Bits(RunHeader header) const { return words + Runs() + header.first_word; }
 };
 
-// A thread packs one run of one message. All messages take one launch, since a wave has too few
+// A block packs a few runs of one message. All messages take one launch, since a wave has too few
 // runs to fill a GPU, and several launches would each wait as long.
 struct PackRuns {
+  static constexpr int kRuns = kBlockThreads / kRunCells, kRunWords = 2 * kRunCells;
+  struct Scratch {
+    uint64_t g[kRuns][kRunCells], h[kRuns][kRunCells];
+    RunHeader headers[kRuns];
+  };
+
   const PackedCells* messages;
-  int most_runs;  // Of any message.
-  int64_t* used;  // Counts each message's words after the headers, from 0.
+  int most_blocks;  // Of any message.
+  int64_t* used;    // Counts each message's words after the headers, from 0.
 
-  PORTABLE void operator()(int64_t index) const {
-    const auto [message, run] = Divide(index, most_runs);
-    const PackedCells packed = messages[message];
-    if (run >= packed.Runs()) return;
-    const Division place = Divide(run, packed.RunsOfJob());
-    const int first = place.rest * kRunCells, end = Min(first + kRunCells, packed.listed.count);
-    uint64_t all_g = 0, all_h = 0;
-    for (int at = first; at < end; ++at) {
-      const Sums cell = packed.listed.At(place.quotient, at);
-      all_g |= Zigzag(cell.g);
-      all_h |= Zigzag(cell.h);
-    }
-    RunHeader header{0, WidthOf(all_g), WidthOf(all_h)};
-    const int64_t length = DivideUp((end - first) * (header.g_bits + header.h_bits), 64);
-    header.first_word = static_cast<uint32_t>(AtomicAdd(used + message, length));
-    packed.Header(run) = header;
+  PORTABLE void operator()(int64_t index, Scratch& scratch) const {
+    const Division place = Divide(index, most_blocks);
+    const PackedCells packed = messages[place.quotient];
+    const int64_t first_run = int64_t{place.rest} * kRuns;
+    const int runs = static_cast<int>(Min<int64_t>(kRuns, packed.Runs() - first_run));
+    if (runs <= 0) return;
 
-    uint64_t *out = packed.Bits(header), pending = 0;
-    int filled = 0;
-    const auto put = [&](uint64_t code, int bits) {
-      pending |= code << filled;
-      if (filled + bits >= 64) {
-        *out++ = pending;
-        pending = code >> 1 >> (63 - filled);  // A single shift by 64 would be undefined.
-      }
-      filled = (filled + bits) % 64;
+    InStep(runs * kRunCells, [&](int thread) {
+      const int run = thread / kRunCells, at = thread % kRunCells;
+      const Sums cell = packed.At(first_run + run, at);
+      scratch.g[run][at] = Zigzag(cell.g);
+      scratch.h[run][at] = Zigzag(cell.h);
+    });
+    InStep(runs, [&](int run) {
+      RunHeader header{0, WidthOf(scratch.g[run]), WidthOf(scratch.h[run])};
+      const int64_t length = packed.WordsOf(first_run + run, header);
+      header.first_word = static_cast<uint32_t>(AtomicAdd(used + place.quotient, length));
+      packed.Header(first_run + run) = scratch.headers[run] = header;
+    });
+    ForEachInStep(runs * kRunWords, [&](int thread) {
+      const int run = thread / kRunWords, word = thread % kRunWords;
+      const RunHeader header = scratch.headers[run];
+      if (word < packed.WordsOf(first_run + run, header))
+        packed.Bits(header)[word] = WordOf(scratch.g[run], scratch.h[run], header, word);
+    });
+  }
+
+  // Collects the bits of all codes that reach into one word of a run.
+  static PORTABLE uint64_t WordOf(const uint64_t* g, const uint64_t* h, RunHeader header,
+                                  int word) {
+    const auto moved = [](uint64_t code, int by) -> uint64_t {
+      if (by <= -64 || by >= 64) return 0;
+      return by < 0 ? code >> -by : code << by;
     };
-    for (int at = first; at < end; ++at) {
-      const Sums cell = packed.listed.At(place.quotient, at);
-      put(Zigzag(cell.g), header.g_bits);
-      put(Zigzag(cell.h), header.h_bits);
+    const int bits = header.g_bits + header.h_bits;
+    uint64_t result = 0;
+    for (int at = 64 * word / bits; at < kRunCells && at * bits < 64 * (word + 1); ++at) {
+      const int start = at * bits - 64 * word;
+      result |= moved(g[at], start) | moved(h[at], start + header.g_bits);
     }
-    if (filled > 0) *out = pending;
+    return result;
   }
 
   // Moves the sign to the lowest bit, so that small negative numbers are small too.
   static PORTABLE uint64_t Zigzag(int64_t value) {
     return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
   }
-  static PORTABLE uint16_t WidthOf(uint64_t code) {
-    return static_cast<uint16_t>(code == 0 ? 0 : 64 - LeadingZeros(code));
+  static PORTABLE uint16_t WidthOf(const uint64_t* codes) {
+    uint64_t all = 0;
+    for (int at = 0; at < kRunCells; ++at) all |= codes[at];
+    return static_cast<uint16_t>(all == 0 ? 0 : 64 - LeadingZeros(all));
   }
 };
 
