@@ -21,6 +21,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 # A JVM may hold this library beside the bundled one, so neither may bind the other's symbols.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>")
 add_link_options("LINKER:-Bsymbolic" "LINKER:--no-undefined")
+add_link_options("LINKER:--wrap=_Znwm")  # c_api/huge_pages.cpp
 if(LIGHTGBM_SPARK_SANITIZE)
   add_compile_options(-fsanitize=address -g1)
   add_link_options(-fsanitize=address,undefined)
@@ -69,6 +70,7 @@ add_library(learner OBJECT
   boosting/trees.cpp
   c_api/boosting_factory.cpp
   c_api/dataset_fields.cpp
+  c_api/huge_pages.cpp
   c_api/nccl.cpp
   c_api/predictor.cpp
   c_api/tree_learner_factory.cpp

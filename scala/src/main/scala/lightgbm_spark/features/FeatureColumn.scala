@@ -100,10 +100,10 @@ private[lightgbm_spark] object FeatureColumn {
     case _ => Seq(DateType, TimestampType, TimestampNTZType).contains(dataType)
   }
 
-  private val toArray = udf((vector: Vector) => Option(vector).map(_.toArray))
+  private lazy val toArray = udf((vector: Vector) => Option(vector).map(_.toArray))
 
   // A cast would read the clock time in the session's time zone.
-  private val secondsOnClock = udf((time: LocalDateTime) =>
+  private lazy val secondsOnClock = udf((time: LocalDateTime) =>
     Option(time).map(own =>
       (own.toEpochSecond(ZoneOffset.UTC) * 1000000 + own.getNano / 1000) / 1e6))
 

@@ -114,9 +114,10 @@ private[lightgbm_spark] object ModelInputs {
     }
 
   private def jsonAfter(key: String, text: String): Option[JsonNode] = {
-    val at = text.lastIndexOf(key)
-    if (at < 0) None
+    // Only the search from the start is fast, and most texts lack the key.
+    if (!text.contains(key)) None
     else {
+      val at = text.lastIndexOf(key)
       val json = text.substring(at + key.length).takeWhile(_ != '\n')
       Some(Json.parse(json, s"The model's ${key.trim.init}"))
     }

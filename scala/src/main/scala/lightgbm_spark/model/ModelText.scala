@@ -1,10 +1,11 @@
 package lightgbm_spark.model
 
 import lightgbm_spark.model.Section.demand
-import lightgbm_spark.util.{refuse, when}
+import lightgbm_spark.util.{ParallelMap, refuse, when}
 
 /** Parses LightGBM's model text, and refuses one on which prediction could fail or never end. */
 private[lightgbm_spark] object ModelText {
+  private val LeafValues = "\nleaf_value="
 
   /** Refuses a text that is too large for this JVM. Reading it makes several copies. */
   def requireRoom(bytes: Long, what: String): Unit = {
@@ -15,19 +16,34 @@ private[lightgbm_spark] object ModelText {
           "spark.driver.memory, and 2 GB at most.")
   }
 
-  def parse(text: String): Forest = parse(text, _ => ())
+  /** Whether no leaf's value is `inf` or `nan`, which are the only words with an `n`. */
+  def hasFiniteLeaves(text: String): Boolean =
+    Iterator
+      .iterate(text.indexOf(LeafValues))(at => text.indexOf(LeafValues, at + 1))
+      .takeWhile(_ >= 0)
+      .forall(at => !text.substring(at, text.indexOf('\n', at + 1)).contains("n"))
+
+  def parse(text: String): Forest = parseTrees(text)(_.map(_))
+
+  def parse(text: String, inParallel: ParallelMap): Forest = parseTrees(text)(inParallel(_)(_))
 
   /** Parses the text, and calls `check` with the lines of each tree. */
-  private[lightgbm_spark] def parse(text: String, check: Section => Unit): Forest = {
+  def parseChecked(text: String, check: Section => Unit): Forest =
+    parseTrees(text) { (sections, tree) =>
+      sections.map { section =>
+        val parsed = tree(section)
+        check(section)
+        parsed
+      }
+    }
+
+  private def parseTrees(text: String)(
+      map: (Iterator[Section], Section => Tree) => Iterator[Tree]): Forest = {
     val sections = new SectionReader(text)
     val header = sections.header
     val width = header.int("max_feature_idx") + 1
     val outputs = header.int("num_tree_per_iteration")
-    val trees = sections.trees.map { section =>
-      val parsed = tree(section, width)
-      check(section)
-      parsed
-    }.toArray
+    val trees = map(sections.trees, tree(_, width)).toArray
     demand(
       outputs > 0 && outputs <= (trees.length max Limits.MaxClasses) &&
         trees.length % outputs == 0,

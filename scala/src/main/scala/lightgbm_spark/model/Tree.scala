@@ -36,9 +36,13 @@ private[lightgbm_spark] final class Tree(
   /** The codes that a categorical split sends left. */
   def categoriesOf(node: Int): Array[Int] = {
     val (set, codes) = (sets(node), new mutable.ArrayBuilder.ofInt)
-    loop(set.length)(word =>
-      if (set(word) != 0)
-        loop(32)(bit => if ((set(word) >>> bit & 1) != 0) codes += 32 * word + bit))
+    loop(set.length) { word =>
+      var rest = set(word)
+      while (rest != 0) {
+        codes += 32 * word + Integer.numberOfTrailingZeros(rest)
+        rest &= rest - 1
+      }
+    }
     codes.result()
   }
 

@@ -1,5 +1,7 @@
 package lightgbm_spark.model
 
+import scala.collection.mutable
+
 import lightgbm_spark.util.{loop, when}
 
 /** Edits the trees in a model's text, to recode their features or to repair them after DART. */
@@ -26,12 +28,13 @@ private[lightgbm_spark] object TreeEdits {
       val (start, sizes) = lines.span(!_.startsWith("tree_sizes="))
       new Section(start ++ when(marksIds)(ModelInputs.IdsMarker) ++ sizes)
     }
+    val recoders = codes.map { case (feature, own) => feature -> recoder(own) }
     SectionReader.rewritten(text, header) { (section, at) =>
       val tree = forest.trees(at)
       val nodes = tree.features.indices.filter(tree.isCategorical)
       val bitsets = nodes.map { node =>
         val old = tree.categoriesOf(node)
-        bitset(codes.get(tree.features(node)).fold(old)(own => old.flatMap(own.getOrElse(_, Nil))))
+        bitset(recoders.get(tree.features(node)).fold(old)(_(old)))
       }
       val numberOf = nodes.zipWithIndex.toMap
       val thresholds = section.words("threshold").zipWithIndex.map { case (old, node) =>
@@ -70,9 +73,20 @@ private[lightgbm_spark] object TreeEdits {
     }
   }
 
+  /** A model may list millions of codes, so this boxes none of them. */
+  private def recoder(codes: Map[Int, Seq[Int]]): Array[Int] => Array[Int] = {
+    val table = mutable.LongMap.empty[Array[Int]].withDefault(_ => Array.emptyIntArray)
+    for ((old, now) <- codes) table(old.toLong) = now.toArray
+    old => {
+      val all = new mutable.ArrayBuilder.ofInt
+      loop(old.length)(at => all ++= table(old(at).toLong))
+      all.result()
+    }
+  }
+
   private def bitset(codes: Array[Int]): Array[Int] = {
-    val words = new Array[Int](codes.foldLeft(0)(_ max _) / 32 + 1)
-    codes.foreach(code => words(code / 32) |= 1 << code % 32)
+    val words = new Array[Int](java.util.Arrays.stream(codes).max.orElse(0) / 32 + 1)
+    loop(codes.length)(at => words(codes(at) / 32) |= 1 << codes(at) % 32)
     words
   }
 

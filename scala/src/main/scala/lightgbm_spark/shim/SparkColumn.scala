@@ -1,5 +1,7 @@
 package lightgbm_spark.shim
 
+import java.lang.reflect.Field
+
 import scala.util.Try
 
 import lightgbm_spark.shim.NumberTypes._
@@ -7,7 +9,7 @@ import lightgbm_spark.util.{Utf8Words, loop}
 import org.apache.commons.lang3.reflect.FieldUtils
 import org.apache.parquet.column.Dictionary
 import org.apache.spark.ml.linalg.Vector
-import org.apache.spark.sql.execution.vectorized.WritableColumnVector
+import org.apache.spark.sql.execution.vectorized.{OnHeapColumnVector, WritableColumnVector}
 import org.apache.spark.sql.vectorized.ColumnVector
 import org.apache.spark.unsafe.Platform
 
@@ -25,7 +27,9 @@ private[lightgbm_spark] final class SparkColumn(cells: ColumnVector, val kind: I
   def read(rows: Array[Int], into: Array[Double], to: Int): Unit = {
     val first = firstOfRun(rows)
     if (first < 0) loop(rows.length)(at => into(to + at) = number(rows(at)))
-    else if (kind == Doubles) loop(rows.length)(at => into(to + at) = cells.getDouble(first + at))
+    else if (kind == Doubles)
+      copy(first, into, to, rows.length)(
+        loop(rows.length)(at => into(to + at) = cells.getDouble(first + at)))
     else if (kind == Floats)
       loop(rows.length)(at => into(to + at) = cells.getFloat(first + at).toDouble)
     else loop(rows.length)(at => into(to + at) = whole(first + at).toDouble)
@@ -34,7 +38,8 @@ private[lightgbm_spark] final class SparkColumn(cells: ColumnVector, val kind: I
   def read(rows: Array[Int], into: Array[Float], to: Int): Unit = {
     val first = firstOfRun(rows)
     if (first >= 0 && kind == Floats)
-      loop(rows.length)(at => into(to + at) = cells.getFloat(first + at))
+      copy(first, into, to, rows.length)(
+        loop(rows.length)(at => into(to + at) = cells.getFloat(first + at)))
     else loop(rows.length)(at => into(to + at) = number(rows(at)).toFloat)
   }
 
@@ -42,9 +47,18 @@ private[lightgbm_spark] final class SparkColumn(cells: ColumnVector, val kind: I
   def read(rows: Array[Int], into: Array[Byte], to: Int): Unit = {
     val first = firstOfRun(rows)
     if (first >= 0 && kind == Bytes)
-      loop(rows.length)(at => into(to + at) = cells.getByte(first + at))
+      copy(first, into, to, rows.length)(
+        loop(rows.length)(at => into(to + at) = cells.getByte(first + at)))
     else loop(rows.length)(at => into(to + at) = whole(rows(at)).toByte)
   }
+
+  /** Copies from the vector's own array if it has one, which needs no compiled loop. */
+  private def copy(first: Int, into: AnyRef, to: Int, count: Int)(otherwise: => Unit): Unit =
+    (cells, SparkColumn.arrayFields.get(kind)) match {
+      case (own: OnHeapColumnVector, Some(field)) if !own.hasDictionary =>
+        System.arraycopy(field.get(own), first, into, to, count)
+      case _ => otherwise
+    }
 
   /** Returns the first of the rising `rows` if they are consecutive and none is null, or else -1. */
   private def firstOfRun(rows: Array[Int]): Int =
@@ -81,10 +95,24 @@ private[lightgbm_spark] final class SparkColumn(cells: ColumnVector, val kind: I
    */
   def dictionary: Option[(AnyRef, SparkColumn)] = cells match {
     case coded: WritableColumnVector if coded.hasDictionary =>
-      def inner(owner: AnyRef) = FieldUtils.readField(owner, "dictionary", true)
+      def inner(owner: AnyRef) = SparkColumn.dictionaryFields.get(owner.getClass).get(owner)
       Try(inner(inner(coded))).toOption.collect { case own: Dictionary =>
         own -> new SparkColumn(coded.getDictionaryIds, Ints)
       }
     case _ => None
+  }
+}
+
+private object SparkColumn {
+  private def field(owner: Class[_], name: String): Field = FieldUtils.getField(owner, name, true)
+
+  /** Spark's public methods for many values return a copy. A vendor's may lack these fields. */
+  private val arrayFields: Map[Int, Field] =
+    Map(Doubles -> "doubleData", Floats -> "floatData", Bytes -> "byteData").flatMap {
+      case (kind, name) => Option(field(classOf[OnHeapColumnVector], name)).map(kind -> _)
+    }
+
+  private val dictionaryFields = new ClassValue[Field] {
+    override def computeValue(owner: Class[_]): Field = field(owner, "dictionary")
   }
 }

@@ -47,10 +47,9 @@ private[lightgbm_spark] object BinFinder {
         // stable. Our learner has no bundles and would allocate sparse rows in full, so it gets 1.
         val room = if (backend.keepsRowsInDataset) binSample.size else 1
         val dataset = new SampleDataset(binSample, shape.width, own.start)
-        try
+        session.library.releasingUnused(
           closing(dataset.create(session.library, session.params, checked, room))(
-            _.reference(requireHeap(executor, tasks)))
-        finally session.library.releaseUnused()
+            _.reference(requireHeap(executor, tasks))))
       })
     for ((column, code) <- bins.largestCategory if code >= MaxCodes)
       refuseCode(context, column, code)

@@ -5,7 +5,6 @@ import lightgbm_spark.data.block.{Block, ByteShuffle, Rows, SampledRows}
 import lightgbm_spark.data.partition.Partitioning
 import lightgbm_spark.training.worker.{TrainingContext, WorkerInput}
 import lightgbm_spark.util.SharedValue
-import org.apache.spark.HashPartitioner
 import org.apache.spark.rdd.RDD
 
 /**
@@ -36,11 +35,14 @@ private object WorkerInputs {
       rows: Rows,
       shared: SharedValue[AttemptInput]): RDD[WorkerInput] = {
     val (code, scored) = (rows.coder, context.plan.start.scoredIterations)
-    val all = rows.uncoded(onlyCached = true).coalesce(1)
-    val sample = context.rawSample.fold(noSample(rows, 1))(own => all.flatMap(own.from(_, code)))
+    val all = rows.loaders(onlyCached = true).coalesce(1)
+    val sample = context.rawSample.fold(noSample(rows, 1)) { own =>
+      all.map(load => () => load().flatMap(own.from(_, code)))
+    }
     sample.zipPartitions(all) { (raw, blocks) =>
       val score = scorer(shared.value, scored)
-      val loaders = blocks.map(block => () => score(block.copy(cells = code(block.cells))))
+      val ready = (block: Block) => score(block.copy(cells = code(block.cells)))
+      val loaders = blocks.map(load => () => load().map(ready))
       Iterator(WorkerInput(raw, loaders, areBinned = false))
     }
   }
@@ -60,14 +62,14 @@ private object WorkerInputs {
           .flatMap(attempt.partitioning.share)
           .map { case (rank, block) => rank -> block.packForShuffle }
       }
-    val delivered = ByteShuffle(binned, new HashPartitioner(partitioning.workers))
+    val delivered = ByteShuffle(binned, partitioning.workers)
     val sample = (context.rawSample, partitioning) match {
       case (Some(own), inOrder: Partitioning.Contiguous) =>
-        own.ofRows(rows, (0 until inOrder.workers).map(inOrder.range))
+        own.ofRows(rows, (0 until inOrder.workers).map(inOrder.range)).map(part => () => Seq(part))
       case _ => noSample(rows, partitioning.workers)
     }
     sample.zipPartitions(delivered) { (raw, packed) =>
-      val loaders = packed.map(bytes => () => Block.unpack(bytes))
+      val loaders = packed.map(bytes => () => Seq(Block.unpack(bytes)))
       Iterator(WorkerInput(raw, loaders, areBinned))
     }
   }
@@ -79,6 +81,6 @@ private object WorkerInputs {
       case None => identity
     }
 
-  private def noSample(rows: Rows, workers: Int): RDD[SampledRows] =
-    rows.uncoded.context.parallelize(Seq.empty[SampledRows], workers)
+  private def noSample(rows: Rows, workers: Int): RDD[() => Seq[SampledRows]] =
+    rows.uncoded.context.parallelize(Seq.empty[() => Seq[SampledRows]], workers)
 }

@@ -8,7 +8,7 @@ import lightgbm_spark.data.binning.SampleDataset
 import lightgbm_spark.data.block.{CellsBuilder, RowSample, SampledRows}
 import lightgbm_spark.loader.binding.NativeBooster
 import lightgbm_spark.plan.DataShape
-import lightgbm_spark.util.closing
+import lightgbm_spark.util.{ParallelMap, closing}
 import org.apache.spark.ml.linalg.Vectors
 import org.scalatest.funsuite.AnyFunSuite
 
@@ -41,12 +41,9 @@ class ScoreCheckSuite extends AnyFunSuite {
         dataset.finish()
         closing(new NativeBooster(dataset, params)) { booster =>
           (1 to 10).foreach(_ => booster.boost())
-          ScoreCheck.run(
-            booster,
-            booster.modelText(10),
-            sampleOf(walked, initScore),
-            plan,
-            (0L, rows.toLong))
+          val (text, sample) = (booster.modelText(10), sampleOf(walked, initScore))
+          closing(new ParallelMap(2))(
+            ScoreCheck.run(booster, text, sample, plan, (0L, rows.toLong), _))
         }
     }
   }

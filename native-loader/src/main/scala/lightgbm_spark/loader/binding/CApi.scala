@@ -39,6 +39,9 @@ private[loader] trait CApi extends Library {
       firstRow: Long): Int
   def LGBM_DatasetSetField(
       dataset: Pointer, name: String, values: AnyRef, count: Int, valueType: Int): Int
+  def LGBM_DatasetGetField(
+      dataset: Pointer, name: String, count: IntByReference, values: PointerByReference,
+      valueType: IntByReference): Int
   def LGBM_DatasetSetFeatureNames(dataset: Pointer, names: Array[String], count: Int): Int
   def LGBM_DatasetMarkFinished(dataset: Pointer): Int
   def LGBM_DatasetFree(dataset: Pointer): Int

@@ -63,6 +63,12 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
     Allocator.releaseFreed()
   }
 
+  /** Does the same after `body`, for one of many short tasks that run side by side. */
+  def releasingUnused[A](body: => A): A = Allocator.releasingAfterLast {
+    try body
+    finally releaseThreads()
+  }
+
   private def releaseThreads(): Unit = {
     val softPause = Int.box(1)
     function("omp_pause_resource_all").foreach(_.invokeInt(Array(softPause)))

@@ -57,7 +57,18 @@ private[lightgbm_spark] final class NativeDataset private (
     // format: on
   }
 
-  def setLabels(labels: Array[Float]): Unit = setField("label", labels, CApi.Float32)
+  /**
+   * Sets the labels from the array that the Dataset already has for them. JNA would copy them to
+   * fresh memory and back, which takes several times as long.
+   */
+  def setLabels(labels: Array[Float]): Unit = {
+    val count = new IntByReference
+    val own =
+      library.create(api.LGBM_DatasetGetField(handle, "label", count, _, new IntByReference))
+    require(count.getValue == labels.length, s"There are ${labels.length} labels for $rows rows.")
+    own.write(0, labels, 0, labels.length)
+    check(api.LGBM_DatasetSetField(handle, "label", own, labels.length, CApi.Float32))
+  }
 
   def setWeights(weights: Array[Float]): Unit = setField("weight", weights, CApi.Float32)
 

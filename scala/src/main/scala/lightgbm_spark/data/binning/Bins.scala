@@ -59,7 +59,7 @@ private[lightgbm_spark] object Bins {
     loop(values.columns) { column =>
       if (rows >= FeatureBins.ManyRows && values.hasBytes(column) && bins(column).count <= 256) {
         values.lookUp(column, bins(column).ofBytes, bytes)
-        builder.add(bytes)
+        builder.addUnsigned(bytes)
       } else {
         values.read(column, raw)
         bins(column).binsOf(raw, ints)

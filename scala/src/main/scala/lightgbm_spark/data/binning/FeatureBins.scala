@@ -112,7 +112,12 @@ private[lightgbm_spark] object FeatureBins {
       val mostFrequent: Int,
       val storedShare: Double)
       extends FeatureBins {
-    private val binsInOrder = categories.indices.sortBy(categories(_)).toArray
+    private val binsInOrder = {
+      val pairs = new Array[Long](categories.length)
+      loop(pairs.length)(bin => pairs(bin) = categories(bin).toLong << 32 | bin)
+      Arrays.sort(pairs)
+      pairs.map(_.toInt)
+    }
     private val inOrder = binsInOrder.map(categories(_))
 
     override def count: Int = categories.length

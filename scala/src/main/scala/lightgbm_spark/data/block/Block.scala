@@ -50,16 +50,9 @@ private[lightgbm_spark] final case class Block(
   /** Packs small numbers into [[Nibbles]], which takes a pass over the cells at both ends. */
   def packForShuffle: Array[Byte] = packed(mayHalve = true)
 
-  private def packed(mayHalve: Boolean) = ByteCodec.pack { out =>
-    out.flag(isValidation)
-    out.long(start)
-    Cells.write(cells, out, mayHalve)
-    out.floats(labels)
-    out.floats(weights)
-    out.doubles(initScores)
-    out.longs(queries)
-    out.ints(positions)
-  }
+  private def packed(mayHalve: Boolean) =
+    Block.pack(isValidation, start, labels, weights, initScores, queries, positions)(
+      Cells.write(cells, _, mayHalve))
 
   /** Returns a copy in which `scoresOf` each row is added to that row's initial scores. */
   def plusScores(scoresOf: Vector => Array[Double]): Block = {
@@ -70,6 +63,27 @@ private[lightgbm_spark] final case class Block(
 }
 
 private[lightgbm_spark] object Block {
+
+  /** Packs a block whose cells need not exist anywhere else. */
+  private[data] def pack(
+      isValidation: Boolean,
+      start: Long,
+      labels: Array[Float],
+      weights: Array[Float],
+      initScores: Array[Double],
+      queries: Array[Long],
+      positions: Array[Int])(writeCells: ByteCodec.Writer => Unit): Array[Byte] =
+    ByteCodec.pack { out =>
+      out.flag(isValidation)
+      out.long(start)
+      writeCells(out)
+      out.floats(labels)
+      out.floats(weights)
+      out.doubles(initScores)
+      out.longs(queries)
+      out.ints(positions)
+    }
+
   def unpack(bytes: Array[Byte]): Block = {
     val in = new ByteCodec.Reader(bytes)
     Block(

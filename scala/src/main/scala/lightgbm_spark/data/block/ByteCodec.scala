@@ -31,6 +31,10 @@ private[data] object ByteCodec {
     def bytes(values: Array[Byte], from: Int, until: Int): Unit =
       array(until - from, 1)(_.put(values, from, until - from))
 
+    /** `fill` gets the buffer, and the position at which its `count` bytes start. */
+    def bytes(count: Int)(fill: (ByteBuffer, Int) => Unit): Unit =
+      array(count, 1)(buffer => fill(buffer, buffer.position()))
+
     private def array(count: Int, each: Int)(put: ByteBuffer => Any): Unit = {
       int(count)
       add(Math.multiplyExact(count, each))(put)

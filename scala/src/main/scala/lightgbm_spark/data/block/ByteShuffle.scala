@@ -1,8 +1,6 @@
 package lightgbm_spark.data.block
 
-import scala.reflect.ClassTag
-
-import org.apache.spark.{Partitioner, SparkConf}
+import org.apache.spark.{HashPartitioner, SparkConf}
 import org.apache.spark.rdd.{RDD, ShuffledRDD}
 import org.apache.spark.serializer.JavaSerializer
 
@@ -16,12 +14,9 @@ private[lightgbm_spark] object ByteShuffle {
   private val serializer =
     new JavaSerializer(new SparkConf(false).set("spark.serializer.objectStreamReset", "1"))
 
-  def apply[K: ClassTag](
-      items: RDD[(K, Array[Byte])],
-      partitioner: Partitioner,
-      order: Ordering[K] = null): RDD[Array[Byte]] =
-    new ShuffledRDD[K, Array[Byte], Array[Byte]](items, partitioner)
+  /** Each item goes to the partition whose number it has, and they arrive in any order. */
+  def apply(items: RDD[(Int, Array[Byte])], partitions: Int): RDD[Array[Byte]] =
+    new ShuffledRDD[Int, Array[Byte], Array[Byte]](items, new HashPartitioner(partitions))
       .setSerializer(serializer)
-      .setKeyOrdering(order)
       .values
 }

@@ -139,6 +139,12 @@ private[lightgbm_spark] object Cells {
         sparse.values.write(out, mayHalve)
     }
 
+  /** Writes dense cells straight from their columns. */
+  private[data] def write(columns: Array[NarrowColumn], rows: Int, out: ByteCodec.Writer): Unit = {
+    out.flag(true)
+    Values.write(columns, rows, out)
+  }
+
   private[data] def read(in: ByteCodec.Reader): Cells =
     if (in.flag()) new Dense(Values.read(in))
     else new Sparse(in.int(), in.ints(), in.ints(), Values.read(in))

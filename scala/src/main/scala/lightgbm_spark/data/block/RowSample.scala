@@ -3,7 +3,6 @@ package lightgbm_spark.data.block
 import lightgbm_spark.config.Keys
 import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.{mix, when}
-import org.apache.spark.Partitioner
 import org.apache.spark.rdd.RDD
 
 /** The sampled raw training rows of one block, with their global indices and initial scores. */
@@ -59,15 +58,18 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
       }
     }
 
-  /** Shuffles the sampled rows to the partitions that `share` names, keeping the row order. */
+  /**
+   * Shuffles the sampled rows to the partitions that `share` names. They arrive in any order, on
+   * which neither LightGBM's bins nor its bundles depend.
+   */
   private def gathered(all: Rows, partitions: Int)(
       share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] = {
     val code = all.coder
     val parts = all.uncoded.flatMap { block =>
       for (rows <- from(block, code).toList; (partition, part) <- share(block, rows))
-        yield (partition.toLong << RowSample.RowBits | block.start) -> part.pack
+        yield partition -> part.pack
     }
-    ByteShuffle(parts, new RowSample.ByUpperBits(partitions), Ordering.Long).map(SampledRows.unpack)
+    ByteShuffle(parts, partitions).map(SampledRows.unpack)
   }
 
   /** Returns the sampled rows of a block, if it has any. `code` is that of [[Rows.coder]]. */
@@ -87,16 +89,10 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
 }
 
 private[lightgbm_spark] object RowSample {
-  private val RowBits = 40
-
   def upTo(size: Int, rows: Long, seed: Int): RowSample =
     new RowSample(rows, math.min(size.toLong, rows).toInt, seed)
 
   /** Returns the sample from which LightGBM finds the bins. */
   def forBins(plan: TrainingPlan, shape: DataShape): RowSample =
     upTo(plan.settings(Keys.BinSampleCount), shape.trainingRows, plan.settings.dataSeed)
-
-  private final class ByUpperBits(override val numPartitions: Int) extends Partitioner {
-    override def getPartition(key: Any): Int = (key.asInstanceOf[Long] >> RowBits).toInt
-  }
 }

@@ -21,10 +21,13 @@ private[lightgbm_spark] object RowsChanged {
 private[lightgbm_spark] trait Rows {
 
   /** The blocks, with global row indices. A task throws [[RowsChanged]] if its rows differ. */
-  final def uncoded: RDD[Block] = uncoded(onlyCached = false)
+  final def uncoded: RDD[Block] = loaders(onlyCached = false).flatMap(_())
 
-  /** With `onlyCached`, a task fails in place of computing lost blocks again. */
-  def uncoded(onlyCached: Boolean): RDD[Block]
+  /**
+   * Returns the same blocks as functions that make them, which a task can call on several threads.
+   * With `onlyCached`, a task fails in place of computing lost blocks again.
+   */
+  def loaders(onlyCached: Boolean): RDD[() => Seq[Block]]
 
   /** Replaces strings and large ids by their codes. Any task or thread may call the function. */
   def coder: Cells => Cells

@@ -82,10 +82,10 @@ private[lightgbm_spark] final class Values private (
 
   /** Returns a copy in which each function of `changes` has edited the values of its column. */
   def changed(changes: Map[Int, Array[Double] => Unit]): Values = {
-    val builder = new Values.Builder(rows, columns, new Array(byteCount))
+    val builder = new Values.Builder(rows, columns, byteCount)
     val own = new Array[Double](rows)
     loop(columns) { column =>
-      changes.get(column).fold(builder.addCopy(this, column)) { change =>
+      changes.get(column).fold(builder.add(stored(column))) { change =>
         read(column, own)
         change(own)
         builder.add(own)
@@ -98,10 +98,11 @@ private[lightgbm_spark] final class Values private (
     val halved = if (mayHalve) Nibbles.pack(bytes, starts(0), starts(columns)) else None
     out.flag(halved.nonEmpty)
     halved.fold(out.bytes(bytes, starts(0), starts(columns)))(own => out.bytes(own, 0, own.length))
-    out.int(rows)
-    out.ints(starts)
-    out.ints(offsets)
+    Values.writeShape(rows, starts, offsets, out)
   }
+
+  private def stored(column: Int) = new NarrowColumn(sizeOf(column), offsets(column))(
+    ByteCodec.seek(_, _).put(bytes, starts(column), sizeOf(column) * rows))
 
   private def sizeOf(column: Int): Int = (starts(column + 1) - starts(column)) / (rows max 1)
 }
@@ -124,113 +125,50 @@ private[lightgbm_spark] object Values {
     new Values(rows, bytes, starts, in.ints())
   }
 
-  /** Writes into `room` for as long as the columns fit, so the result may share that array. */
-  final class Builder(rows: Int, columns: Int, room: Array[Byte] = Array.emptyByteArray) {
-    private var buffer = ByteCodec.littleEndian(room)
+  /** Writes what `write` would for these columns, without a copy of them in between. */
+  private[data] def write(columns: Array[NarrowColumn], rows: Int, out: ByteCodec.Writer): Unit = {
+    val starts = columns.scanLeft(0)(_ + _.size * rows)
+    out.flag(false)
+    out.bytes(starts.last) { (buffer, start) =>
+      loop(columns.length)(at => columns(at).write(buffer, start + starts(at)))
+    }
+    writeShape(rows, starts, columns.map(_.offset), out)
+  }
+
+  private def writeShape(
+      rows: Int,
+      starts: Array[Int],
+      offsets: Array[Int],
+      out: ByteCodec.Writer): Unit = {
+    out.int(rows)
+    out.ints(starts)
+    out.ints(offsets)
+  }
+
+  /** Each `add` appends the first `rows` values as the next column. */
+  final class Builder(rows: Int, columns: Int, expectedBytes: Int = 0) {
+    private var buffer = ByteCodec.littleEndian(new Array(expectedBytes))
     private val starts = new Array[Int](columns + 1)
     private val offsets = new Array[Int](columns)
-    private val wholes = new Array[Int](rows)
+    private val narrowed = new Narrower
     private var added = 0
 
     def result: Values = new Values(rows, buffer.array, starts, offsets)
 
-    /** Appends the first `rows` values as the next column. */
-    def add(values: Array[Double]): Unit =
-      if (!(copyWholes(values) && addNarrow(wholes))) addWide(values)
+    def add(values: Array[Double]): Unit = add(narrowed(values, rows))
+    def add(values: Array[Int]): Unit = add(narrowed(values, rows))
+    def addUnsigned(values: Array[Byte]): Unit = add(Narrower.unsigned(values, rows))
 
-    def add(values: Array[Int]): Unit = if (!addNarrow(values)) addWide(values.map(_.toDouble))
-
-    /** Appends a column of bytes, which are read as unsigned. */
-    def add(values: Array[Byte]): Unit = {
-      val start = next(1, 0)
-      System.arraycopy(values, 0, buffer.array, start, rows)
-    }
-
-    /** Appends a column of signed bytes. */
-    def addSigned(values: Array[Byte]): Unit = {
-      var seen = 0
-      loop(rows)(row => seen |= values(row))
-      if (seen >= 0) add(values)
-      else {
-        loop(rows)(row => wholes(row) = values(row).toInt)
-        addNarrow(wholes)
-      }
-    }
-
-    def add(values: Array[Float]): Unit = {
-      var row = 0
-      while (row < rows && values(row).toInt == values(row)) {
-        wholes(row) = values(row).toInt
-        row += 1
-      }
-      if (row < rows || !addNarrow(wholes)) {
-        val start = next(4, 0)
-        ByteCodec.seek(buffer, start).asFloatBuffer.put(values, 0, rows)
-      }
-    }
-
-    private[Values] def addCopy(from: Values, column: Int): Unit = {
-      val start = next(from.sizeOf(column), from.offsets(column))
-      System.arraycopy(from.bytes, from.starts(column), buffer.array, start, starts(added) - start)
-    }
-
-    /** Copies the values to `wholes`. Returns false if one of them is not an Int. */
-    private def copyWholes(values: Array[Double]): Boolean = {
-      var row = 0
-      while (row < rows && values(row).toInt == values(row)) {
-        wholes(row) = values(row).toInt
-        row += 1
-      }
-      row == rows
-    }
-
-    /** Appends a column of one or two bytes a value. Returns false if its range is too wide. */
-    private def addNarrow(values: Array[Int]): Boolean = {
-      var least = 0
-      var most = 0
-      loop(rows) { row =>
-        least = Math.min(least, values(row))
-        most = Math.max(most, values(row))
-      }
-      val offset = least
-      val span = most.toLong - least
-      if (span < 256) {
-        val start = next(1, offset)
-        val out = buffer.array
-        loop(rows)(row => out(start + row) = (values(row) - offset).toByte)
-      } else if (span < 65536) {
-        val start = next(2, offset)
-        loop(rows)(row => buffer.putChar(start + 2 * row, (values(row) - offset).toChar))
-      }
-      span < 65536
-    }
-
-    private def addWide(values: Array[Double]): Unit =
-      if (fitFloats(values)) {
-        val start = next(4, 0)
-        loop(rows)(row => buffer.putFloat(start + 4 * row, values(row).toFloat))
-      } else {
-        val start = next(8, 0)
-        loop(rows)(row => buffer.putDouble(start + 8 * row, values(row)))
-      }
-
-    private def fitFloats(values: Array[Double]): Boolean = {
-      var row = 0
-      while (row < rows && (values(row).toFloat == values(row) || values(row).isNaN)) row += 1
-      row == rows
-    }
-
-    // Makes room for the next column and returns its start. The buffer grows to hold all later
-    // columns at this `size`, so it grows four times at most.
-    private def next(size: Int, offset: Int): Int = {
-      val start = starts(added)
-      if (start + size * rows > buffer.capacity)
-        buffer =
-          ByteCodec.littleEndian(copyOf(buffer.array, start + size * rows * (columns - added)))
-      offsets(added) = offset
+    /* The buffer grows to hold all later columns at this one's size, so it grows four times at
+     * most. */
+    private[data] def add(column: NarrowColumn): Unit = {
+      val (start, length) = (starts(added), column.size * rows)
+      if (start + length > buffer.capacity)
+        buffer = ByteCodec.littleEndian(copyOf(buffer.array, start + length * (columns - added)))
+      column.write(buffer, start)
+      offsets(added) = column.offset
       added += 1
-      starts(added) = start + size * rows
-      start
+      starts(added) = start + length
     }
   }
 }

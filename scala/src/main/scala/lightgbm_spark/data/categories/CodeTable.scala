@@ -9,9 +9,9 @@ import lightgbm_spark.util.{loop, mix}
 private[data] object CodeTable {
   type Table = (Array[Double], Array[Int])
 
-  /** Returns a table with room for this many keys. */
+  /** Returns a table with room for this many keys. A small one has more, for fewer collisions. */
   def empty(keys: Int): Table = {
-    val slots = keys + keys / 2 + 1
+    val slots = keys + (keys / 2 max (3 * keys min 4096)) + 1
     (new Array[Double](slots), Array.fill(slots)(-1))
   }
 

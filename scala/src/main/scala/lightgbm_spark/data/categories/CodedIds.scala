@@ -22,7 +22,7 @@ private[lightgbm_spark] final case class CodedIds(all: Rows, ids: Map[Int, Vecto
       values.map(java.lang.Double.doubleToLongBits).foldLeft(hash + feature)(Checksum.step)
     }
 
-  override def uncoded(onlyCached: Boolean): RDD[Block] = all.uncoded(onlyCached)
+  override def loaders(onlyCached: Boolean): RDD[() => Seq[Block]] = all.loaders(onlyCached)
 
   override def coder: Cells => Cells = {
     val tables = ids.map { case (feature, values) => feature -> CodeTable.of(values.zipWithIndex) }

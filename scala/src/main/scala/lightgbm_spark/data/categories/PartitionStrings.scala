@@ -68,6 +68,13 @@ private[data] final class PartitionStrings(hasSynonyms: IndexedSeq[Boolean]) {
     }
   }
 
+  /** Adds up the pieces of other tasks. Their strings then occur once, if there is room for all. */
+  def merged(others: Iterator[Array[Byte]]): Iterator[Array[Byte]] =
+    others.flatMap { bytes =>
+      counts(StringCounts.featureOf(bytes)).add(new StringCounts.Piece(bytes))
+      piecesIfFull()
+    } ++ pieces()
+
   def piecesIfFull(): Iterator[Array[Byte]] =
     if (counts.map(_.bytes).sum > MaxBytes) pieces() else Iterator.empty
 

@@ -58,13 +58,15 @@ private[data] object StringCodes {
 
   private def table(values: StringCounts, codes: Array[Int], column: String): Table = {
     val table = CodeTable.empty(codes.count(_ >= 0))
-    loop(values.size) { entry =>
-      if (codes(entry) >= 0 && !CodeTable.put(table, values.hash(entry), codes(entry))) {
-        val alike = (0 to entry).filter(values.hash(_) == values.hash(entry)).map(values.text)
-        refuse(s"""Column "$column" has strings with one hash: ${alike.mkString(
-            " and ")}. Change one.""")
-      }
+    def put(entry: Int): Unit = if (!CodeTable.put(table, values.hash(entry), codes(entry))) {
+      val alike = codes.indices.filter(values.hash(_) == values.hash(entry)).map(values.text)
+      val listed = alike.sorted.mkString(" and ")
+      refuse(s"""Column "$column" has strings with one hash: $listed. Change one.""")
     }
+    // The frequent strings go first, so that most rows find theirs in the first slot that they try.
+    val frequent = codes.length / 8
+    loop(codes.length)(entry => if (codes(entry) >= 0 && codes(entry) < frequent) put(entry))
+    loop(codes.length)(entry => if (codes(entry) >= frequent) put(entry))
     table
   }
 }

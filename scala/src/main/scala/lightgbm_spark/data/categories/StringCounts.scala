@@ -112,12 +112,8 @@ private[data] final class StringCounts {
   }
 
   /** Serializes each page as a `Piece`, the form in which the counts are cached and shuffled. */
-  def pack(feature: Int): Iterator[Array[Byte]] = Iterator.range(0, page + 1).map { at =>
-    ByteCodec.pack { out =>
-      Seq(Mark, feature).foreach(out.int)
-      out.longs(copyOf(pages(at), used(at)))
-    }
-  }
+  def pack(feature: Int): Iterator[Array[Byte]] =
+    Iterator.range(0, page + 1).map(at => piece(feature, copyOf(pages(at), used(at))))
 
   private def pageOf(address: Int): Array[Long] = pages(address >>> PageBits)
   private def field(address: Int, at: Int): Long = pageOf(address)((address & InPage) + at)
@@ -210,6 +206,27 @@ private[data] object StringCounts {
 
   /** Returns the feature of a piece, which is an index among the string features only. */
   def featureOf(piece: Array[Byte]): Int = ByteCodec.littleEndian(piece).getInt(4)
+
+  /** Divides a piece into at most `count` numbered pieces. A string always gets the same number. */
+  def split(bytes: Array[Byte], count: Int): Seq[(Int, Array[Byte])] = {
+    val whole = new Piece(bytes)
+    val bounds = whole.records :+ whole.words.length
+    def partOf(at: Int) = (whole.hash(bounds(at)).toLong.abs % count).toInt
+    val used = new Array[Int](count)
+    loop(bounds.length - 1)(at => used(partOf(at)) += bounds(at + 1) - bounds(at))
+    val parts = used.map(new Array[Long](_))
+    loop(bounds.length - 1) { at =>
+      val (part, length) = (partOf(at), bounds(at + 1) - bounds(at))
+      used(part) -= length
+      System.arraycopy(whole.words, bounds(at), parts(part), used(part), length)
+    }
+    parts.indices.filter(parts(_).nonEmpty).map(at => at -> piece(featureOf(bytes), parts(at)))
+  }
+
+  private def piece(feature: Int, records: Array[Long]): Array[Byte] = ByteCodec.pack { out =>
+    Seq(Mark, feature).foreach(out.int)
+    out.longs(records)
+  }
 
   /** Reads a page that `pack` wrote. A record is known by its position. */
   final class Piece(bytes: Array[Byte]) {

@@ -9,8 +9,8 @@ import lightgbm_spark.data.block.{ByteShuffle, Cells}
 import lightgbm_spark.data.categories.CodeTable.Table
 import lightgbm_spark.data.categories.StringCounts.Piece
 import lightgbm_spark.model.CategoryList
-import lightgbm_spark.util.refuse
-import org.apache.spark.{HashPartitioner, TaskContext}
+import lightgbm_spark.util.{loop, refuse}
+import org.apache.spark.TaskContext
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.rdd.RDD
 
@@ -40,8 +40,12 @@ private[lightgbm_spark] final class Vocabulary private (
   def spellings(wanted: Int => Set[Int]): Map[Int, Seq[(String, Int)]] = {
     val codesByHash = features.indices.map { at =>
       val ((hashes, codes), used) = (tables(at), BitSet.empty ++ wanted(features(at)))
-      val slots = codes.indices.filter(slot => codes(slot) >= 0 && used(codes(slot)))
-      CodeTable.of(slots.map(slot => hashes(slot) -> codes(slot)))
+      val table = CodeTable.empty(used.size)
+      loop(codes.length) { slot =>
+        if (codes(slot) >= 0 && used.contains(codes(slot)))
+          CodeTable.put(table, hashes(slot), codes(slot))
+      }
+      table
     }
     val found = Vocabulary.lookUp(pieces, codesByHash)
     features.indices.map { at =>
@@ -55,6 +59,8 @@ private[lightgbm_spark] final class Vocabulary private (
 }
 
 private[lightgbm_spark] object Vocabulary {
+  // More tasks would cut the pieces too small for a shuffle.
+  private val MaxMergingTasks = 64
 
   /**
    * Computes the codes from the string counts in `all`. For each string feature, `names` has the
@@ -66,7 +72,7 @@ private[lightgbm_spark] object Vocabulary {
       names: Vector[String],
       known: Vector[CategoryList]): Vocabulary = {
     val pieces =
-      ByteShuffle(all.keyBy(StringCounts.featureOf), new HashPartitioner(features.size))
+      ByteShuffle(merged(all, features.size).keyBy(StringCounts.featureOf), features.size)
     val (earlier, collations) =
       (pieces.context.broadcast(known.map(_.texts.toArray).toArray), known.map(_.collation))
     val coded = pieces.mapPartitionsWithIndex { (at, own) =>
@@ -78,6 +84,16 @@ private[lightgbm_spark] object Vocabulary {
     }
     try new Vocabulary(features, pieces, gathered(coded))
     finally earlier.unpersist()
+  }
+
+  /**
+   * Adds up the partitions' counts in tasks that each take some strings of every feature. A
+   * feature's own task would otherwise meet each string again for every partition.
+   */
+  private def merged(all: RDD[Array[Byte]], features: Int): RDD[Array[Byte]] = {
+    val tasks = all.getNumPartitions min all.context.defaultParallelism min MaxMergingTasks
+    ByteShuffle(all.flatMap(StringCounts.split(_, tasks)), tasks)
+      .mapPartitions(new PartitionStrings(Vector.fill(features)(false)).merged(_))
   }
 
   /**

@@ -49,22 +49,21 @@ private[input] final class BlockBuilder(
   def rest(): Iterator[Array[Byte]] =
     if (end == start) Iterator.empty
     else {
-      val (cells, stored) = features.result()
-      val block = Block(
+      val (writeCells, stored) = features.result()
+      val block = Block.pack(
         isValidation,
         start,
-        cells,
         Array.concat(labels.toList: _*),
         Array.concat(weights.toList: _*),
         Array.concat(initScores.toList: _*),
         queries.result(),
         Array.concat(positions.toList: _*)
-      )
+      )(writeCells)
       Seq(labels, weights, initScores, positions).foreach(_.clear())
       queries = new ArrayBuilder.ofLong
       storedCells += stored
       start = end
-      Iterator(block.pack)
+      Iterator(block)
     }
 
   private def append(batch: SparkBatch, rows: Array[Int]): Unit = {

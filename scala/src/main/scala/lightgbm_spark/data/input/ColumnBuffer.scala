@@ -1,13 +1,15 @@
 package lightgbm_spark.data.input
 
-import lightgbm_spark.data.block.Values
+import lightgbm_spark.data.block.{NarrowColumn, Narrower}
 import lightgbm_spark.shim.{NumberTypes, SparkColumn}
 import lightgbm_spark.util.loop
 
 /** Holds one feature of a growing block, in the narrowest array that its column's type allows. */
 private[input] sealed abstract class ColumnBuffer(val cellBytes: Int) {
+  protected val narrower = new Narrower
+
   def add(column: SparkColumn, rows: Array[Int], to: Int): Unit
-  def addTo(values: Values.Builder): Unit
+  def narrowed(rows: Int): NarrowColumn
 
   /** Adds 1 to the count of each row whose value is not zero. */
   def countNonZeros(counts: Array[Int]): Unit
@@ -36,7 +38,7 @@ private[input] object ColumnBuffer {
     override def add(column: SparkColumn, rows: Array[Int], to: Int): Unit =
       column.read(rows, cells, to)
 
-    override def addTo(values: Values.Builder): Unit = values.addSigned(cells)
+    override def narrowed(rows: Int): NarrowColumn = narrower.signed(cells, rows)
 
     override def countNonZeros(counts: Array[Int]): Unit =
       loop(counts.length)(row => counts(row) += -(cells(row) & 0xff) >>> 31)
@@ -51,7 +53,7 @@ private[input] object ColumnBuffer {
     override def add(column: SparkColumn, rows: Array[Int], to: Int): Unit =
       column.read(rows, cells, to)
 
-    override def addTo(values: Values.Builder): Unit = values.add(cells)
+    override def narrowed(rows: Int): NarrowColumn = narrower(cells, rows)
 
     override def countNonZeros(counts: Array[Int]): Unit =
       loop(counts.length)(row => counts(row) += (if (cells(row) != 0) 1 else 0))
@@ -67,7 +69,7 @@ private[input] object ColumnBuffer {
     override def add(column: SparkColumn, rows: Array[Int], to: Int): Unit =
       column.read(rows, cells, to)
 
-    override def addTo(values: Values.Builder): Unit = values.add(cells)
+    override def narrowed(rows: Int): NarrowColumn = narrower(cells, rows)
 
     override def countNonZeros(counts: Array[Int]): Unit =
       loop(counts.length)(row => counts(row) += (if (cells(row) != 0) 1 else 0))

@@ -1,6 +1,6 @@
 package lightgbm_spark.data.input
 
-import lightgbm_spark.data.block.{Cells, CellsBuilder, Values}
+import lightgbm_spark.data.block.{ByteCodec, Cells, CellsBuilder, Values}
 import lightgbm_spark.data.categories.PartitionStrings
 import lightgbm_spark.model.Limits
 import lightgbm_spark.shim.{Assembler, SparkBatch}
@@ -18,10 +18,10 @@ private[input] sealed trait FeatureBuffer {
   def add(batch: SparkBatch, rows: Array[Int]): Unit
 
   /**
-   * Returns the cells, which are valid until the next call, and how many of them the input's
-   * vectors stored. The buffer then starts afresh.
+   * Returns a function that writes the cells, and how many of them the input's vectors stored. The
+   * buffer then starts afresh, so pack the cells before adding more.
    */
-  def result(): (Cells, Long)
+  def result(): (ByteCodec.Writer => Unit, Long)
 }
 
 private[input] object FeatureBuffer {
@@ -45,7 +45,6 @@ private[input] object FeatureBuffer {
     private val kinds = fields.map(first.columns(_).kind)
     private var cellBytes = kinds.map(ColumnBuffer.cellBytes).sum
     private val buffers = kinds.map(ColumnBuffer(_, capacity))
-    private var scratch = Array.emptyByteArray
     private var count = 0
 
     private def capacity = (MaxBytes - 8 * width) / (cellBytes + otherBytes) min MaxRows max 1
@@ -74,14 +73,16 @@ private[input] object FeatureBuffer {
       count += rows.length
     }
 
-    override def result(): (Cells, Long) = {
-      if (scratch.length < count * cellBytes) scratch = new Array(count * cellBytes)
-      val values = new Values.Builder(count, width, scratch)
-      buffers.foreach(_.addTo(values))
-      val dense = new Cells.Dense(values.result)
-      val stored = assembler.fold(count.toLong * width)(storedBy)
+    override def result(): (ByteCodec.Writer => Unit, Long) = {
+      val (rows, columns) = (count, buffers.map(_.narrowed(count)))
+      val stored = assembler.fold(rows.toLong * width)(storedBy)
       count = 0
-      (if (Cells.areDense(stored, dense.rows, width)) dense else dense.withoutZeros, stored)
+      if (Cells.areDense(stored, rows, width)) (Cells.write(columns, rows, _), stored)
+      else {
+        val values = new Values.Builder(rows, width, columns.map(_.size * rows).sum)
+        columns.foreach(values.add)
+        (Cells.write(new Cells.Dense(values.result).withoutZeros, _, mayHalve = false), stored)
+      }
     }
 
     private def storedBy(assembler: Assembler): Long = {
@@ -125,9 +126,9 @@ private[input] object FeatureBuffer {
       }
     }
 
-    override def result(): (Cells, Long) = {
-      val stored = cells.storedCells.toLong
-      (cells.result(), stored)
+    override def result(): (ByteCodec.Writer => Unit, Long) = {
+      val (stored, all) = (cells.storedCells.toLong, cells.result())
+      (Cells.write(all, _, mayHalve = false), stored)
     }
 
     private def checked(size: Int): Int =

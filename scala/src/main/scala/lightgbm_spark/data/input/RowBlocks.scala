@@ -39,7 +39,7 @@ private[lightgbm_spark] final class RowBlocks private (
 
   override def coder: Cells => Cells = vocabulary.fold[Cells => Cells](identity)(_.coder)
 
-  override def uncoded(onlyCached: Boolean): RDD[Block] = {
+  override def loaders(onlyCached: Boolean): RDD[() => Seq[Block]] = {
     val expected = summaries
     val trainingStarts = training.scanLeft(0L)(_ + _.rows)
     val validationStarts = validation.scanLeft(0L)(_ + _.rows)
@@ -47,24 +47,24 @@ private[lightgbm_spark] final class RowBlocks private (
     val classes = summaries.map(_.labelNames.map(own => classOf(own._1).toFloat).toArray)
     val source = if (onlyCached) new CacheView(cached) else cached
     source.mapPartitionsWithIndex { (partition, items) =>
+      def demand(isAsBefore: Boolean) =
+        if (!isAsBefore) throw new RowsChanged(s"Partition $partition had other rows")
+      def placed(raw: Block) = {
+        val stats = expected(partition).stats(raw.isValidation)
+        demand(raw.cells.width == stats.width && raw.end <= stats.rows)
+        val starts = if (raw.isValidation) validationStarts else trainingStarts
+        if (classes(partition).nonEmpty) loop(raw.rows) { row =>
+          // A label that is new here shows in the summary, which ends the task.
+          raw.labels(row) =
+            classes(partition)(raw.labels(row).toInt min classes(partition).length - 1)
+        }
+        raw.copy(start = starts(partition) + raw.start)
+      }
       val own = items.filterNot(StringCounts.isPiece)
       own.flatMap { bytes =>
         // The last item of a partition is its summary.
-        val block = when(own.hasNext)(Block.unpack(bytes))
-        val isAsBefore = block.fold(PartitionSummary.unpack(bytes) == expected(partition)) { raw =>
-          val stats = expected(partition).stats(raw.isValidation)
-          raw.cells.width == stats.width && raw.end <= stats.rows
-        }
-        if (!isAsBefore) throw new RowsChanged(s"Partition $partition had other rows")
-        block.map { raw =>
-          val starts = if (raw.isValidation) validationStarts else trainingStarts
-          if (classes(partition).nonEmpty) loop(raw.rows) { row =>
-            // A label that is new here shows in the summary, which ends the task.
-            raw.labels(row) =
-              classes(partition)(raw.labels(row).toInt min classes(partition).length - 1)
-          }
-          raw.copy(start = starts(partition) + raw.start)
-        }
+        if (!own.hasNext) demand(PartitionSummary.unpack(bytes) == expected(partition))
+        when(own.hasNext)(() => Seq(placed(Block.unpack(bytes))))
       }
     }
   }

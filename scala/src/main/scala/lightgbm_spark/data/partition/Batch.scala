@@ -17,12 +17,12 @@ private[lightgbm_spark] final class Batch private (
 
   override def coder: Cells => Cells = all.coder
 
-  override def uncoded(onlyCached: Boolean): RDD[Block] = {
+  override def loaders(onlyCached: Boolean): RDD[() => Seq[Block]] = {
     val (parts, own) = (partitioning, index)
-    all.uncoded(onlyCached).flatMap { block =>
+    val share = (block: Block) =>
       if (block.isValidation) Seq(block)
       else parts.share(block).collect { case (`own`, part) => part }
-    }
+    all.loaders(onlyCached).map(load => () => load().flatMap(share))
   }
 }
 

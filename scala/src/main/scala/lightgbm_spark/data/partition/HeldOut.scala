@@ -15,9 +15,9 @@ private[lightgbm_spark] final case class HeldOut private (all: Rows, sample: Row
   override def checksum: Long =
     Checksum.step(all.checksum, sample.size.toLong << 32 | sample.seed & 0xffffffffL)
 
-  override def uncoded(onlyCached: Boolean): RDD[Block] = {
+  override def loaders(onlyCached: Boolean): RDD[() => Seq[Block]] = {
     val own = sample
-    all.uncoded(onlyCached).flatMap(HeldOut.split(_, own))
+    all.loaders(onlyCached).map(load => () => load().flatMap(HeldOut.split(_, own)))
   }
 }
 

@@ -36,9 +36,9 @@ private[training] final class DatasetFiller(
   private val queries = columns.query.map(_ => allocated[Long](rows))
   private var rowsAdded = 0L
 
-  def add(block: Block, push: Trainer.Push): Unit = {
-    val start = block.start.toInt
-    push(dataset, start)
+  /** Any thread may call this. The worker's own thread must then call the result. */
+  def stage(block: Block, areBinned: Boolean): () => Unit = {
+    val (start, count) = (block.start.toInt, block.rows)
     block.labels.copyToArray(labels, start)
     weights.foreach(block.weights.copyToArray(_, start))
     positions.foreach(block.positions.copyToArray(_, start))
@@ -47,7 +47,11 @@ private[training] final class DatasetFiller(
       loop(block.initScores.length)(i =>
         scores(i % outputs * rows + start + i / outputs) = block.initScores(i))
     }
-    rowsAdded += block.rows
+    val push = trainer.stage(block.cells, areBinned)
+    () => {
+      push(dataset, start)
+      rowsAdded += count
+    }
   }
 
   lazy val targets: Targets = Targets(labels, weights, queries.fold(Array.empty[Int])(runLengths))

@@ -8,10 +8,10 @@ import lightgbm_spark.data.block.SampledRows
 import lightgbm_spark.data.partition.Partitioning
 import lightgbm_spark.loader.binding.NativeBooster
 import lightgbm_spark.metrics.Targets
-import lightgbm_spark.model.ImportedText
+import lightgbm_spark.model.{ImportedText, ModelText}
 import lightgbm_spark.scheduling.WorkerContext
 import lightgbm_spark.training.python.PythonProcess
-import lightgbm_spark.util.{Resources, Stopwatch, Utf8Text, refuse, when}
+import lightgbm_spark.util.{ParallelMap, Resources, Stopwatch, Utf8Text, refuse, when}
 
 /** What a worker returns to the driver. Only the first worker sends `modelText`. */
 private[training] final case class WorkerResult(
@@ -38,6 +38,8 @@ private[training] final class Worker(
   private val rank = worker.communicator.rank
   private val trainer =
     backend.open(TrainerInput(plan, shape, attempt, executor, worker.communicator, owned))
+  // Its threads write to the trainer's memory, so it is added later and closed earlier.
+  private val inParallel = owned.add(new ParallelMap(executor.threads(plan.settings)))
   private val stopwatch = new Stopwatch
   private val callbacks =
     context.delegation.map(new Callbacks(_, context, rank, trainer.session.params))
@@ -48,10 +50,12 @@ private[training] final class Worker(
 
   def train(input: WorkerInput): WorkerResult = {
     checkMemory()
-    lazy val sample =
-      input.sample.map { part => worker.heartbeat(); part }.toVector.sortBy(_.indices.head)
+    lazy val sample = {
+      val parts = inParallel(input.sample)(_()).flatMap { own => worker.heartbeat(); own }
+      parts.toVector.sortBy(_.indices.head)
+    }
     val booster = stopwatch.time("load") {
-      def load = WorkerData.load(trainer, worker, input, sample)
+      def load = WorkerData.load(trainer, worker, input, sample, inParallel)
       createBooster(callbacks.fold(load)(_.aroundLoading(load)))
     }
     val rounds = stopwatch.time("boost") {
@@ -133,14 +137,14 @@ private[training] final class Worker(
       if (rounds.stalledRound.nonEmpty) finite(booster.droppedTrees.leftOut)
       else allTrees
     val range = partitioning.asInstanceOf[Partitioning.Contiguous].range(rank)
-    for (mismatch <- ScoreCheck.run(booster.native, text, sample, plan, range))
+    for (mismatch <- ScoreCheck.run(booster.native, text, sample, plan, range, inParallel))
       refuse(
         s"The ${backend.name} on ${Location.here} trained on wrong scores: $mismatch. " +
           """The model was discarded. Set deviceType="cpu".""")
   }
 
   private def finite(text: String): String =
-    if (Worker.NonFiniteLeaf.findFirstIn(text).isEmpty) text
+    if (ModelText.hasFiniteLeaves(text)) text
     else
       refuse(
         "The trees have values that are not finite. Lower learningRate, or scale the labels or the weights.")
@@ -163,8 +167,4 @@ private[training] final class Worker(
       traffic.exchanges
     )
   }
-}
-
-private object Worker {
-  private val NonFiniteLeaf = "\nleaf_value=[^\nin]*+[in]".r
 }

@@ -5,15 +5,15 @@ import lightgbm_spark.data.block.{Block, SampledRows}
 import lightgbm_spark.metrics.Targets
 import lightgbm_spark.plan.{ClassWeights, TrainingPlan}
 import lightgbm_spark.scheduling.WorkerContext
-import lightgbm_spark.util.{ParallelMap, closing, loop, refuse, when}
+import lightgbm_spark.util.{ParallelMap, loop, refuse, when}
 
 /**
  * The rows of one worker. `sample` has those of [[TrainingContext.rawSample]] that it holds. Any
- * thread may call a function of `blocks`, which does whatever work its block still needs.
+ * thread may call these functions, which do whatever work their rows still need.
  */
 private[training] final case class WorkerInput(
-    sample: Iterator[SampledRows],
-    blocks: Iterator[() => Block],
+    sample: Iterator[() => Seq[SampledRows]],
+    blocks: Iterator[() => Seq[Block]],
     areBinned: Boolean)
 
 /** A worker's filled Datasets. `validation` is None if the worker got no validation rows. */
@@ -26,8 +26,9 @@ private[training] object WorkerData {
       trainer: Trainer,
       worker: WorkerContext,
       input: WorkerInput,
-      sample: Seq[SampledRows]): WorkerData = {
-    import trainer.input.{attempt, executor, owned, plan}
+      sample: Seq[SampledRows],
+      inParallel: ParallelMap): WorkerData = {
+    import trainer.input.{attempt, owned, plan}
     def rows(isValidation: Boolean) =
       attempt.partitioning.rows(worker.communicator.rank, isValidation)
     val training = owned.add(trainer.trainingDataset(rows(isValidation = false), sample))
@@ -40,15 +41,11 @@ private[training] object WorkerData {
     val hasScores = plan.columns.scores.nonEmpty || isResumed
     val fillers = new DatasetFiller(training, trainer, hasScores, isTraining = true) +:
       validation.toSeq.map(new DatasetFiller(_, trainer, hasScores, isTraining = false))
-    closing(new ParallelMap(executor.threads(plan.settings))) { inParallel =>
-      val staged = inParallel(input.blocks) { load =>
-        val block = load()
-        block -> trainer.stage(block.cells, input.areBinned)
-      }
-      for ((block, push) <- staged) {
-        worker.heartbeat()
-        fillers(if (block.isValidation) 1 else 0).add(block, push)
-      }
+    def stage(block: Block) =
+      fillers(if (block.isValidation) 1 else 0).stage(block, input.areBinned)
+    for (pushes <- inParallel(input.blocks)(load => load().map(stage))) {
+      worker.heartbeat()
+      pushes.foreach(push => push())
     }
     trainer.finishPushing()
     plan.classWeights.foreach(weighClasses(_, fillers.head, trainer.input))
