@@ -7,18 +7,20 @@ import re
 import statistics
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from py4j.protocol import Py4JJavaError
 from pyspark.sql import DataFrame
 
 from figures import marked, table
 from fit_jobs import JOBS, Job, Tables
 from on_spark import XGBOOST, local_session, ours
-from plain import RATES, TREES
+from plain import RATES
 from timing import Timed, repeated, timed
 from trial import Unavailable, gpu_name
 from workloads import training_rows
@@ -96,6 +98,22 @@ def peak_gib(spark: Any) -> float:
     return int(kib) / 2**20
 
 
+def xgboost_seconds(job: Job, frame: DataFrame, limit: float) -> str:
+    if "string" in dict(frame.dtypes).values():
+        return "takes no strings"
+    timer = threading.Timer(limit, frame.sparkSession.sparkContext.cancelAllJobs)
+    timer.start()
+    try:
+        stage = XGBOOST.stage(job.workload, job.names, job.trees)
+        return marked(timed(lambda: stage.fit(frame)).seconds)
+    except Py4JJavaError as failure:
+        if "cancellation of all jobs" not in str(failure):
+            raise
+        return f"over {limit:g}"
+    finally:
+        timer.cancel()
+
+
 def row(job: Job, tables: Tables, options: argparse.Namespace) -> list[str]:
     try:
         frame, stage = job.frame(tables, job.workload), stage_of(job, options)
@@ -107,13 +125,12 @@ def row(job: Job, tables: Tables, options: argparse.Namespace) -> list[str]:
     memory = peak_gib(tables.spark)
     phases = fit.result.getTrainingReport().seconds
     aim = job.scans * scanned + phases["boost"] + job.spare_seconds
-    theirs = math.nan
-    if any(fnmatch(job.name, own) for own in options.xgboost):
-        theirs = timed(lambda: XGBOOST.stage(job.workload, job.names, TREES).fit(frame)).seconds
+    has_peer = any(fnmatch(job.name, own) for own in options.xgboost)
+    theirs = xgboost_seconds(job, frame, options.xgboost_limit) if has_peer else ""
     frame.unpersist()
     figures = [marked(fit.seconds, most=aim), marked(aim if aim < math.inf else None)]
-    figures += map(marked, [scanned, theirs, *(phases.get(name) for name in PHASES), memory])
-    return [job.name, *figures]
+    parts = map(marked, [*(phases.get(name) for name in PHASES), memory])
+    return [job.name, *figures, marked(scanned), theirs, *parts]
 
 
 def main() -> None:
@@ -122,6 +139,7 @@ def main() -> None:
     add("jobs", nargs="*", default=["*"], help=f"patterns for: first, search, sparse-peer, {names}")
     add("--device", choices=["cuda", "cpu"], default="cuda")
     add("--xgboost", nargs="+", default=[], help="the jobs that xgboost.spark runs too, once")
+    add("--xgboost-limit", type=float, default=1200, help="seconds after which it is cancelled")
     add("--repeats", type=int, default=3)
     add("--patience", type=float, default=4, help="seconds after which a run is not repeated")
     add("--scale", type=float, default=1, help="a factor for the rows")

@@ -28,7 +28,7 @@ from plain import (
     predict_with,
 )
 from trial import Contender, Run, Setup, Unavailable
-from workloads import Workload
+from workloads import HASHED, Workload
 
 WARM_UP_ROWS = 20_000
 SYNAPSEML = "com.microsoft.azure:synapseml-lightgbm_2.12:1.1.3"
@@ -129,6 +129,8 @@ def _xgboost_stage(workload: Workload, names: list[str] | None, trees: int) -> A
     features = names or "features"
     leaf_wise = {"grow_policy": "lossguide", "max_depth": 0, "max_leaves": LEAVES}
     settings = {"device": "cuda", "learning_rate": LEARNING_RATE, **leaf_wise}
+    if workload.make is HASHED.make:
+        settings |= {"enable_sparse_data_optim": True, "missing": 0.0}
     return kind(features_col=features, num_workers=1, n_estimators=trees, **settings)
 
 

@@ -26,7 +26,7 @@ private[lightgbm_spark] object ScoreCheck {
     // Reading DART's training scores begins its next round, which would otherwise drop trees.
     if (plan.settings.isDart) booster.reset("skip_drop=1")
     val forest =
-      ModelText.parse(modelText, inParallel).slice(plan.start.scoredIterations, count = 0)
+      ModelText.parse(modelText).slice(plan.start.scoredIterations, count = 0)
     val (first, end) = range
     def isHeld(row: Long) = row >= first && row < end
     val step = (sample.map(_.cells.rows).sum - 1) / MaxRows + 1

@@ -28,7 +28,7 @@ private[lightgbm_spark] object ImportedText {
           "loadNativeModelFromFile with it, and for modelString that model's getNativeModel.")
     ModelText.requireRoom(text.length.toLong, "The model's text")
     val tidy = laidOut(text)
-    val forest = ModelText.parseChecked(tidy, checkTree)
+    val forest = ModelText.parse(tidy, checkTree)
     // LightGBM reads on past the end marker until it has met a tree.
     val end = s"\n$EndOfTrees\n"
     demand(

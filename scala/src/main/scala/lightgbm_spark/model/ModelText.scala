@@ -1,7 +1,7 @@
 package lightgbm_spark.model
 
 import lightgbm_spark.model.Section.demand
-import lightgbm_spark.util.{ParallelMap, refuse, when}
+import lightgbm_spark.util.{refuse, when}
 
 /** Parses LightGBM's model text, and refuses one on which prediction could fail or never end. */
 private[lightgbm_spark] object ModelText {
@@ -23,27 +23,19 @@ private[lightgbm_spark] object ModelText {
       .takeWhile(_ >= 0)
       .forall(at => !text.substring(at, text.indexOf('\n', at + 1)).contains("n"))
 
-  def parse(text: String): Forest = parseTrees(text)(_.map(_))
+  def parse(text: String): Forest = parse(text, _ => ())
 
-  def parse(text: String, inParallel: ParallelMap): Forest = parseTrees(text)(inParallel(_)(_))
-
-  /** Parses the text, and calls `check` with the lines of each tree. */
-  def parseChecked(text: String, check: Section => Unit): Forest =
-    parseTrees(text) { (sections, tree) =>
-      sections.map { section =>
-        val parsed = tree(section)
-        check(section)
-        parsed
-      }
-    }
-
-  private def parseTrees(text: String)(
-      map: (Iterator[Section], Section => Tree) => Iterator[Tree]): Forest = {
+  /** Parses the text, and calls `check` with the lines of each tree, on any thread. */
+  private[lightgbm_spark] def parse(text: String, check: Section => Unit): Forest = {
     val sections = new SectionReader(text)
     val header = sections.header
     val width = header.int("max_feature_idx") + 1
     val outputs = header.int("num_tree_per_iteration")
-    val trees = map(sections.trees, tree(_, width)).toArray
+    val trees = sections.mapTrees { (section, _) =>
+      val parsed = tree(section, width)
+      check(section)
+      parsed
+    }.toArray
     demand(
       outputs > 0 && outputs <= (trees.length max Limits.MaxClasses) &&
         trees.length % outputs == 0,

@@ -4,10 +4,11 @@ import java.io.{BufferedReader, StringReader}
 import java.nio.charset.StandardCharsets.UTF_8
 
 import lightgbm_spark.model.Section.{EndOfTrees, demand}
+import lightgbm_spark.util.{ParallelMap, closing}
 
 /**
- * Reads a model's text in one pass: the header, then the trees, then the rest. It holds one tree at
- * a time, since a text may take much of the heap.
+ * Reads a model's text in one pass: the header, then the trees, then the rest. It holds only a few
+ * trees at a time, since a text may take much of the heap.
  */
 private[lightgbm_spark] final class SectionReader(text: String) {
   private val lines = {
@@ -31,6 +32,11 @@ private[lightgbm_spark] final class SectionReader(text: String) {
     override def next(): Section = section(lines.next())
   }
 
+  /** Converts each of `trees` with its number, on several threads. */
+  def mapTrees[A](convert: (Section, Int) => A): Vector[A] =
+    closing(new ParallelMap(Runtime.getRuntime.availableProcessors min 8))(inParallel =>
+      inParallel(trees.zipWithIndex)(convert.tupled).toVector)
+
   /** Returns the lines after the trees. Call it only once `trees` is exhausted. */
   def rest(): Vector[String] = {
     val all = lines.toVector.reverse.dropWhile(_.isEmpty).reverse
@@ -49,13 +55,14 @@ private[lightgbm_spark] final class SectionReader(text: String) {
 
 private[lightgbm_spark] object SectionReader {
 
-  /** Applies these edits to the header and trees, in LightGBM's layout with new `tree_sizes`. */
+  /**
+   * Applies these edits to the header and trees, in LightGBM's layout with new `tree_sizes`. Any
+   * thread may edit a tree.
+   */
   def rewritten(text: String, header: Section => Section = identity)(
       tree: (Section, Int) => Section): String = {
     val sections = new SectionReader(text)
-    val trees = sections.trees.zipWithIndex.map { case (own, at) =>
-      tree(own, at).lines.mkString("", "\n", "\n\n")
-    }.toVector
+    val trees = sections.mapTrees(tree(_, _).lines.mkString("", "\n", "\n\n"))
     val sizes = trees.map(_.getBytes(UTF_8).length + 1)
     val first = header(sections.header).updated("tree_sizes" -> sizes).lines.toVector
     String.join("\n", ((first :+ "") ++ trees ++ (EndOfTrees +: sections.rest() :+ "")): _*)

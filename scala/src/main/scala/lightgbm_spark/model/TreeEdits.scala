@@ -79,7 +79,10 @@ private[lightgbm_spark] object TreeEdits {
     for ((old, now) <- codes) table(old.toLong) = now.toArray
     old => {
       val all = new mutable.ArrayBuilder.ofInt
-      loop(old.length)(at => all ++= table(old(at).toLong))
+      loop(old.length) { at =>
+        val now = table(old(at).toLong)
+        loop(now.length)(n => all += now(n))
+      }
       all.result()
     }
   }

@@ -9,7 +9,7 @@ import scala.collection.mutable
  * advances the input, as Spark's iterators require. Closing waits for the threads to end.
  */
 private[lightgbm_spark] final class ParallelMap(threads: Int) extends AutoCloseable {
-  private val pool = Executors.newFixedThreadPool(threads, new Thread(_, "lightgbm-spark loader"))
+  private val pool = Executors.newFixedThreadPool(threads, new Thread(_, "lightgbm-spark helper"))
 
   def apply[A, B](items: Iterator[A])(convert: A => B): Iterator[B] = new Iterator[B] {
     private val ahead = mutable.Queue.empty[Future[B]]

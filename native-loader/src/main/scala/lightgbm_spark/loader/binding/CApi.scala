@@ -12,7 +12,7 @@ private[loader] trait CApi extends Library {
   def LGBM_GetLastError(): String
   def LGBM_RegisterLogCallback(callback: LogCallback): Int
   def LGBM_GetSampleCount(rows: Int, params: String, out: IntByReference): Int
-  def LGBM_DumpParamAliases(capacity: Long, length: LongByReference, out: Array[Byte]): Int
+  def LGBM_DumpParamAliases(capacity: Long, length: LongByReference, out: Pointer): Int
 
   def LGBM_ByteBufferGetAt(buffer: Pointer, index: Int, out: ByteByReference): Int
   def LGBM_ByteBufferFree(buffer: Pointer): Int
@@ -70,7 +70,7 @@ private[loader] trait CApi extends Library {
       booster: Pointer, dataIndex: Int, count: LongByReference, out: Pointer): Int
   def LGBM_BoosterSaveModelToString(
       booster: Pointer, firstIteration: Int, iterations: Int, importanceType: Int, capacity: Long,
-      length: LongByReference, out: Array[Byte]): Int
+      length: LongByReference, out: Pointer): Int
   def LGBM_BoosterFree(booster: Pointer): Int
 
   def LGBM_NetworkInitWithFunctions(

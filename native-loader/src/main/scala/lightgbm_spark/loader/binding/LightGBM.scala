@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicBoolean
 
 import com.sun.jna.{Function, Library, Native, NativeLibrary, Pointer}
 import com.sun.jna.ptr.{IntByReference, LongByReference, PointerByReference}
-import lightgbm_spark.util.Platform
+import lightgbm_spark.util.{Platform, closing}
 
 /** An error that LightGBM itself reported. */
 private[lightgbm_spark] final class NativeError(message: String) extends RuntimeException(message)
@@ -130,18 +130,20 @@ private[lightgbm_spark] final class LightGBM private[loader] (path: Path) {
     out.getValue
   }
 
-  /** Calls a function that fills a buffer and says how long the buffer had to be. */
-  private[loader] def readString(call: (Long, LongByReference, Array[Byte]) => Int): String = {
-    val length = new LongByReference
-    var buffer = new Array[Byte](4 << 20)
-    check(call(buffer.length.toLong, length, buffer))
-    if (length.getValue > buffer.length) {
-      if (length.getValue >= Int.MaxValue - 8)
-        throw new NativeError(s"The model's text has ${length.getValue} bytes; the limit is 2 GB.")
-      buffer = new Array[Byte](length.getValue.toInt)
-      check(call(buffer.length.toLong, length, buffer))
+  /**
+   * Calls a function that fills a buffer and says how long the buffer had to be. The first buffer
+   * is large, since a second call writes a model anew, and pages that stay unused take no memory.
+   */
+  private[loader] def readString(call: (Long, LongByReference, Pointer) => Int): String = {
+    def read(capacity: Long): String = closing(new NativeArena) { arena =>
+      val buffer = arena.allocate(capacity)
+      val length = readLong(call(capacity, _, buffer))
+      if (length >= Int.MaxValue - 8)
+        throw new NativeError(s"The model's text has $length bytes; the limit is 2 GB.")
+      if (length > capacity) read(length)
+      else new String(buffer.getByteArray(0, length.toInt - 1), UTF_8)
     }
-    new String(buffer, 0, length.getValue.toInt - 1, UTF_8)
+    read(64L << 20)
   }
 }
 

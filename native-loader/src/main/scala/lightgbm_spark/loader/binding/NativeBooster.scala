@@ -103,7 +103,7 @@ private[lightgbm_spark] final class NativeBooster(
 
   /** Returns the size of the text of a model that has only this iteration. */
   def textBytes(iteration: Int): Long =
-    library.readLong(api.LGBM_BoosterSaveModelToString(handle, iteration, 1, 0, 0, _, new Array(1)))
+    library.readLong(api.LGBM_BoosterSaveModelToString(handle, iteration, 1, 0, 0, _, Pointer.NULL))
 
   override def close(): Unit = check(api.LGBM_BoosterFree(handle))
 

@@ -42,7 +42,8 @@ private[lightgbm_spark] final class Values private (
       case 1 => loop(count)(n => into(to + n) = ((bytes(start + n) & 0xff) + offset).toDouble)
       case 2 => loop(count)(n => into(to + n) = (buffer.getChar(start + 2 * n) + offset).toDouble)
       case 4 => loop(count)(n => into(to + n) = buffer.getFloat(start + 4 * n).toDouble)
-      case _ => loop(count)(n => into(to + n) = buffer.getDouble(start + 8 * n))
+      case _ =>
+        ByteCodec.seek(ByteCodec.littleEndian(bytes), start).asDoubleBuffer.get(into, to, count)
     }
   }
 
