@@ -3,6 +3,7 @@
 import copy
 import pickle
 from decimal import Decimal
+from itertools import product
 
 import lightgbm
 import pandas as pd
@@ -96,6 +97,20 @@ if not pyspark.__version__.startswith("3."):
         assert_allclose(
             outside(model.toBooster(), unseen if "LCASE" in collation else mixed), expected
         )
+
+    def test_a_category_may_have_many_spellings(spark):
+        spellings = [
+            "".join(own)
+            for word in ("rome", "oslo")
+            for own in product(*zip(word, word.upper(), strict=True))
+        ]
+        rows = [(city, float(city.lower() == "rome")) for city in spellings] * 20
+        frame = spark.createDataFrame(rows, "city string, label double")
+        collated = frame.withColumn("city", expr("city COLLATE UTF8_LCASE"))
+        model = shops.stage(["city"], numIterations=1, learningRate=1.0).fit(collated)
+        cities = pd.DataFrame({"city": spellings}, dtype="category")
+        booster = lightgbm.Booster(model_str=model.getNativeModel())
+        assert_allclose(booster.predict(cities), [1] * 16 + [0] * 16, atol=1e-6)
 
 
 def test_plain_strings_keep_their_letter_case(spark):

@@ -75,7 +75,7 @@ private[lightgbm_spark] object TreeEdits {
 
   /** A model may list millions of codes, so this boxes none of them. */
   private def recoder(codes: Map[Int, Seq[Int]]): Array[Int] => Array[Int] = {
-    val table = mutable.LongMap.empty[Array[Int]].withDefault(_ => Array.emptyIntArray)
+    val table = new mutable.LongMap[Array[Int]]((_: Long) => Array.emptyIntArray)
     for ((old, now) <- codes) table(old.toLong) = now.toArray
     old => {
       val all = new mutable.ArrayBuilder.ofInt

@@ -31,8 +31,11 @@ private[lightgbm_spark] object BinFinder {
     import context.{backend, binSample, plan, shape}
     def firstColumn(task: Int) = (shape.width.toLong * task / tasks).toInt
     val ranges = Vector.tabulate(tasks)(task => firstColumn(task) until firstColumn(task + 1))
+    // LightGBM's bins do not depend on the order of the sample, but its bundles do.
+    val mayBundle = tasks == 1 && backend.keepsRowsInDataset
+    val sampled = if (mayBundle) binSample.inOrder(rows) else binSample.ofColumns(rows, ranges)
     val bins =
-      Bins.joined(cluster.run(binSample.ofColumns(rows, ranges)) { (executor, sample) =>
+      Bins.joined(cluster.run(sampled) { (executor, sample) =>
         shape.requireHeap(isDriver = SparkEnv.get.executorId == "driver", isExecutor = true)
         val own = ranges(TaskContext.getPartitionId())
         // LightGBM would keep an empty column if it were declared categorical.

@@ -6,10 +6,12 @@ import lightgbm_spark.LightGBMRegressor
 import lightgbm_spark.TestSpark.{planOf, spark}
 import lightgbm_spark.backend.CpuBackend
 import lightgbm_spark.cluster.Cluster
+import lightgbm_spark.data.block.{Block, Cells, Rows}
 import lightgbm_spark.data.input.RowBlocks
 import lightgbm_spark.training.worker.TrainingContext
 import lightgbm_spark.util.closing
-import org.apache.spark.ml.linalg.{Vector, Vectors}
+import org.apache.spark.ml.linalg.Vectors
+import org.apache.spark.rdd.RDD
 import org.scalatest.funsuite.AnyFunSuite
 
 class BinFinderSuite extends AnyFunSuite {
@@ -36,23 +38,31 @@ class BinFinderSuite extends AnyFunSuite {
     }
   }
 
-  test("neither the bins nor the bundles depend on the order in which the sample arrives") {
-    val random = new Random(1)
-    // Most rows have one of 30 columns. The conflicts in the others limit the bundles.
-    val rows = Seq.tabulate(30000) { row =>
-      val columns = Seq.fill(if (row % 500 == 0) 2 else 1)(random.nextInt(30)).distinct
-      Vectors.sparse(30, columns.map(_ -> (1.0 + random.nextInt(5)))) -> 0.0
+  test("the bundles do not depend on the order in which the blocks arrive") {
+    // LightGBM takes the last rows for those with a 2. Only in the right order do they have no 0.
+    val rows = Seq.tabulate(3000) { row =>
+      Vectors.dense(if (row % 30 == 7 && row > 100) 2 else 1, if (row < 100) 0 else 1) -> 0.0
     }
-    def reference(ordered: Seq[(Vector, Double)], args: String) = {
+    val frame = spark.createDataFrame(spark.sparkContext.parallelize(rows, 30))
+    def reference(args: String, arrival: Rows => Rows) = {
       val plan = planOf(new LightGBMRegressor().setPassThroughArgs(args))
-      closing(RowBlocks.read(spark.createDataFrame(ordered).toDF("features", "label"), plan)) {
-        blocks =>
-          val context = TrainingContext(plan, blocks.shapeFor(plan), CpuBackend)
-          BinFinder.inTasks(1, blocks, context, Cluster.of(spark), slots = 2).reference.toSeq
+      closing(RowBlocks.read(frame.toDF("features", "label"), plan)) { blocks =>
+        val context = TrainingContext(plan, blocks.shapeFor(plan), CpuBackend)
+        BinFinder.fit(arrival(blocks), context, Cluster.of(spark), Seq(2)).reference.toSeq
       }
     }
-    val bundled = reference(rows, "")
-    assert(bundled.size < reference(rows, "enable_bundle=false").size)
-    assert(bundled == reference(random.shuffle(rows), ""))
+    val bundled = reference("", identity)
+    assert(bundled.size < reference("enable_bundle=false", identity).size)
+    assert(bundled == reference("", new BinFinderSuite.Reversed(_)))
+  }
+}
+
+private object BinFinderSuite {
+  private final class Reversed(all: Rows) extends Rows {
+    override def coder: Cells => Cells = all.coder
+    override def storedCells: Long = all.storedCells
+    override def checksum: Long = all.checksum
+    override def loaders(onlyCached: Boolean): RDD[() => Seq[Block]] =
+      all.loaders(onlyCached).coalesce(1).mapPartitions(_.toList.reverseIterator)
   }
 }

@@ -19,4 +19,11 @@ private[lightgbm_spark] object ByteShuffle {
     new ShuffledRDD[Int, Array[Byte], Array[Byte]](items, new HashPartitioner(partitions))
       .setSerializer(serializer)
       .values
+
+  /** Gathers all items in one partition, in the order of their keys. */
+  def sorted(items: RDD[(Long, Array[Byte])]): RDD[Array[Byte]] =
+    new ShuffledRDD[Long, Array[Byte], Array[Byte]](items, new HashPartitioner(1))
+      .setSerializer(serializer)
+      .setKeyOrdering(Ordering.Long)
+      .values
 }

@@ -39,6 +39,13 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
   def countBefore(row: Long): Int =
     Iterator.range((BigInt(row) * size / rows).toInt, size).find(pick(_) >= row).getOrElse(size)
 
+  /** Returns the whole sample in one partition, in the order of its rows. */
+  def inOrder(all: Rows): RDD[SampledRows] = {
+    val code = all.coder
+    val parts = all.uncoded.flatMap(block => from(block, code).map(block.start -> _.pack))
+    ByteShuffle.sorted(parts).map(SampledRows.unpack)
+  }
+
   /** Returns the sample with one partition for each range of columns, holding only those. */
   def ofColumns(all: Rows, ranges: Seq[Range]): RDD[SampledRows] =
     gathered(all, ranges.size) { (_, rows) =>
@@ -58,10 +65,7 @@ private[lightgbm_spark] final case class RowSample private (rows: Long, size: In
       }
     }
 
-  /**
-   * Shuffles the sampled rows to the partitions that `share` names. They arrive in any order, on
-   * which neither LightGBM's bins nor its bundles depend.
-   */
+  /** Shuffles the sampled rows to the partitions that `share` names. They arrive in any order. */
   private def gathered(all: Rows, partitions: Int)(
       share: (Block, SampledRows) => Seq[(Int, SampledRows)]): RDD[SampledRows] = {
     val code = all.coder

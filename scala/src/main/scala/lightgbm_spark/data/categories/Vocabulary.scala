@@ -40,12 +40,11 @@ private[lightgbm_spark] final class Vocabulary private (
   def spellings(wanted: Int => Set[Int]): Map[Int, Seq[(String, Int)]] = {
     val codesByHash = features.indices.map { at =>
       val ((hashes, codes), used) = (tables(at), BitSet.empty ++ wanted(features(at)))
-      val table = CodeTable.empty(used.size)
+      val found = mutable.ArrayBuffer.empty[(Double, Int)]
       loop(codes.length) { slot =>
-        if (codes(slot) >= 0 && used.contains(codes(slot)))
-          CodeTable.put(table, hashes(slot), codes(slot))
+        if (codes(slot) >= 0 && used.contains(codes(slot))) found += hashes(slot) -> codes(slot)
       }
-      table
+      CodeTable.of(found)
     }
     val found = Vocabulary.lookUp(pieces, codesByHash)
     features.indices.map { at =>
