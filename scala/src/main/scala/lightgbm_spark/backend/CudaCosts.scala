@@ -44,6 +44,7 @@ private[lightgbm_spark] final class CudaCosts(
   private val histograms =
     maxDepth.foldLeft(leaves)((most, depth) => most min math.pow(2, depth - 1))
   private val sampledBins = bins * settings(FeatureFraction)
+  private val usesNccl = networkGbps > JvmGbps
 
   def secondsOfTree(sharing: Sharing): Double =
     kernelSeconds(sharing) + hostSeconds(sharing) + networkSeconds(sharing)
@@ -78,11 +79,18 @@ private[lightgbm_spark] final class CudaCosts(
 
   private def networkSeconds(sharing: Sharing): Double =
     exchanges(sharing) * ExchangeSeconds + bytesSent(sharing) * 8e-9 / networkGbps +
-      waves * (sharing.parts._1 - 1) * PackingSeconds
+      packingSeconds(sharing)
+
+  /** NCCL sends packed histograms from the GPU. Other messages are copied to and from the host. */
+  private def packingSeconds(sharing: Sharing): Double = sharing.parts._1 match {
+    case 1 => 0
+    case workers =>
+      val copiedWaves = if (usesNccl) undividedWaves(workers) else waves
+      waves * PackingSeconds + copiedWaves * (workers - 1) * CopySeconds
+  }
 
   /** Returns how often the workers exchange data for one tree. */
-  private def exchanges(sharing: Sharing): Double = {
-    val usesNccl = networkGbps > JvmGbps
+  private def exchanges(sharing: Sharing): Double =
     sharing match {
       case Sharing(1, _) => 0
       case Sharing(workers, Parallelism.Columns) => waves * (if (workers > 2 && !usesNccl) 3 else 2)
@@ -90,7 +98,6 @@ private[lightgbm_spark] final class CudaCosts(
         val undivided = undividedWaves(workers)
         1 + undivided + (waves - undivided) * (if (usesNccl) 3 else 2)
     }
-  }
 
   /** Returns what one worker sends for one tree. */
   private def bytesSent(sharing: Sharing): Double = {
@@ -123,12 +130,13 @@ private object CudaCosts {
   private val BinSeconds = 51.6e-12
   private val RoutingSeconds = 29e-12
 
-  // On the host: for a wave that the GPU plans, for one that the host plans, for an exchange, and
-  // to pack and unpack a wave's histograms for one other worker.
+  // On the host: for a wave that the GPU plans, for one that the host plans, for an exchange, to
+  // pack and unpack a wave's histograms, and to copy the messages to and from one other worker.
   private val LevelSeconds = 34e-6
   private val WaveSeconds = 111e-6
   private val ExchangeSeconds = 49e-6
-  private val PackingSeconds = 145e-6
+  private val PackingSeconds = 60e-6
+  private val CopySeconds = 69e-6
 
   /** The JVM's connections are no faster than this, so a higher rate must be NCCL's. */
   private val JvmGbps = 8

@@ -56,18 +56,23 @@ class CudaCostsSuite extends AnyFunSuite {
     val runs = (1, splits.head) +: Seq(2, 4).flatMap(workers => splits.map((workers, _)))
     for {
       ((rows, columns, bins), millis) <- Seq(
-        (200e3, 28, 255) -> Seq(1.5, 10.2, 6.3, 3.4, 20.0, 11.3, 5.3),
-        (10e6, 28, 255) -> Seq(4.4, 12.7, 9.1, 34.5, 23.1, 15.3, 42.4),
-        (1e6, 380, 255) -> Seq(4.6, 75.6, 27.4, 9.6, 145.9, 53.6, 12.0),
-        (400e3, 2376, 5) -> Seq(4.4, 16.2, 11.0, 6.6, 30.6, 18.4, 7.8)
+        (200e3, 28, 255) -> Seq(1.6, 10.1, 6.4, 3.9, 19.7, 9.9, 5.6),
+        (10e6, 28, 255) -> Seq(4.3, 12.7, 9.1, 35.3, 22.9, 14.5, 50.2),
+        (1e6, 380, 255) -> Seq(4.6, 80.4, 28.4, 10.6, 155.4, 55.3, 13.5),
+        (400e3, 2376, 5) -> Seq(4.4, 16.3, 11.1, 7.3, 31.0, 17.4, 8.2)
       )
       ((workers, (split, args)), measured) <- runs.zip(millis)
     } {
       val (estimates, sharing) =
-        (costs(rows, columns, bins, args, gbps = 7.7), Sharing(workers, split))
+        (costs(rows, columns, bins, args, gbps = 7), Sharing(workers, split))
       val ofOthers = (workers - 1) * estimates.kernelSeconds(sharing)
       assertNear(1000 * (estimates.secondsOfTree(sharing) + ofOthers), measured)
     }
+  }
+
+  test("eight GPUs on a fast network are expected to boost long data six times as fast") {
+    val long = costs(800e6, 28, 255, Leafy, gbps = 100)
+    assert(long.secondsOfTree(Sharing(1, Rows)) > 6 * long.secondsOfTree(Sharing(8, Rows)))
   }
 
   test("no default is expected to be slower than one GPU") {
