@@ -1,5 +1,5 @@
-// Asks for huge pages for the library's large arrays, such as the labels of a Dataset. Filling those
-// takes several times as long with a page fault for every 4 KiB. The linker routes all of the
+// Asks for huge pages for the library's large arrays, such as the labels of a Dataset. Filling
+// those takes several times as long with a page fault for every 4 KiB. The linker routes all of the
 // library's own calls of `operator new` through here.
 #include <sys/mman.h>
 
