@@ -77,9 +77,10 @@ test-gpu: packages examples
 	$(BIN)/lightgbm-spark build-native --architectures native
 	$(BIN)/pytest --gpu tests/cluster tests/native tests/gpu
 
+bench: DEVICE = cuda
 bench: build
 	$(BIN)/pip install --editable '.[dev,bench]'
-	$(BIN)/lightgbm-spark build-native --architectures native
+	test $(DEVICE) = cpu || $(BIN)/lightgbm-spark build-native --architectures native
 	$(BIN)/python benchmarks/$(BENCHMARK).py $(OPTIONS)
 
 lint: build

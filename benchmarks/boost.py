@@ -17,8 +17,8 @@ import boost_report
 from boost_jobs import JOBS, Job
 from boost_libraries import MODES, Library, open_library
 from boost_report import Outcome, Results
+from machine import Unavailable, gpu_name
 from quality import held_out_loss
-from trial import Unavailable, gpu_name
 from workloads import training_rows
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from boost_jobs import Job
-from trial import Unavailable
+from machine import Unavailable
 from workloads import Array, Rows, Workload, query_sizes, training_rows
 
 
@@ -145,7 +145,7 @@ class XGBoost:
             for rows in watched:
                 booster.eval(rows)
 
-        return Training(boost, lambda x: booster.inplace_predict(cupy.asarray(x)).get())
+        return Training(boost, lambda x: cupy.asnumpy(booster.inplace_predict(cupy.asarray(x))))
 
     def _params(self, settings: dict[str, Any]) -> dict[str, Any]:
         """Trees grow level by level, which is its default and several times its leaf-wise speed."""

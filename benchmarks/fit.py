@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import os
 import re
 import statistics
 import sys
@@ -19,10 +18,9 @@ from pyspark.sql import DataFrame
 
 from figures import marked, table
 from fit_jobs import JOBS, Job, Tables
-from on_spark import XGBOOST, local_session, ours
-from plain import RATES
+from machine import Unavailable, hardware
+from on_spark import local_session, our_stage, xgboost_stage
 from timing import Timed, repeated, timed
-from trial import Unavailable, gpu_name
 from workloads import training_rows
 
 PHASES = ("plan", "read", "findBins", "bin", "load", "boost", "verify")
@@ -48,8 +46,7 @@ def scan(frame: DataFrame) -> None:
 
 
 def stage_of(job: Job, options: argparse.Namespace) -> Any:
-    stage = ours(options.device).stage(job.workload, job.names, job.trees)
-    return stage.setShowProgress(False)
+    return our_stage(options.device, job.workload, job.names, job.trees)
 
 
 def first_fit(tables: Tables, options: argparse.Namespace) -> str:
@@ -67,7 +64,7 @@ def first_fit(tables: Tables, options: argparse.Namespace) -> str:
 def further_fits(tables: Tables, options: argparse.Namespace) -> str:
     stage = stage_of(JOBS[0], options)
     frame = tables.read(JOBS[0].workload.with_rows(100_000))
-    grid = [{stage.learningRate: rate} for rate in RATES] * 3
+    grid = [{stage.learningRate: rate} for rate in (0.05, 0.1)] * 3
     fits = stage.fitMultiple(frame, grid)
     runs = [timed(lambda: next(fits)[1]) for _ in grid][1:]
     beyond = [own.seconds - own.result.getTrainingReport().seconds["boost"] for own in runs]
@@ -104,7 +101,7 @@ def xgboost_seconds(job: Job, frame: DataFrame, limit: float) -> str:
     timer = threading.Timer(limit, frame.sparkSession.sparkContext.cancelAllJobs)
     timer.start()
     try:
-        stage = XGBOOST.stage(job.workload, job.names, job.trees)
+        stage = xgboost_stage(job.workload, job.names, job.trees)
         return marked(timed(lambda: stage.fit(frame)).seconds)
     except Py4JJavaError as failure:
         if "cancellation of all jobs" not in str(failure):
@@ -151,7 +148,7 @@ def main() -> None:
     def is_chosen(name: str) -> bool:
         return any(fnmatch(name, own) for own in options.jobs)
 
-    print(f"On {', '.join(filter(None, [gpu_name(), f'{os.cpu_count()} cores']))}:\n")
+    print(f"On {hardware()}:\n")
     with tempfile.TemporaryDirectory() as scratch:
         spark = local_session(options.heap, memory_fraction=options.memory_fraction)
         tables = Tables(spark, options.data or Path(scratch), options.scale)

@@ -9,8 +9,8 @@ from pyspark.ml.feature import StandardScaler
 from pyspark.sql import DataFrame, SparkSession
 
 import parquet
-from plain import TREES
-from trial import Unavailable
+from machine import Unavailable
+from on_spark import TREES
 from workloads import CLICKS, DISCRETE, HASHED, ORDERED, TALL, Workload
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import os
 import statistics
 import tempfile
 import time
@@ -19,8 +18,8 @@ from pyspark.sql import SparkSession
 import parquet
 from figures import marked, table
 from lightgbm_spark import LightGBMClassifier
+from machine import hardware
 from on_spark import local_session
-from trial import gpu_name
 from workloads import FLIGHTS, ORDERED, TALL, Workload, training_rows
 
 ROUNDS = 30
@@ -88,7 +87,7 @@ def main() -> None:
     options = parser.parse_args()
 
     spark = local_session(options.heap)
-    print(f"On {', '.join(filter(None, [gpu_name(), f'{os.cpu_count()} cores']))}:\n")
+    print(f"On {hardware()}:\n")
     with tempfile.TemporaryDirectory() as scratch:
         header = ["Rows", "Built-in round", "Round with `fobj`", "The function", "Added", "Aim"]
         print(table(header, [objective(spark, options, Path(scratch))]), flush=True)

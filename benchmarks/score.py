@@ -17,10 +17,10 @@ from pyspark.sql import DataFrame, SparkSession, functions
 import parquet
 from figures import marked, table
 from lightgbm_spark import LightGBMClassificationModel
+from machine import hardware
 from on_spark import local_session
 from score_models import MODELS, Model
 from timing import repeated
-from trial import gpu_name
 from workloads import Array, Workload, training_rows
 
 GPU_ROWS, GPU_EXPLAINED_FACTOR, COPIES = 10_000_000, 20, 10
@@ -191,7 +191,7 @@ def main() -> None:
     add("--heap", default="8g", help="of Spark")
     options = parser.parse_args()
 
-    print(f"On {', '.join(filter(None, [gpu_name(), f'{os.cpu_count()} cores']))}:")
+    print(f"On {hardware()}:")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(local_session(options.heap), options, options.data or Path(scratch))
         bench.data.mkdir(parents=True, exist_ok=True)

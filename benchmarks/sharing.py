@@ -11,8 +11,7 @@ from pathlib import Path
 
 import parquet
 from figures import marked, table
-from on_spark import local_session, ours
-from plain import TREES
+from on_spark import TREES, local_session, our_stage
 from timing import timed
 from workloads import TALL
 
@@ -23,8 +22,8 @@ def application(
     """Both applications warm up in turn. The first then fits alone, and then both do."""
     workload = TALL.with_rows(options.rows)
     frame = parquet.read(local_session("2g"), workload, data / str(is_first), as_vector=False)
-    stage = ours("cpu").stage(workload, parquet.column_names(workload), TREES)
-    stage.setShowProgress(False).setNumThreads(os.cpu_count())
+    stage = our_stage("cpu", workload, parquet.column_names(workload), TREES)
+    stage.setNumThreads(os.cpu_count())
     for has_turn in (is_first, not is_first):
         step.wait()
         if has_turn:

@@ -1,73 +1,23 @@
 """The benchmark commands work. What they time is not checked here."""
 
 import json
+import math
 import sys
 
 import pytest
 
-from support import CHECKOUT, printed, run, run_python
+from support import CHECKOUT, run
 
 BOOST = CHECKOUT / "benchmarks" / "boost.py"
 
 
-def test_a_case_is_run_beside_its_peer_and_kept_with_earlier_ones(tmp_path):
-    results = tmp_path / "results.json"
-    results.write_bytes((CHECKOUT / "benchmarks" / "results.json").read_bytes())
-    earlier = json.loads(results.read_text())
-    options = ["--scale", 0.005, "--repeats", 1, "--heap", "1g", "--skip", "MLlib*", "Synapse*"]
-    files = ["--results", results, "--chart", tmp_path / "chart.svg"]
-    output = run([sys.executable, CHECKOUT / "benchmarks" / "run.py", "cpu/tall", *options, *files])
-
-    stored = json.loads(results.read_text())
-    ours, plain = stored.pop("cpu/tall")["results"].values()
-    assert ours["quality"] == plain["quality"]
-    assert ours["quality"]["AUC"] > 0.7
-    assert "| **cpu/tall**, 10,000 x 28 | ours |" in output
-    assert stored == {case: record for case, record in earlier.items() if case != "cpu/tall"}
-    assert "fit/tall-columns" in (tmp_path / "chart.svg").read_text()
-
-
-def test_every_case_has_a_judge_and_rows_in_parts_give_the_plain_model(tmp_path):
-    program = """
-        import lightgbm
-        import numpy as np
-        from plain import TREES, lightgbm_params
-        from cases import CASES
-        from judges import LARGE_FIT
-        from workloads import DISCRETE, TALL, training_rows
-
-        peers = {case.name: {peer.contender.name for peer in case.peers} for case in CASES}
-        judges = {"LightGBM CPU", "lightgbm"}
-        print("unjudged:", [c.name for c in CASES if not peers[c.judged_by or c.name] & judges])
-
-        for workload in (TALL.scaled(0.0003), DISCRETE.scaled(0.0006)):
-            rows, x = training_rows(workload), workload.test().x.astype(np.float32)
-            params = lightgbm_params(workload) | {"force_row_wise": True}
-            plain = lightgbm.train(params, lightgbm.Dataset(rows.x, rows.y), TREES).predict(x)
-            ours = next(LARGE_FIT.runs(workload, None)).predict(x)
-            print(f"{workload.name}:", np.array_equal(ours, plain) and np.ptp(plain) > 0.5)
-    """
-    output = run_python(tmp_path, program, PYTHONPATH=CHECKOUT / "benchmarks")
-    assert printed(output, "unjudged") == "[]"
-    assert printed(output, "tall") == printed(output, "discrete") == "True"
-
-
-def test_quality_is_marked_if_it_is_unlike_lightgbms_or_not_compared(tmp_path):
-    def record(**losses):
-        results = {name: {"seconds": [1], "quality": {"loss": own}} for name, own in losses.items()}
-        return {"machine": "any", "shape": "1 x 1", "results": results}
-
-    records = {
-        "large/discrete": record(ours=1),
-        "cpu/tall": record(ours=1.004, lightgbm=1),
-        "cpu/hashed": record(ours=1.006, lightgbm=1),
-    }
-    results = tmp_path / "results.json"
-    results.write_text(json.dumps(records))
-    output = run([sys.executable, CHECKOUT / "benchmarks" / "run.py", "none", "--results", results])
-    assert "| loss 1.0000, **not compared** |" in output
-    assert "| loss 1.0040 |" in output
-    assert "| loss 1.0060, **unlike LightGBM's** |" in output
+def test_a_cpu_fit_is_timed_beside_lightgbm_and_has_its_loss():
+    options = ["--jobs", "tall", "--scale", 0.005, "--repeats", 1, "--heap", "1g", "--skip"]
+    command = [sys.executable, CHECKOUT / "benchmarks" / "cpu_fit.py", *options]
+    output = run([*command, "SynapseML", "MLlib"])
+    ours, plain = (line.split("|") for line in output.splitlines() if "| tall |" in line)
+    assert float(ours[6]) == float(plain[6]) < math.log(2)
+    assert float(ours[7]) > float(plain[7]) > 0
 
 
 def test_boosting_is_timed_in_both_modes_and_judged_by_lightgbm(tmp_path, host_library):
