@@ -7,6 +7,7 @@ import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -79,22 +80,20 @@ def measure(name: str, workload: Workload, options: argparse.Namespace) -> tuple
     return running.result(), memory
 
 
-def compare(name: str, job: Job, options: argparse.Namespace) -> list[list[str]]:
+def compare(name: str, job: Job, options: argparse.Namespace) -> Iterator[list[str]]:
     workload = job.workload.scaled(options.scale)
     ours, memory = measure("ours", workload, options)
-    rows = [[name, "ours", marked(ours.seconds), "", "", f"{ours.loss:.4f}", marked(memory)]]
+    yield [name, "ours", marked(ours.seconds), "", "", f"{ours.loss:.4f}", marked(memory)]
     for peer, aim in job.aims.items():
-        print("Ran", *rows[-1], file=sys.stderr, flush=True)
         if peer in options.skip:
             continue
         try:
             theirs, memory = measure(peer, workload, options)
         except Unavailable as reason:
-            rows.append([name, peer, str(reason)])
+            yield [name, peer, str(reason)]
             continue
         figures = [marked(theirs.seconds), marked(theirs.seconds / ours.seconds, least=aim)]
-        rows.append([name, peer, *figures, marked(aim), f"{theirs.loss:.4f}", marked(memory)])
-    return rows
+        yield [name, peer, *figures, marked(aim), f"{theirs.loss:.4f}", marked(memory)]
 
 
 def main() -> None:
@@ -107,7 +106,11 @@ def main() -> None:
     add("--scale", type=float, default=1, help="a factor for the rows")
     add("--heap", default="9g", help="of Spark")
     options = parser.parse_args()
-    rows = [row for name in options.jobs for row in compare(name, JOBS[name], options)]
+    rows = []
+    for name in options.jobs:
+        for row in compare(name, JOBS[name], options):
+            print("Ran", *row, file=sys.stderr, flush=True)
+            rows.append(row)
     print(f"On {os.cpu_count()} cores, Spark {pyspark.__version__}:\n")
     print(table(["Job", "Library", "Seconds", "Ratio", "Aim", "Loss", "GiB"], rows))
 

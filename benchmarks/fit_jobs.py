@@ -74,7 +74,7 @@ JOBS = [
     Job("tall/delta", TALL, _from_delta),
     Job("ordered", ORDERED),
     Job("large/tall", TALL.with_rows(100_000_000)),
-    Job("large/discrete", DISCRETE.with_rows(2_700_000)),
+    Job("large/discrete", DISCRETE),
     Job("strings", CLICKS.with_rows(20_000_000), scans=0, spare_seconds=6),
     Job("sparse", HASHED.with_rows(4_000_000), has_vectors=True, spare_seconds=math.inf, trees=20),
     Job("small", TALL.with_rows(5000), scans=0, spare_seconds=0.1),

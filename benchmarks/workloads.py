@@ -206,7 +206,7 @@ def _hashed(rng: np.random.Generator, first: int, rows: int, columns: int) -> Ro
 
 TALL = Workload("tall", "binary", _tall, 10_000_000, 28)
 ORDERED = Workload("ordered", "binary", _ordered, 1_000_000, 380)
-DISCRETE = Workload("discrete", "regression", _discrete, 500_000, 2376)
+DISCRETE = Workload("discrete", "regression", _discrete, 2_700_000, 2376)
 MIXED = Workload("mixed", "binary", _mixed, 10_000_000, 28, categorical=(24, 25, 26, 27))
 FRAUD = Workload("fraud", "binary", _fraud, 230_000, 28)
 YEAR = Workload("year", "regression", _year, 460_000, 90)

@@ -1,7 +1,6 @@
 """The benchmark commands work. What they time is not checked here."""
 
 import json
-import math
 import sys
 
 import pytest
@@ -16,7 +15,7 @@ def test_a_cpu_fit_is_timed_beside_lightgbm_and_has_its_loss():
     command = [sys.executable, CHECKOUT / "benchmarks" / "cpu_fit.py", *options]
     output = run([*command, "SynapseML", "MLlib"])
     ours, plain = (line.split("|") for line in output.splitlines() if "| tall |" in line)
-    assert float(ours[6]) == float(plain[6]) < math.log(2)
+    assert float(ours[6]) == float(plain[6]) < 0.6
     assert float(ours[7]) > float(plain[7]) > 0
 
 
