@@ -71,10 +71,13 @@ void Communicator::ConnectNccl(const NcclLibrary& library, const NcclId& id, int
   });
 }
 
-void Communicator::ExchangeOnDevices(const std::vector<Nccl::Part>& parts, Kernels* kernels) const {
-  kernels->Wait();
+// A worker that frees memory can wait for all GPUs of its process. If NCCL were already waiting for
+// that worker on one of them, neither would go on. So workers that share processes first meet.
+void Communicator::ExchangeOnDevices(const std::vector<Nccl::Part>& parts,
+                                     const Nccl::Then& then) const {
+  if (shares_processes) Allgather<char>({0});
   try {
-    nccl->Exchange(parts, [this](double seconds) { Watch(seconds); });
+    nccl->Exchange(parts, [this](double seconds) { Watch(seconds); }, then);
   } catch (const NcclError& error) {
     watch(0, error.what());
     throw;

@@ -47,7 +47,8 @@ struct Communicator {
   const int* has_failed = nullptr;  // A collective sets this if it fails, since it returns nothing.
   // With a column split, which of the user's columns this worker holds. Otherwise empty.
   std::vector<uint8_t> held_columns;
-  // If this is set, it carries the large exchanges. All else still takes the collectives above.
+  // If this is set, it carries histograms and the rows' sides. All else takes the collectives
+  // above.
   std::shared_ptr<Nccl> nccl{};
   WatchFunction watch = nullptr;
   bool shares_processes = false;  // Whether any two of the workers are in one process.
@@ -87,12 +88,8 @@ struct Communicator {
   void AllreduceWords(void* words, int64_t count) const;
 
   void ConnectNccl(const NcclLibrary& library, const NcclId& id, int gpu, double max_seconds);
-  // Exchanges words that `kernels` have written. This needs `nccl`.
-  //
-  // A worker that frees memory can wait for all GPUs of its process. If NCCL were already waiting
-  // for that worker on one of them, neither would go on. So if `shares_processes`, the workers
-  // must have met in another collective, and may not have freed memory since.
-  void ExchangeOnDevices(const std::vector<Nccl::Part>& parts, Kernels* kernels) const;
+  // Calls Nccl::Exchange. Every worker must receive from all others.
+  void ExchangeOnDevices(const std::vector<Nccl::Part>& parts, const Nccl::Then& then = {}) const;
 
  private:
   void AllgatherBytes(const void* own, size_t bytes, void* all) const;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <future>
 #include <thread>
+#include <utility>
 
 namespace lightgbm_spark {
 
@@ -27,7 +28,7 @@ void Abort(const NcclLibrary& library, NcclLibrary::Comm comm, const DevicePtr& 
 
 Nccl::Nccl(const NcclLibrary& library, const NcclId& id, int gpu, int size, int rank,
            const OnWait& on_wait)
-    : library_(library), device_(OpenDevice(gpu)), size_(size), rank_(rank) {
+    : library_(library), device_(OpenDevice(gpu, Priority::kHigh)), size_(size), rank_(rank) {
   // This comes first, since an allocation could wait for another worker's trial. It also selects
   // the GPU for the thread, where NCCL looks for it.
   Buffer<uint64_t> words(device_, "a trial of NCCL", size_t{kLargeTrialWords} * size);
@@ -46,7 +47,6 @@ Nccl::Nccl(const NcclLibrary& library, const NcclId& id, int gpu, int size, int 
 void Nccl::CheckTrial(Buffer<uint64_t>* words, int count, const OnWait& on_wait) {
   const size_t all = static_cast<size_t>(size_) * count;
   words->Assign(std::vector<uint64_t>(all, rank_ + 1));
-  device_->kernels->Wait();
   uint64_t* own = words->data() + rank_ * count;
   std::vector<Part> messages;
   for (int peer = 0; peer < size_; ++peer) {
@@ -63,11 +63,11 @@ void Nccl::CheckTrial(Buffer<uint64_t>* words, int count, const OnWait& on_wait)
   }
 }
 
-void Nccl::Exchange(const std::vector<Part>& parts, const OnWait& on_wait) {
+void Nccl::Exchange(const std::vector<Part>& parts, const OnWait& on_wait, const Then& then) {
   if (!comm_) throw NcclError("its communicator was aborted");
   try {
     Start(parts);
-    Await(on_wait);
+    Await(on_wait, then);
   } catch (...) {
     comm_.reset();
     throw;
@@ -98,17 +98,20 @@ void Nccl::Start(const std::vector<Part>& parts) {
 }
 
 // NCCL first launches its work from a thread of its own, and the GPU then runs it.
-void Nccl::Await(const OnWait& on_wait) {
+void Nccl::Await(const OnWait& on_wait, Then then) {
   const auto start = std::chrono::steady_clock::now();
   std::chrono::duration<double> reported = 0s;
   for (;;) {
     NcclLibrary::Status status;
     library_.Check(library_.CommGetAsyncError(comm_.get(), &status));
-    if (library_.Check(status) == NcclLibrary::kSuccess && device_->kernels->IsIdle()) return;
+    if (library_.Check(status) == NcclLibrary::kSuccess) {
+      if (then) std::exchange(then, {})();
+      if (device_->kernels->IsIdle()) return;
+    }
     const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
     if (waited > reported + 10ms) on_wait((reported = waited).count());
-    // A sleep is too coarse for the usual short wait.
-    waited < 5ms ? std::this_thread::yield() : std::this_thread::sleep_for(50us);
+    // A sleep is too coarse for the usual wait, which is for one wave's histograms.
+    waited < 20ms ? std::this_thread::yield() : std::this_thread::sleep_for(50us);
   }
 }
 

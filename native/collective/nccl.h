@@ -26,21 +26,28 @@ class Nccl {
   };
   // Runs every few milliseconds of a wait, with the seconds so far. It ends the wait by throwing.
   using OnWait = std::function<void(double)>;
+  // Adds work behind an exchange. It must not wait for the GPU, as freeing memory or loading a
+  // kernel does, because the exchange may be waiting for a dead peer.
+  using Then = std::function<void()>;
 
   // Connects to the other workers, and checks some trial exchanges with them.
   Nccl(const NcclLibrary& library, const NcclId& id, int gpu, int size, int rank,
        const OnWait& on_wait);
 
-  // Takes one exchange for all parts, and waits for it. The GPU must have finished writing them. If
+  // The exchanges join the queue of this device, which must follow the work that writes their
+  // words.
+  const DevicePtr& device() const { return device_; }
+
+  // Takes one exchange for all parts, and waits for it and for what `then` adds to the queue. If
   // this throws, it has first aborted the communicator, which frees the GPU for other work.
-  void Exchange(const std::vector<Part>& parts, const OnWait& on_wait);
+  void Exchange(const std::vector<Part>& parts, const OnWait& on_wait, const Then& then = {});
 
   Traffic traffic() const { return traffic_; }
 
  private:
   void CheckTrial(Buffer<uint64_t>* words, int count, const OnWait& on_wait);
   void Start(const std::vector<Part>& parts);
-  void Await(const OnWait& on_wait);
+  void Await(const OnWait& on_wait, Then then = {});
 
   NcclLibrary library_;
   DevicePtr device_;

@@ -55,9 +55,9 @@ class RowRouter {
   void CombineBits() {
     const Communicator& communicator = context_->communicator;
     if (communicator.nccl) {
-      if (communicator.shares_processes) communicator.Allgather<char>({0});
-      return communicator.ExchangeOnDevices({{Nccl::Part::kSum, bits_.data(), DivideUp(rows_, 64)}},
-                                            context_->kernels.get());
+      communicator.nccl->device()->kernels->Follow(context_->kernels.get());
+      return communicator.ExchangeOnDevices(
+          {{Nccl::Part::kSum, bits_.data(), DivideUp(rows_, 64)}});
     }
     bits_.ReadInto(words_.data(), words_.size());
     communicator.AllreduceWords(words_.data(), words_.size());

@@ -75,6 +75,18 @@ PORTABLE int LeadingZeros(uint64_t value) {
 #endif
 }
 
+PORTABLE int CountOnes(uint64_t value) {
+#ifdef __CUDA_ARCH__
+  return __popcll(value);
+#else
+  return __builtin_popcountll(value);
+#endif
+}
+
+PORTABLE int OnesBelow(uint64_t value, int bit) {
+  return CountOnes(value & ((uint64_t{1} << bit) - 1));
+}
+
 // Returns an integer that sorts as `value` does, with -0 equal to 0. No number maps to 0.
 PORTABLE uint64_t OrderedBits(double value) {
   constexpr uint64_t kSign = uint64_t{1} << 63;

@@ -82,7 +82,7 @@ using Pinned = std::unique_ptr<void, decltype(&FreePinned)>;
 
 class CudaKernels final : public Kernels {
  public:
-  explicit CudaKernels(int device)
+  CudaKernels(int device, Priority priority)
       : device_(device), properties_(Open(device)), histograms_(properties_) {
     // The limit holds for the whole process, so it is the GPU's own and not this instance's.
     const int most =
@@ -97,9 +97,16 @@ class CudaKernels final : public Kernels {
     cudaFuncAttributes compiled;
     Check(cudaFuncGetAttributes(&compiled, PartitionKernel), "load its kernels");
     overlaps_ = compiled.ptxVersion >= 90;
+    // A kernel is loaded when it first runs, which can wait for all others. This one follows
+    // NCCL's, which may wait for a dead worker until the host aborts it.
+    Check(cudaFuncGetAttributes(&compiled, MapKernel<CopyHeads>), "load its kernels");
     cudaStream_t stream;
-    Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    const int rank = priority == Priority::kHigh ? -1 : 0;
+    Check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, rank), "create a stream");
     stream_.reset(stream);
+    cudaEvent_t event;
+    Check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    followed_.reset(event);
   }
 
   std::string DeviceName() override { return properties_.name; }
@@ -128,10 +135,10 @@ class CudaKernels final : public Kernels {
     return memory;
   }
 
-  // Waits first for any work that may still use the memory.
+  // Waits first for the work of all streams, since others than this one may use the memory.
   void Free(void* memory) noexcept override {
     cudaSetDevice(device_);
-    cudaStreamSynchronize(stream_.get());
+    cudaDeviceSynchronize();
     cudaFree(memory);
     cudaGetLastError();
   }
@@ -179,6 +186,12 @@ class CudaKernels final : public Kernels {
     const cudaError_t status = cudaStreamQuery(Stream());
     if (status != cudaErrorNotReady) Check(status, "run its kernels");
     return status == cudaSuccess;
+  }
+
+  void Follow(Kernels* other) override {
+    const auto ahead = static_cast<cudaStream_t>(other->StreamHandle());
+    Check(cudaEventRecord(followed_.get(), ahead), "order its streams");
+    Check(cudaStreamWaitEvent(Stream(), followed_.get()), "order its streams");
   }
 
   void* StreamHandle() override { return Stream(); }
@@ -285,6 +298,7 @@ class CudaKernels final : public Kernels {
   HistogramShape histograms_;
   bool overlaps_;
   std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> stream_{nullptr, cudaStreamDestroy};
+  std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> followed_{nullptr, cudaEventDestroy};
   std::unique_ptr<void, decltype(&cudaFree)> scratch_{nullptr, cudaFree};
   Pinned pinned_{AllocatePinned(device_, kPinnedBytes), FreePinned}, outbox_{nullptr, FreePinned};
   std::mutex downloading_;
@@ -293,7 +307,9 @@ class CudaKernels final : public Kernels {
 
 }  // namespace
 
-std::unique_ptr<Kernels> OpenKernels(int device) { return std::make_unique<CudaKernels>(device); }
+std::unique_ptr<Kernels> OpenKernels(int device, Priority priority) {
+  return std::make_unique<CudaKernels>(device, priority);
+}
 
 int CountDevices() {
   int count;

@@ -26,7 +26,9 @@ struct Device {
 
 using DevicePtr = std::shared_ptr<Device>;
 
-inline DevicePtr OpenDevice(int gpu) { return std::make_shared<Device>(Device{OpenKernels(gpu)}); }
+inline DevicePtr OpenDevice(int gpu, Priority priority = Priority::kNormal) {
+  return std::make_shared<Device>(Device{OpenKernels(gpu, priority)});
+}
 
 template <class T>
 class Buffer {

@@ -20,6 +20,7 @@
 #include "kernels/row_ops.h"
 #include "kernels/search_ops.h"
 #include "kernels/shap_ops.h"
+#include "kernels/share_ops.h"
 #include "kernels/sparse_ops.h"
 #include "kernels/wave.h"
 
@@ -30,10 +31,11 @@ namespace lightgbm_spark {
 // block of threads for each index, and a Scratch that they share (see core/block.h).
 using Map =
     std::variant<RescaleScores, GatherScores, AddTreeToScores, FindLeaves, DrawBag, DrawGossBag,
-                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, AddPackedCells,
-                 MarkSides, FollowSides, TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros,
-                 PlaceSparseRows, ListCells<DenseBlock>, ListCells<SparseBlock>, AddSparseRows,
-                 FillZeroBins, ListBinaryRows, ListClassPair, WeighClass, CountDigits, AddUpCopies,
+                 RegressionGradients, LogisticGradients, SoftmaxGradients, RankRows, StartMessages,
+                 CopyHeads, AddPackedCells, FillUnsentBins, KeepFeatures, MarkSides, FollowSides,
+                 TransposeGroup, GatherColumns, PlaceColumns, PlaceZeros, PlaceSparseRows,
+                 ListCells<DenseBlock>, ListCells<SparseBlock>, AddSparseRows, FillZeroBins,
+                 ListBinaryRows, ListClassPair, WeighClass, CountDigits, AddUpCopies,
                  WeighFirstRows, SumTerms<RowLoss>, SumTerms<QueryScore>, SumTerms<StoredSums>,
                  AddPositionBiases, SumByPosition, RankValues, AddLeaves, NumberLeaves, TourTrees,
                  AddShares>;
@@ -68,7 +70,9 @@ class Kernels {
   virtual void Wait() = 0;
   // Returns whether all work has finished, so that Wait would return at once.
   virtual bool IsIdle() = 0;
-  // Returns the cudaStream_t of that work, to which another library may add its own.
+  // Makes later work wait for all work that `other`, on the same device, has been given so far.
+  virtual void Follow(Kernels* other) = 0;
+  // Returns the cudaStream_t of the work, to which another library may add its own.
   virtual void* StreamHandle() = 0;
 
   virtual void ForEach(int64_t count, const Map& map) = 0;
@@ -86,8 +90,11 @@ class Kernels {
   virtual void PrefixSum(int64_t* values, int count) = 0;
 };
 
+// Work of high priority starts as soon as the device has room, even in the midst of other work.
+enum class Priority { kNormal, kHigh };
+
 // These are defined by whichever implementation the library links.
-std::unique_ptr<Kernels> OpenKernels(int device);
+std::unique_ptr<Kernels> OpenKernels(int device, Priority priority = Priority::kNormal);
 int CountDevices();
 // Pinned memory is on the host, but kernels can read and write it, and it is the fastest to upload.
 void* AllocatePinned(int device, size_t bytes);

@@ -34,6 +34,11 @@ int64_t CommonHessian(Part bag, int64_t largest) {
 
 }  // namespace
 
+void FixedPoint::SetBag(Part all) {
+  bag = all;
+  row_hessian = CommonHessian(all, gradients.levels);
+}
+
 FixedPointConverter::FixedPointConverter(const ContextPtr& context, int rows)
     : context_(context),
       rows_(rows),
@@ -91,21 +96,21 @@ FixedPoint FixedPointConverter::Quantized(const Gradient* gradients, Bag bag,
   quantized_.Reserve(rows_);
   largest_.AssignZeros(1);
   context_->kernels->Reduce(rows_, FindLargestGradients{gradients, bag}, largest_.data());
+  Totals largest{};
   if (context_->communicator.SplitsRows())
-    largest_.Assign({context_->OverAllRows(largest_.Read(1)[0])});
+    largest_.Assign({largest = context_->OverAllRows(largest_.Read(1)[0])});
 
   const RowKeys keys{KeyFor(Stream::kRounding, settings.seed).With(key.bits), span_.before};
   const Totals own = Reduce(rows_,
                             QuantizeGradients{gradients, bag, largest_.data(), settings.levels,
                                               settings.is_stochastic, keys, quantized_.data()},
                             &totals_);
-  const Totals all = context_->OverAllRows(own);
-  const Part sums{{all.sums[Sum::kG], all.sums[Sum::kH]}, all.sums[Sum::kRows]};
-  const Scale scale = QuantizedScale(FiniteLargest(all), settings.levels);
-  return {{gradients, quantized_.data(), scale, settings.levels, false},
-          sums,
-          static_cast<int>(own.sums[Sum::kRows]),
-          CommonHessian(sums, settings.levels)};
+  largest.Add(own);
+  const Scale scale = QuantizedScale(FiniteLargest(largest), settings.levels);
+  const int rows = static_cast<int>(own.sums[Sum::kRows]);
+  FixedPoint fixed{{gradients, quantized_.data(), scale, settings.levels, false}, {}, rows, 0};
+  fixed.SetBag({{own.sums[Sum::kG], own.sums[Sum::kH]}, rows});
+  return fixed;
 }
 
 }  // namespace lightgbm_spark

@@ -14,6 +14,9 @@ struct FixedPoint {
   Part bag;
   int own_rows;         // The number of rows in the bag on this worker.
   int64_t row_hessian;  // The Hessian of every row in the bag, or 0 if they differ.
+
+  // Sets the bag of quantized gradients.
+  void SetBag(Part all);
 };
 
 class FixedPointConverter {
@@ -23,7 +26,7 @@ class FixedPointConverter {
   // Chooses factors that keep about all the bits of the floats.
   FixedPoint Exact(const Gradient* gradients, Bag bag);
   // Rounds the gradients to a few levels. `key` identifies the tree. The result is valid until the
-  // next call.
+  // next call. Its bag has only this worker's rows, since the root's exchange can sum the bags.
   FixedPoint Quantized(const Gradient* gradients, Bag bag, const Quantization& settings, Key key);
 
  private:

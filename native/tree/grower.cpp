@@ -23,18 +23,16 @@ Grower::Grower(ContextPtr context, const Layout& layout, const TreeBins& bins, R
       sampler_(layout, settings_),
       converter_(context_, rows_),
       renewal_(context_),
-      orders_(context_, "the order of the rows", size_t{2} * rows_),
-      all_moved_(context_, "the order of the rows"),
       routed_bitsets_(context_, "categorical splits"),
       upload_(context_),
-      sampled_(context_, layout, bins),
+      builder_(context_, layout, bins),
       pool_(context_, layout.cells, settings_),
       limits_(layout, settings_, pool_.slots()),
       finder_(context_, layout, settings_, sampler_, 2 * limits_.width),
       // Other workers, and draws by node, need the host at every level.
       top_levels_(context_, layout, settings_, limits_,
                   context_->communicator.size > 1 || sampler_.VariesByNode() ? 0 : pool_.slots()) {
-  if (context_->communicator.SplitsRows()) exchange_.emplace(context_);
+  if (context_->communicator.SplitsRows()) exchange_.emplace(context_, settings_.max_leaves);
 }
 
 const GrownTree& Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
@@ -44,18 +42,23 @@ const GrownTree& Grower::Grow(const Gradient* gradients, Bag bag, Key key) {
   StartTree(key);
   if (top_levels_.OpensAny()) {
     OpenTopLevels(RootWave(bag, key));
+  } else if (exchange_) {
+    OpenRootTogether(RootWave(bag, key));
   } else {
-    Run(RootWave(bag, key));
+    RunAlone(RootWave(bag, key));
   }
   WavePlan plan;
-  while (!(plan = PlanWave(tree_.nodes, limits_)).to_open.empty()) Open(std::move(plan.to_open));
+  std::optional<double>& cutoff = cutoffs_[gradients];
+  while (!(plan = PlanWave(tree_.nodes, limits_, cutoff)).to_open.empty())
+    Open(std::move(plan.to_open));
+  cutoff = plan.cutoff;
   tree_.splits = std::move(plan.splits);
   if (tree_.splits.empty()) return tree_;
 
   if (router_) router_->Arrive(tree_.LeafOfNode());
   if (settings_.RenewsLeaves()) {
     renewal_.Renew(&tree_, converter_.Exact(gradients, bag).gradients,
-                   {orders_.data(), orders_.data() + rows_}, settings_.split);
+                   {builder_.order(0), builder_.order(1)}, settings_.split);
   }
   return tree_;
 }
@@ -66,9 +69,9 @@ void Grower::StartTree(Key key) {
   pool_.Reset({});
   if (router_) router_->StartAtRoot();
   const std::vector<uint8_t> features = sampler_.StartTree(key);
-  sampled_.StartTree(features);
-  finder_.StartTree(sampled_.layout(), features);
-  if (exchange_) exchange_->StartTree(sampled_.layout(), features);
+  builder_.StartTree(features, fixed_.gradients, pool_.data());
+  finder_.StartTree(builder_.layout(), features);
+  if (exchange_) exchange_->StartTree(builder_.layout(), features);
 }
 
 // Treats the root as the left child of a split of all rows by whether they are in the bag.
@@ -84,26 +87,47 @@ Wave Grower::RootWave(Bag bag, Key key) {
   }
 
   Node& root = tree_.nodes.emplace_back();
-  root.sums = fixed_.bag.sums;
+  SetRootSums();
   root.rows = {1, 0, fixed_.own_rows};
-  root.all_rows = fixed_.bag.rows;
-  root.output = NodeMath(settings_.split, tree_.scale, fixed_.bag, 0, {}).FreeOutput();
   root.path = key;
   root.slot = pool_.Acquire(&tree_.nodes, {}, 0);
   wave.histograms.push_back({{1, 0, rows_}, 0, true, root.slot});
+  wave.histogram_rows.push_back(0);  // A single histogram needs no estimate.
   wave.expected_rows = fixed_.own_rows;
   wave.requests.push_back({0, -1, 0, root.all_rows, true});
   return wave;
 }
 
+void Grower::SetRootSums() {
+  Node& root = tree_.nodes[0];
+  root.sums = fixed_.bag.sums;
+  root.all_rows = fixed_.bag.rows;
+  root.output = NodeMath(settings_.split, tree_.scale, fixed_.bag, 0, {}).FreeOutput();
+}
+
+// The sums of quantized gradients travel behind the root's two counts, each cut into two integers.
+void Grower::OpenRootTogether(Wave root) {
+  if (!fixed_.gradients.quantized) return void(RunTogether(&root));
+  constexpr int64_t kUnit = 1 << 30;
+  for (const int64_t sum : {fixed_.bag.sums.g, fixed_.bag.sums.h})
+    root.moved.insert(root.moved.end(),
+                      {static_cast<int>(sum / kUnit), static_cast<int>(sum % kUnit)});
+  const Counts counts = BuildAndSum(root, Send(root));
+  const auto sum = [&](int at) { return counts.all[at] * kUnit + counts.all[at + 1]; };
+  fixed_.SetBag({{sum(2), sum(4)}, counts.all[0]});
+  SetRootSums();
+  Search(root, Send(root));
+}
+
 void Grower::OpenTopLevels(const Wave& root) {
   const DeviceWave sent = Send(root);
-  Build(sent);
+  builder_.Build(sent);
   // The lighter children of a level have somewhat less than half of the rows.
   const WaveShape shape{bins_.for_partition(), has_bag_ ? -1 : 1, fixed_.own_rows / kTileRows,
                         int64_t{fixed_.own_rows} * 2 / 5};
   top_levels_.Open(
-      sent, shape, [this](const DeviceWave& wave) { Build(wave); }, &finder_, pool_.data(), &tree_);
+      sent, shape, [this](const DeviceWave& wave) { builder_.Build(wave); }, &finder_, pool_.data(),
+      &tree_);
   pool_.Reset(tree_.nodes);
   for (Node& node : tree_.nodes) ReleaseIfUnneeded(&node);
 }
@@ -129,7 +153,7 @@ void Grower::Open(std::vector<int> parents) {
     AssignHistograms(job, parents, first_new_node, &wave);
   }
   if (router_) Route(parents, &wave);
-  const Moved moved = Run(wave);
+  const Counts moved = exchange_ ? RunTogether(&wave) : RunAlone(wave);
 
   for (int job = 0; job < count; ++job) {
     const Node& parent = nodes[parents[job]];
@@ -188,6 +212,7 @@ void Grower::AssignHistograms(int job, const std::vector<int>& parents, int firs
       // With uneven Hessians the lighter child can have far more rows than they suggest.
       const double estimate =
           is_left ? parent.best.left.rows : parent.all_rows - parent.best.left.rows;
+      wave->histogram_rows.push_back(std::max<int64_t>(estimate, parent.all_rows / 16));
       wave->expected_rows +=
           std::max<int64_t>(estimate * rows.count / parent.all_rows, rows.count / 16);
     }
@@ -200,67 +225,58 @@ DeviceWave Grower::Send(const Wave& wave) {
   return upload_.Send(wave, finder_.Describe(wave.requests, tree_.nodes));
 }
 
-// Partitions the rows of a wave and builds their histograms, whose description it returns.
-HistogramWave Grower::Build(const DeviceWave& wave) {
-  int* first = wave.unwritten_order == 0 ? nullptr : orders_.data();
-  int* second = wave.unwritten_order == 1 ? nullptr : orders_.data() + rows_;
-  const PartitionWave partition{wave.partition_bins, wave.bitsets,    {first, second},
-                                wave.moved,          wave.partitions, wave.partition_count,
-                                wave.tiles};
-  const HistogramWave histograms{sampled_.bins(),         sampled_.groups(), fixed_.gradients,
-                                 {first, second},         wave.moved,        pool_.data(),
-                                 sampled_.layout().cells, wave.histograms,   wave.histogram_count,
-                                 wave.expected_rows};
-  context_->kernels->RunWave(partition, histograms, sampled_.layout());
-  if (layout_.IsSparse() && histograms.count > 0) {
-    const AddSparseRows add{histograms};
-    context_->kernels->ForEach(add.Teams() * AddSparseRows::kTeamThreads, add);
-    context_->kernels->ForEach(int64_t{histograms.count} * layout_.held,
-                               FillZeroBins{histograms, layout_.held});
-  }
-  return histograms;
-}
-
 // Children at the greatest depth are never searched, so they do not need their parent's histogram.
 void Grower::ReleaseIfUnneeded(Node* node) {
   if (!node->CanSplit() || node->depth + 1 == settings_.max_depth) pool_.Release(node);
 }
 
-// Builds a wave and searches its children. A single worker waits for the device only at the end.
-Grower::Moved Grower::Run(const Wave& wave) {
+// Builds a wave and searches its children. It waits for the device only at the end.
+Counts Grower::RunAlone(const Wave& wave) {
   const DeviceWave sent = Send(wave);
-  const auto read_moved = [&] {
-    std::vector<int> own(wave.moved.size());
-    context_->kernels->Download(own.data(), sent.moved, own.size() * sizeof(int));
-    return own;
-  };
-  const HistogramWave histograms = Build(sent);
-  Moved result;
-  if (exchange_) {
-    if (exchange_->StartsDividing(histograms))
-      finder_.KeepShare(exchange_->own_features(), tree_.nodes.size());
-    result.own = read_moved();
-    result.all = exchange_->Sum(histograms, result.own);
-    all_moved_.Assign(result.all);
-  }
-
-  if (!wave.requests.empty()) {
-    finder_.Find(wave.requests, sent.nodes, {sent.moved, exchange_ ? all_moved_.data() : nullptr},
-                 pool_.data(), &tree_);
-  }
-  for (const SplitFinder::Request& request : wave.requests)
-    ReleaseIfUnneeded(&tree_.nodes[request.node]);
-  if (exchange_) return result;
+  builder_.Build(sent);
+  Search(wave, sent);
 
   // The search has already returned the children's row counts, unless it skipped some children.
-  result.own.resize(wave.moved.size());
+  std::vector<int> moved(wave.moved.size());
   for (const SplitFinder::Request& request : wave.requests)
-    result.own[2 * request.job + !request.is_left] =
+    moved[2 * request.job + !request.is_left] =
         static_cast<int>(tree_.nodes[request.node].all_rows);
   if (wave.requests.size() < 2 * wave.partitions.size() && tree_.nodes.size() > 1)
-    result.own = read_moved();
-  result.all.assign(result.own.begin(), result.own.end());
-  return result;
+    context_->kernels->Download(moved.data(), sent.moved, moved.size() * sizeof(int));
+  return {moved, {moved.begin(), moved.end()}};
+}
+
+// Does the same in a row split.
+Counts Grower::RunTogether(Wave* wave) {
+  wave->SortHistogramsByRows();
+  const DeviceWave sent = Send(*wave);
+  const Counts moved = BuildAndSum(*wave, sent);
+  Search(*wave, sent);
+  return moved;
+}
+
+Counts Grower::BuildAndSum(const Wave& wave, const DeviceWave& sent) {
+  const HistogramWave histograms = builder_.HistogramsOf(sent);
+  if (exchange_->StartsDividing(histograms)) {
+    const auto [first, end] = exchange_->own_features();
+    finder_.KeepShare(first, end, tree_.nodes.size());
+  }
+  return exchange_->Sum(histograms, wave.histogram_rows, static_cast<int>(wave.moved.size()),
+                        [&](int first, int end) {
+                          builder_.Build(sent.Batch(first, end, wave.ShareOfRows(first, end)));
+                        });
+}
+
+void Grower::Search(const Wave& wave, const DeviceWave& sent) {
+  if (wave.requests.empty()) return;
+  if (exchange_) {
+    exchange_->Complete(builder_.HistogramsOf(sent), sent.nodes,
+                        static_cast<int>(wave.requests.size()));
+  }
+  finder_.Find(wave.requests, sent.nodes,
+               {sent.moved, exchange_ ? exchange_->all_counts() : nullptr}, pool_.data(), &tree_);
+  for (const SplitFinder::Request& request : wave.requests)
+    ReleaseIfUnneeded(&tree_.nodes[request.node]);
 }
 
 }  // namespace lightgbm_spark

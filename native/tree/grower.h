@@ -3,6 +3,7 @@
 // on neither CUDA nor LightGBM.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -13,9 +14,9 @@
 #include "tree/histogram_pool.h"
 #include "tree/leaf_renewal.h"
 #include "tree/node.h"
-#include "tree/sampled_columns.h"
 #include "tree/split_finder.h"
 #include "tree/top_levels.h"
+#include "tree/wave_builder.h"
 #include "tree/wave_plan.h"
 
 namespace lightgbm_spark {
@@ -33,23 +34,22 @@ class Grower {
   const GrownTree& Grow(const Gradient* gradients, Bag bag, Key key);
 
  private:
-  // How many rows each partition job sent left and right, on this worker and on all workers.
-  struct Moved {
-    std::vector<int> own;
-    std::vector<int64_t> all;
-  };
-
   void StartTree(Key key);
   Wave RootWave(Bag bag, Key key);
+  void SetRootSums();
+  void OpenRootTogether(Wave root);
   void OpenTopLevels(const Wave& root);
   void Open(std::vector<int> parents);
   bool OpenByCounting(int parent);
   void Route(const std::vector<int>& parents, Wave* wave);
   void AssignHistograms(int job, const std::vector<int>& parents, int first_new_node, Wave* wave);
   DeviceWave Send(const Wave& wave);
-  HistogramWave Build(const DeviceWave& wave);
   void ReleaseIfUnneeded(Node* node);
-  Moved Run(const Wave& wave);
+  // These three return how many rows each partition job sent left and right.
+  Counts RunAlone(const Wave& wave);
+  Counts RunTogether(Wave* wave);
+  Counts BuildAndSum(const Wave& wave, const DeviceWave& sent);
+  void Search(const Wave& wave, const DeviceWave& sent);
 
   ContextPtr context_;
   const Layout& layout_;
@@ -61,16 +61,16 @@ class Grower {
   FeatureSampler sampler_;
   FixedPointConverter converter_;
   LeafRenewal renewal_;
-  Buffer<int> orders_;
-  Buffer<int64_t> all_moved_;
   Buffer<uint32_t> routed_bitsets_;
   WaveUpload upload_;
-  SampledColumns sampled_;
+  WaveBuilder builder_;
   HistogramPool pool_;
   WaveLimits limits_;
   SplitFinder finder_;
   TopLevels top_levels_;
 
+  // The cutoff of each class's last tree, by the address of its gradients.
+  std::map<const Gradient*, std::optional<double>> cutoffs_;
   FixedPoint fixed_{};
   bool has_bag_ = false;
   GrownTree tree_;

@@ -55,6 +55,8 @@ SplitFinder::SplitFinder(const ContextPtr& context, const Layout& layout,
 // Row 0 of `splittable_` stands for the root's parent, and row n + 1 for node n.
 void SplitFinder::StartTree(const Layout& placed, const std::vector<uint8_t>& features) {
   is_shared_ = context_->communicator.SplitsColumns();
+  first_batch_ = 0;
+  end_batch_ = static_cast<int>(placed.batches.size());
   if (features != tree_features_) splittable_.Assign(tree_features_ = features);
   if (std::exchange(placed_, &placed) == &layout_) return;
   batches_.Assign(placed.batches);
@@ -62,10 +64,17 @@ void SplitFinder::StartTree(const Layout& placed, const std::vector<uint8_t>& fe
   categorical_features_.Assign(placed.categorical_features);
 }
 
-void SplitFinder::KeepShare(const std::vector<uint8_t>& features, size_t nodes) {
-  std::vector<uint8_t> rows = splittable_.Read((nodes + 1) * layout_.held);
-  for (size_t at = 0; at < rows.size(); ++at) rows[at] &= features[at % layout_.held];
-  splittable_.Assign(rows);
+void SplitFinder::KeepShare(int first, int end, size_t nodes) {
+  context_->kernels->ForEach((nodes + 1) * layout_.held,
+                             KeepFeatures{splittable_.data(), layout_.held, first, end});
+  const auto is_foreign = [&](const Batch& batch) {
+    const auto features = placed_->numeric_features.begin() + batch.first;
+    return std::none_of(features, features + batch.features, [&](const Feature& feature) {
+      return feature.position >= first && feature.position < end;
+    });
+  };
+  while (first_batch_ < end_batch_ && is_foreign(placed_->batches[first_batch_])) ++first_batch_;
+  while (first_batch_ < end_batch_ && is_foreign(placed_->batches[end_batch_ - 1])) --end_batch_;
   tree_features_.clear();
   is_shared_ = true;
 }
@@ -95,7 +104,7 @@ SplitFinder::Found SplitFinder::Prepare(int count) {
 
 void SplitFinder::Start(int count, const SearchNode* described, MovedRows moved, Sums* histograms,
                         Scale scale, Found found, const NextLevel& next) {
-  const int batches = static_cast<int>(placed_->batches.size());
+  const int batches = end_batch_ - first_batch_;
   const int categorical = static_cast<int>(placed_->categorical_features.size());
   const int64_t blocks = int64_t{count} * (batches + categorical);
   block_bests_.Grow(blocks);
@@ -104,7 +113,7 @@ void SplitFinder::Start(int count, const SearchNode* described, MovedRows moved,
                       SideMath(split_, scale),
                       KeyFor(Stream::kThresholds, settings_.threshold_seed),
                       feature_settings_.data(),
-                      batches_.data(),
+                      batches_.data() + first_batch_,
                       numeric_features_.data(),
                       categorical_features_.data(),
                       layout_.held,

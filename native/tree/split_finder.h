@@ -37,8 +37,9 @@ class SplitFinder {
 
   // `placed` is the layout of the tree's histograms. `features` is the mask of its features.
   void StartTree(const Layout& placed, const std::vector<uint8_t>& features);
-  // Leaves all but these features to other workers, for the rest of a tree that has `nodes` so far.
-  void KeepShare(const std::vector<uint8_t>& features, size_t nodes);
+  // Leaves the features before `first`, and from `end` on, to other workers, for the rest of a tree
+  // that has `nodes` so far.
+  void KeepShare(int first, int end, size_t nodes);
 
   // Prepares a search. The caller must upload the result and pass it to Find.
   std::vector<SearchNode> Describe(const std::vector<Request>& requests,
@@ -75,7 +76,8 @@ class SplitFinder {
   Buffer<RankedCategory> category_ends_;
   Buffer<Candidate> block_bests_;
   std::vector<uint8_t> tree_features_;
-  bool is_shared_ = false;  // Whether other workers search other features.
+  int first_batch_ = 0, end_batch_ = 0;  // The batches that have any of this worker's features.
+  bool is_shared_ = false;               // Whether other workers search other features.
 };
 
 }  // namespace lightgbm_spark

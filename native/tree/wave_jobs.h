@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstring>
+#include <map>
+#include <numeric>
 #include <vector>
 
 #include "collective/context.h"
@@ -22,12 +24,28 @@ struct Wave : WaveShape {
   std::vector<uint32_t> bitsets;
   std::vector<int> moved;  // The initial values of PartitionWave::moved.
   std::vector<HistogramWave::Job> histograms;
+  std::vector<int64_t> histogram_rows;  // An estimate for each of those, on all workers.
   std::vector<SplitFinder::Request> requests;
 
   void AddPartition(RowRange rows, Rule rule) {
     partitions.push_back({rows, rule});
     tiles += static_cast<int>(DivideUp(rows.count, kTileRows));
     moved.insert(moved.end(), {0, 0});
+  }
+
+  void SortHistogramsByRows() {
+    std::multimap<int64_t, HistogramWave::Job> sorted;
+    for (size_t at = 0; at < histograms.size(); ++at)
+      sorted.emplace(histogram_rows[at], histograms[at]);
+    size_t at = 0;
+    for (const auto& [rows, job] : sorted) histogram_rows[at] = rows, histograms[at++] = job;
+  }
+
+  // Returns the share of all rows that the histograms from `first` to before `end` have.
+  double ShareOfRows(int first, int end) const {
+    const auto rows = histogram_rows.begin();
+    return std::reduce(rows + first, rows + end, 1.0) /
+           std::reduce(rows, histogram_rows.end(), 1.0);
   }
 };
 
@@ -38,6 +56,16 @@ struct DeviceWave : WaveShape {
   const HistogramWave::Job* histograms;
   const SearchNode* nodes;
   int partition_count, histogram_count;
+
+  // Returns the wave with only some of its histograms. The first batch partitions all rows.
+  DeviceWave Batch(int first, int end, double share_of_rows) const {
+    DeviceWave batch = *this;
+    batch.histograms += first;
+    batch.histogram_count = end - first;
+    batch.expected_rows = static_cast<int64_t>(share_of_rows * expected_rows);
+    if (first > 0) batch.partition_count = batch.tiles = 0;
+    return batch;
+  }
 };
 
 // Sends a wave in a single copy, because even the smallest copy takes as long as a kernel launch.

@@ -7,6 +7,8 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
+#include <optional>
 #include <queue>
 #include <tuple>
 #include <vector>
@@ -45,9 +47,16 @@ struct WaveLimits {
 struct WavePlan {
   std::vector<ChosenSplit> splits;
   std::vector<int> to_open;
+  // The lowest gain among the splits, or 0 if the tree has room for more.
+  double cutoff = 0;
 };
 
-inline WavePlan PlanWave(const std::vector<Node>& nodes, const WaveLimits& limits) {
+// Successive trees have similar cutoffs. So a wave takes every node above the last tree's cutoff,
+// whatever it costs. If it has enough nodes near that cutoff, it takes none that are well below.
+inline WavePlan PlanWave(const std::vector<Node>& nodes, const WaveLimits& limits,
+                         std::optional<double> last_cutoff) {
+  constexpr double kNear = 0.8;
+  constexpr int kEnough = 16;
   WavePlan plan;
   // If the tree keeps all nodes, any order will do, and growth is replayed only once, at the end.
   for (int id = 0; limits.keeps_all && id < static_cast<int>(nodes.size()); ++id) {
@@ -64,22 +73,29 @@ inline WavePlan PlanWave(const std::vector<Node>& nodes, const WaveLimits& limit
     if (nodes[node].CanSplit()) queue.emplace(best.gain, -best.column, -leaf, node);
   };
 
-  double cost = 0;
+  double cost = 0, lowest = std::numeric_limits<double>::infinity();
+  int near = 0;
   offer(0, 0);
   for (int leaves = 1; leaves < limits.max_leaves && !queue.empty(); ++leaves) {
     const int leaf = -std::get<2>(queue.top()), node = std::get<3>(queue.top());
     queue.pop();
     plan.splits.push_back({node, leaf});
+    lowest = std::min(lowest, nodes[node].best.gain);
     if (nodes[node].IsOpened()) {
       offer(nodes[node].left, leaf);
       offer(nodes[node].left + 1, leaves);
     } else {
+      const bool is_near = last_cutoff && lowest >= kNear * *last_cutoff;
+      if (!is_near && near >= kEnough) break;
+      near += is_near;
       plan.to_open.push_back(node);
       const int count = static_cast<int>(plan.to_open.size());
-      if (count >= limits.kFew) cost += limits.CostOf(nodes[node]);
+      const bool is_above = last_cutoff && lowest >= *last_cutoff;
+      if (count >= limits.kFew && !is_above) cost += limits.CostOf(nodes[node]);
       if (count == limits.width || cost > limits.kWaveCost) break;
     }
   }
+  if (static_cast<int>(plan.splits.size()) + 1 == limits.max_leaves) plan.cutoff = lowest;
   return plan;
 }
 

@@ -120,8 +120,9 @@ class TestOnFourMachines:
             assert nccl.history == jvm.history
             if split == SPLITS[0]:
                 own, same = nccl.workers[0], jvm.workers[0]
-                assert own.exchanges > same.exchanges
-                assert own.bytesSent == pytest.approx(same.bytesSent, rel=0.01)
+                # NCCL sends what it expects, and takes another exchange only if that is too little.
+                assert same.exchanges < own.exchanges < 1.2 * same.exchanges
+                assert same.bytesSent < own.bytesSent < 1.75 * same.bytesSent
             assert {trees(model) for model in models} == {trees(alone)}
         wait_until(lambda: closed() == 2 + 3 + 4, 20)
 

@@ -50,6 +50,7 @@ class HostKernels final : public Kernels {
   }
   void Wait() override {}
   bool IsIdle() override { return true; }
+  void Follow(Kernels*) override {}
   void* StreamHandle() override { return nullptr; }
 
   // Backwards, so that an op which counts on the order of its indices is found out.
@@ -150,7 +151,7 @@ int CountDevices() {
 void* AllocatePinned(int, size_t bytes) { return std::memset(std::malloc(bytes), 0xa5, bytes); }
 void FreePinned(void* memory) noexcept { std::free(memory); }
 
-std::unique_ptr<Kernels> OpenKernels(int device) {
+std::unique_ptr<Kernels> OpenKernels(int device, Priority) {
   if (device >= CountDevices()) throw std::runtime_error("There is no such device.");
   return std::make_unique<HostKernels>(device);
 }
