@@ -12,7 +12,7 @@ CLASSES := $(CURDIR)/.venv/classes.jsa
 WRAPPERS := python/lightgbm_spark/_generated.py
 JVM_SOURCES := $(shell find native-loader/src/main scala/src/main -type f) \
 	build.sbt $(wildcard project/*.scala project/*.py) native/lightgbm.lock LICENSE NOTICE
-CPP_SOURCES := $(shell find native tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+CPP_SOURCES := $(shell find benchmarks native tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 # Every layer, without the tests that start processes of their own or need much data.
 QUICK := $(addprefix tests/,inputs/test_matching.py inputs/test_going_on.py hard/test_properties.py \
 	hard/test_reported_cases.py) \

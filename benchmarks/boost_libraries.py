@@ -46,10 +46,15 @@ def open_library(name: str, workload: Workload, watches: bool, ours: Path | None
     module = importlib.import_module("falcata" if name == "Falcata" else "lightgbm")
     params: dict[str, Any] = {"device_type": "cpu" if name == "LightGBM" else "cuda"}
     if name == "ours":
-        module.basic._LIB = ctypes.CDLL(str(ours or _built_library()))
-        module.basic._LIB.LGBM_GetLastError.restype = ctypes.c_char_p
+        use_our_library(module, ours)
         params |= {"enable_bundle": False, "is_enable_sparse": False}  # As it is under Spark.
     return LightGBMFamily(module, params, MODES[name], workload, watches)
+
+
+def use_our_library(lightgbm: Any, path: Path | None) -> None:
+    """Makes the module call this library, or else the one that `build-native` has built."""
+    lightgbm.basic._LIB = ctypes.CDLL(str(path or _built_library()))
+    lightgbm.basic._LIB.LGBM_GetLastError.restype = ctypes.c_char_p
 
 
 def _built_library() -> Path:

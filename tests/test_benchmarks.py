@@ -55,6 +55,15 @@ def test_boosting_is_compared_with_the_fastest_peer_and_a_miss_is_marked(tmp_pat
     assert "| higgs/deep | **1.0000** | 0.9900 |" in output
 
 
+def test_a_replayed_worker_grows_the_trees_of_one_over_both_transports(host_library):
+    options = ["--tables", "100M x 28", "--scale", 0.001, "--workers", 4, "--trees", 3]
+    command = [sys.executable, CHECKOUT / "benchmarks" / "scaling.py", *options]
+    output = run([*command, "--host-kernels", host_library])
+    rows = [line.split(" | ") for line in output.splitlines() if "| 100M x 28 | 4 |" in line]
+    megabytes = {row[2]: float(row[5]) for row in rows}
+    assert megabytes["nccl"] > megabytes["jvm"] > 1
+
+
 def test_whole_fits_are_timed_beside_their_scan():
     options = ["--device", "cpu", "--scale", 0.0001, "--repeats", 1, "--heap", "1g"]
     output = run([sys.executable, CHECKOUT / "benchmarks" / "fit.py", "strings", *options])
