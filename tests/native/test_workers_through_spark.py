@@ -86,7 +86,7 @@ def test_a_slow_network_gets_the_split_that_sends_fewer_bytes(spark, request):
         spark.conf.set(key, gbps)
         return stage.fit(frame).getTrainingReport()
 
-    slow, fast = report("0.1"), report("100")
+    slow, fast = report("0.1"), report("8")  # Above 8, the model would expect NCCL.
     assert (slow.parallelism, fast.parallelism) == ("data_parallel", "feature_parallel")
     assert slow.workers[0].bytesSent < fast.workers[0].bytesSent
     for wrong in ("0", "fast", "NaN"):

@@ -17,17 +17,18 @@ private[lightgbm_spark] final case class Sharing(workers: Int, parallelism: Para
  * constants come from.
  *
  * @param cellsOfRow how many dense cells take as long as one row
- * @param bins the bins of all features together
+ * @param bins how many bins each feature has
  * @param hasUnitHessians whether a histogram's Hessians are mere counts of rows
  */
 private[lightgbm_spark] final class CudaCosts(
     settings: Settings,
     shape: DataShape,
     cellsOfRow: Double,
-    bins: Double,
+    bins: Seq[Int],
     hasUnitHessians: Boolean,
-    networkGbps: Double) {
+    hardware: ClusterHardware) {
   import CudaCosts._
+  import hardware.networkGbps
 
   private val maxDepth = when(settings(MaxDepth) > 0)(settings(MaxDepth).toDouble)
   private val baggedRows =
@@ -38,12 +39,17 @@ private[lightgbm_spark] final class CudaCosts(
     settings(NumLeaves).toDouble min baggedRows / (2.0 * settings(MinDataInLeaf) max 1) max 1
   private val waves = maxDepth.foldLeft(1.3 * log2(leaves) + 1 + leaves / 256)(_ min _)
   private val depthOfRow = maxDepth.fold(1.2 * log2(leaves))(_ => waves)
+
+  // A level takes longer the deeper it is, because the rows of its nodes lie further apart.
+  private val passes = depthOfRow * math.pow(depthOfRow / 10, 0.4)
   private val growsByLevels = maxDepth.exists(math.pow(2, _) - 1 <= settings(NumLeaves))
 
   // Each split builds one histogram, except those whose children have the greatest depth.
   private val histograms =
     maxDepth.foldLeft(leaves)((most, depth) => most min math.pow(2, depth - 1))
-  private val sampledBins = bins * settings(FeatureFraction)
+  private val allBins = bins.foldLeft(0.0)(_ + _)
+  private val sampledBins = allBins * settings(FeatureFraction)
+  private val sentBins = (allBins - bins.count(_ <= MaxShortBins)) * settings(FeatureFraction)
   private val usesNccl = networkGbps > JvmGbps
 
   def secondsOfTree(sharing: Sharing): Double =
@@ -65,55 +71,74 @@ private[lightgbm_spark] final class CudaCosts(
     val (rowParts, columnParts) = sharing.parts
     val isCopied = settings(FeatureFraction) <= MaxCopiedFraction
     val cells = cellsOfRow * (if (isCopied) settings(FeatureFraction) else 1) / columnParts
-    val growing = depthOfRow * baggedRows * (RowSeconds + cells * CellSeconds)
+    val growing = passes * baggedRows * secondsOfRow(shape.trainingRows.toDouble / rowParts, cells)
     val gathering = if (isCopied) shape.trainingRows * cells else 0
     val routing = if (columnParts > 1) routedRows else 0
     (growing + gathering * GatherSeconds) / rowParts + routing * RoutingSeconds +
       histograms * sampledBins / sharing.workers * BinSeconds
   }
 
+  private def secondsOfRow(rows: Double, cells: Double): Double =
+    if (cellsOfRow > GroupFeatures)
+      RowSeconds + cells * CellSeconds * (if (rows > MaxCachedRows) UncachedFactor else 1)
+    else {
+      // Narrow rows are copied by columns only if that takes at most a quarter of the free memory.
+      val isCrowded = hardware.gpuBytes.exists(rows * (5 * cellsOfRow + 24) > _)
+      (if (isCrowded) CrowdedRowSeconds else RowSeconds) + cells * CellSeconds
+    }
+
   /** Only a single worker lets its GPU plan the levels, and grows several classes side by side. */
   private def hostSeconds(sharing: Sharing): Double =
     if (sharing.workers > 1) waves * WaveSeconds
     else waves * (if (growsByLevels) LevelSeconds else WaveSeconds) / (shape.outputs min 4)
 
-  private def networkSeconds(sharing: Sharing): Double =
-    exchanges(sharing) * ExchangeSeconds + bytesSent(sharing) * 8e-9 / networkGbps +
-      packingSeconds(sharing)
-
-  /** NCCL sends packed histograms from the GPU. Other messages are copied to and from the host. */
-  private def packingSeconds(sharing: Sharing): Double = sharing.parts._1 match {
-    case 1 => 0
-    case workers =>
-      val copiedWaves = if (usesNccl) undividedWaves(workers) else waves
-      waves * PackingSeconds + copiedWaves * (workers - 1) * CopySeconds
+  private def networkSeconds(sharing: Sharing): Double = {
+    val sending = bytesSent(sharing) * 8e-9 / networkGbps
+    val waiting = exchanges(sharing) * ExchangeSeconds + sending
+    val rowParts = sharing.parts._1
+    if (rowParts == 1) waiting
+    else {
+      // NCCL sends packed histograms from the GPU. Otherwise they are copied to and from the host.
+      val packing = waves * (PackingSeconds + (if (usesNccl) 0 else (rowParts - 1) * CopySeconds))
+      // In a long wave, some histograms travel while the others are built.
+      val building = kernelSeconds(sharing)
+      val hidden = if (building > waves * LongWaveSeconds) sending / 2 min building / 10 else 0
+      waiting + packing - hidden
+    }
   }
 
-  /** Returns how often the workers exchange data for one tree. */
+  /** Returns for how many exchanges the workers wait in one tree. */
   private def exchanges(sharing: Sharing): Double =
     sharing match {
       case Sharing(1, _) => 0
       case Sharing(workers, Parallelism.Columns) => waves * (if (workers > 2 && !usesNccl) 3 else 2)
-      case Sharing(workers, _) =>
-        val undivided = undividedWaves(workers)
-        1 + undivided + (waves - undivided) * (if (usesNccl) 3 else 2)
+      case Sharing(workers, _) => 1 + 2 * waves - undividedWaves(workers)
     }
 
   /** Returns what one worker sends for one tree. */
   private def bytesSent(sharing: Sharing): Double = {
     import sharing.workers
-    val packedBytes = if (settings(UseQuantizedGrad)) 2.0 else if (hasUnitHessians) 5.5 else 9.5
     val undivided = math.pow(2, undividedWaves(workers) - 1).floor min histograms
     val toEach =
       if (sharing.parallelism == Parallelism.Columns) 2 * routedRows / 8 / workers
-      else (undivided + (histograms - undivided) / workers) * sampledBins * packedBytes
+      else (undivided + (histograms - undivided) / workers) * sentBins * bytesOfBin(workers)
     toEach * (workers - 1)
+  }
+
+  /** A bin's sums are packed, so their bits grow with its rows. NCCL sends some spare bytes. */
+  private def bytesOfBin(workers: Int): Double = {
+    val rowsOfBin = baggedRows * cellsOfRow / (2 * leaves * workers * allBins)
+    val ofOneRow = if (settings(UseQuantizedGrad)) 0.8 else if (hasUnitHessians) 3.6 else 7
+    (ofOneRow + 0.33 * log2(1 + rowsOfBin)) * (if (usesNccl) 1.13 else 1)
   }
 
   /** Counts the waves whose sums go to every worker. They have 1, 1, 2, 4 and so on histograms. */
   private def undividedWaves(workers: Int): Double = {
-    val most = MaxUndividedBins / ((workers - 1) * sampledBins)
-    if (most < 1) 0 else 2 + log2(most).floor min waves
+    val ofSmallWave = CellsOfExchange / ((workers - 1) * sentBins)
+    val share = UndividedShare * (if (settings(UseQuantizedGrad)) 2 else 1)
+    val ofEarlyWaves = share * histograms / (workers - 1)
+    val most = (if (ofSmallWave < 1) 0 else 2 * ofSmallWave) max ofEarlyWaves
+    if (most < 1) 0 else 1 + log2(most).floor min waves
   }
 
   private def routedRows = waves * (shape.trainingRows + shape.validationRows)
@@ -122,21 +147,28 @@ private[lightgbm_spark] final class CudaCosts(
 private object CudaCosts {
   private def log2(value: Double): Double = math.log(value) / math.log(2)
 
-  // On the GPU: for a row and for a cell at each depth, to copy a cell of the sampled features, to
+  // On the GPU: for a row and for a cell in each pass, to copy a cell of the sampled features, to
   // search a bin, and to route a row in a wave of a column split.
-  private val RowSeconds = 21.2e-12
-  private val CellSeconds = 0.333e-12
-  private val GatherSeconds = 0.747e-12
-  private val BinSeconds = 51.6e-12
-  private val RoutingSeconds = 29e-12
+  private val RowSeconds = 22.7e-12
+  private val CrowdedRowSeconds = 34.2e-12
+  private val CellSeconds = 0.35e-12
+  private val GatherSeconds = 1.5e-12
+  private val BinSeconds = 45.3e-12
+  private val RoutingSeconds = 35e-12
+
+  // Each group of features reads the rows' gradients again, which is slower once they outgrow the
+  // GPU's cache.
+  private val GroupFeatures = 32
+  private val MaxCachedRows = 4e6
+  private val UncachedFactor = 1.1
 
   // On the host: for a wave that the GPU plans, for one that the host plans, for an exchange, to
   // pack and unpack a wave's histograms, and to copy the messages to and from one other worker.
-  private val LevelSeconds = 34e-6
-  private val WaveSeconds = 111e-6
-  private val ExchangeSeconds = 49e-6
-  private val PackingSeconds = 60e-6
-  private val CopySeconds = 69e-6
+  private val LevelSeconds = 41e-6
+  private val WaveSeconds = 104e-6
+  private val ExchangeSeconds = 50e-6
+  private val PackingSeconds = 40e-6
+  private val CopySeconds = 60e-6
 
   /** The JVM's connections are no faster than this, so a higher rate must be NCCL's. */
   private val JvmGbps = 8
@@ -144,8 +176,11 @@ private object CudaCosts {
   /** Up to this `feature_fraction`, native/tree/tree_bins.h copies a tree's features. */
   private val MaxCopiedFraction = 0.7
 
-  /** The limit of native/collective/histogram_exchange.cpp. */
-  private val MaxUndividedBins = 1 << 16
+  // These follow from native/collective/histogram_exchange.cpp.
+  private val CellsOfExchange = 1 << 16
+  private val UndividedShare = 0.1
+  private val MaxShortBins = 32
+  private val LongWaveSeconds = 400e-6
 
   // Once for a fit of several workers: to start them together, and to bin and shuffle a cell.
   private val StartSeconds = 0.5

@@ -24,10 +24,10 @@ private[backend] final class CudaPlanner(work: Workload, hardware: ClusterHardwa
     plan.settings,
     shape,
     if (isSparse(1)) CudaPlanner.CellsOfListed * listed(1) else features.size.toDouble,
-    features.foldLeft(0.0)(_ + _.count),
+    features.map(_.count),
     CudaPlanner.OfUnitHessians(plan.objective) && plan.columns.weight.isEmpty &&
       !plan.hasCustomObjective,
-    hardware.networkGbps
+    hardware
   )
 
   /** Says why `auto` does not consider a column split, in which every worker has all rows. */

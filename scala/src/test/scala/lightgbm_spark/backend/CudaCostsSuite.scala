@@ -19,9 +19,10 @@ class CudaCostsSuite extends AnyFunSuite {
       plan(args).settings,
       DataShape(rows.toLong, 0, columns, 1),
       columns.toDouble,
-      columns.toDouble * bins,
+      Seq.fill(columns)(bins),
       hasUnitHessians = true,
-      gbps)
+      ClusterHardware(Some(79 * Gib), gbps)
+    )
 
   private def planner(
       rows: Double,
@@ -45,7 +46,7 @@ class CudaCostsSuite extends AnyFunSuite {
         costs(230e3, 28, 255, shallow) -> 0.30,
         costs(460e3, 90, 255, deep) -> 1.09,
         costs(10e6, 28, 255, "") -> 2.28,
-        costs(10e6, 28, 255, Leafy) -> 4.86,
+        costs(10e6, 28, 255, Leafy) -> 4.49,
         costs(400e3, 2000, 255, deep) -> 14.17,
         costs(1e6, 2376, 5, "num_leaves=32 max_depth=5 feature_fraction=0.1") -> 0.96
       )) assertNear(1000 * estimates.secondsOfTree(Sharing(1, Rows)), measured)
@@ -56,23 +57,37 @@ class CudaCostsSuite extends AnyFunSuite {
     val runs = (1, splits.head) +: Seq(2, 4).flatMap(workers => splits.map((workers, _)))
     for {
       ((rows, columns, bins), millis) <- Seq(
-        (200e3, 28, 255) -> Seq(1.6, 10.1, 6.4, 3.9, 19.7, 9.9, 5.6),
-        (10e6, 28, 255) -> Seq(4.3, 12.7, 9.1, 35.3, 22.9, 14.5, 50.2),
-        (1e6, 380, 255) -> Seq(4.6, 80.4, 28.4, 10.6, 155.4, 55.3, 13.5),
-        (400e3, 2376, 5) -> Seq(4.4, 16.3, 11.1, 7.3, 31.0, 17.4, 8.2)
+        (200e3, 28, 255) -> Seq(1.4, 7.8, 6.0, 3.9, 11.5, 8.3, 5.5),
+        (10e6, 28, 255) -> Seq(4.2, 12.1, 9.3, 38.1, 20.8, 13.8, 52.4),
+        (1e6, 380, 255) -> Seq(4.7, 80.3, 33.2, 10.9, 126.0, 53.4, 13.3),
+        (400e3, 2376, 5) -> Seq(4.4, 15.1, 10.3, 6.9, 29.9, 16.3, 8.4)
       )
       ((workers, (split, args)), measured) <- runs.zip(millis)
     } {
       val (estimates, sharing) =
-        (costs(rows, columns, bins, args, gbps = 7), Sharing(workers, split))
+        (costs(rows, columns, bins, args, gbps = 5.5), Sharing(workers, split))
       val ofOthers = (workers - 1) * estimates.kernelSeconds(sharing)
       assertNear(1000 * (estimates.secondsOfTree(sharing) + ofOthers), measured)
     }
   }
 
-  test("eight GPUs on a fast network are expected to boost long data six times as fast") {
-    val long = costs(800e6, 28, 255, Leafy, gbps = 100)
-    assert(long.secondsOfTree(Sharing(1, Rows)) > 6 * long.secondsOfTree(Sharing(8, Rows)))
+  test("the estimates for one and eight GPUs are near the replays of docs/clusters.md") {
+    for {
+      ((rows, columns, bins), millis) <- Seq(
+        (100e6, 28, 255) -> Seq(28.5, 7.6, 27.5),
+        (800e6, 28, 255) -> Seq(333.5, 32.2, 52.7),
+        (8e6, 2376, 5) -> Seq(72.4, 11.9, 38.6)
+      )
+      ((workers, gbps), measured) <- Seq(1 -> 5.0, 8 -> 100.0, 8 -> 5.0).zip(millis)
+    } {
+      val estimates = costs(rows, columns, bins, Leafy, gbps)
+      assertNear(1000 * estimates.secondsOfTree(Sharing(workers, Rows)), measured)
+    }
+  }
+
+  test("eight GPUs on a fast network are expected to boost long or wide data six times as fast") {
+    for (large <- Seq(costs(800e6, 28, 255, Leafy, 100), costs(8e6, 2376, 5, Leafy, 100)))
+      assert(large.secondsOfTree(Sharing(1, Rows)) > 6 * large.secondsOfTree(Sharing(8, Rows)))
   }
 
   test("no default is expected to be slower than one GPU") {
