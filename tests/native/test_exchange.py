@@ -95,6 +95,23 @@ def test_a_small_wave_takes_one_exchange_and_a_large_one_two(is_wide, each):
     assert deep - shallow == 2 * each
 
 
+@pytest.mark.parametrize(("size", "levels", "each"), [(2, 6, 1), (4, 2, 1), (4, 6, 2)])
+def test_the_quantiles_of_the_leaves_take_the_exchanges_that_the_cost_model_counts(
+    size, levels, each
+):
+    def exchanges(objective):
+        group = WorkerGroup(size)
+        params = {"objective": objective, "max_depth": levels, "num_leaves": 2**levels}
+        data = uniform(20_000, 8)
+        # Both objectives have the same gradients for such labels, and so grow the same tree.
+        signs = Table(data.x, np.where(data.y > np.median(data.y), 1.0, -1.0))
+        boosters(group, signs, 1, "rows", weighted=False, boost_from_average=False, **params)
+        return group.exchanges[0]
+
+    # There are 16 digits, and the workers then tell each other the rows that they have found.
+    assert exchanges("regression_l1") - exchanges("regression") == 16 * each + 1
+
+
 @pytest.mark.parametrize("outlier", [1e3, -1e9, 1e30])
 def test_sums_of_any_size_and_sign_arrive_whole(outlier):
     data = uniform(3000, 9)

@@ -1,8 +1,9 @@
 package lightgbm_spark.backend
 
-import lightgbm_spark.config.{Parallelism, Settings}
+import lightgbm_spark.config.Parallelism
 import lightgbm_spark.config.Keys._
-import lightgbm_spark.plan.DataShape
+import lightgbm_spark.model.Objectives
+import lightgbm_spark.plan.{DataShape, TrainingPlan}
 import lightgbm_spark.util.when
 
 /** A number of workers, and how they share the data. */
@@ -17,18 +18,25 @@ private[lightgbm_spark] final case class Sharing(workers: Int, parallelism: Para
  * constants come from.
  *
  * @param cellsOfRow how many dense cells take as long as one row
+ * @param wideCellsOfRow how many of those take two bytes, and a histogram pass of their own
  * @param bins how many bins each feature has
- * @param hasUnitHessians whether a histogram's Hessians are mere counts of rows
  */
 private[lightgbm_spark] final class CudaCosts(
-    settings: Settings,
+    plan: TrainingPlan,
     shape: DataShape,
     cellsOfRow: Double,
+    wideCellsOfRow: Int,
     bins: Seq[Int],
-    hasUnitHessians: Boolean,
     hardware: ClusterHardware) {
   import CudaCosts._
   import hardware.networkGbps
+  import plan.settings
+
+  private val builtInObjective = when(!plan.hasCustomObjective)(plan.objective)
+  private val hasUnitHessians =
+    builtInObjective.exists(OfUnitHessians) && plan.columns.weight.isEmpty
+  private val isQuantized = settings(UseQuantizedGrad)
+  private val findsQuantiles = builtInObjective.exists(Objectives.OfQuantiles.contains)
 
   private val maxDepth = when(settings(MaxDepth) > 0)(settings(MaxDepth).toDouble)
   private val baggedRows =
@@ -53,7 +61,8 @@ private[lightgbm_spark] final class CudaCosts(
   private val usesNccl = networkGbps > JvmGbps
 
   def secondsOfTree(sharing: Sharing): Double =
-    kernelSeconds(sharing) + hostSeconds(sharing) + networkSeconds(sharing)
+    kernelSeconds(sharing) + hostSeconds(sharing) + networkSeconds(sharing) +
+      quantileNetworkSeconds(sharing.parts._1)
 
   /**
    * Errs high for several workers, so that a fit takes them only for a clear gain. With
@@ -67,11 +76,17 @@ private[lightgbm_spark] final class CudaCosts(
   }
 
   /** Returns how long one worker keeps its GPU busy for one tree. */
-  def kernelSeconds(sharing: Sharing): Double = {
+  def kernelSeconds(sharing: Sharing): Double =
+    growingSeconds(sharing) + objectiveSeconds(sharing.parts._1)
+
+  private def growingSeconds(sharing: Sharing): Double = {
     val (rowParts, columnParts) = sharing.parts
     val isCopied = settings(FeatureFraction) <= MaxCopiedFraction
-    val cells = cellsOfRow * (if (isCopied) settings(FeatureFraction) else 1) / columnParts
-    val growing = passes * baggedRows * secondsOfRow(shape.trainingRows.toDouble / rowParts, cells)
+    val share = (if (isCopied) settings(FeatureFraction) else 1) / columnParts
+    val cells = cellsOfRow * share
+    val ofRow = secondsOfRow(shape.trainingRows.toDouble / rowParts, cells) +
+      wideCellsOfRow * share * WideCellSeconds
+    val growing = passes * baggedRows * ofRow * (if (isQuantized) QuantizedFactor else 1)
     val gathering = if (isCopied) shape.trainingRows * cells else 0
     val routing = if (columnParts > 1) routedRows else 0
     (growing + gathering * GatherSeconds) / rowParts + routing * RoutingSeconds +
@@ -85,6 +100,32 @@ private[lightgbm_spark] final class CudaCosts(
       // Narrow rows are copied by columns only if that takes at most a quarter of the free memory.
       val isCrowded = hardware.gpuBytes.exists(rows * (5 * cellsOfRow + 24) > _)
       (if (isCrowded) CrowdedRowSeconds else RowSeconds) + cells * CellSeconds
+    }
+
+  /** Counts what an objective takes beyond the plain gradients, which the passes include. */
+  private def objectiveSeconds(rowParts: Int): Double = {
+    val ofRow =
+      if (builtInObjective.contains("lambdarank")) PairsSeconds
+      else if (findsQuantiles) (digits(rowParts) + 1) * DigitSeconds
+      else 0
+    ofRow * shape.trainingRows / rowParts
+  }
+
+  /** native/boosting/quantiles.cpp finds each leaf's quantile in so many digits of 8 or 4 bits. */
+  private def digits(rowParts: Int): Int = if (rowParts == 1 && leaves <= 1024) 8 else 16
+
+  /**
+   * For each digit, the workers add up 256 bytes for each leaf, always through the JVM. They then
+   * tell each other the rows that they have found.
+   */
+  private def quantileNetworkSeconds(rowParts: Int): Double =
+    if (rowParts == 1 || !findsQuantiles) 0
+    else {
+      val bytes = 256 * leaves
+      val exchanges = if (rowParts == 2 || bytes * rowParts <= MaxGatheredBytes) 1 else 2
+      val sent = bytes * (rowParts - 1) * (if (exchanges == 1) 1 else 2.0 / rowParts)
+      val ofDigit = exchanges * ExchangeSeconds + sent * 8e-9 / (networkGbps min JvmGbps)
+      digits(rowParts) * ofDigit + ExchangeSeconds
     }
 
   /** Only a single worker lets its GPU plan the levels, and grows several classes side by side. */
@@ -101,7 +142,7 @@ private[lightgbm_spark] final class CudaCosts(
       // NCCL sends packed histograms from the GPU. Otherwise they are copied to and from the host.
       val packing = waves * (PackingSeconds + (if (usesNccl) 0 else (rowParts - 1) * CopySeconds))
       // In a long wave, some histograms travel while the others are built.
-      val building = kernelSeconds(sharing)
+      val building = growingSeconds(sharing)
       val hidden = if (building > waves * LongWaveSeconds) sending / 2 min building / 10 else 0
       waiting + packing - hidden
     }
@@ -128,14 +169,14 @@ private[lightgbm_spark] final class CudaCosts(
   /** A bin's sums are packed, so their bits grow with its rows. NCCL sends some spare bytes. */
   private def bytesOfBin(workers: Int): Double = {
     val rowsOfBin = baggedRows * cellsOfRow / (2 * leaves * workers * allBins)
-    val ofOneRow = if (settings(UseQuantizedGrad)) 0.8 else if (hasUnitHessians) 3.6 else 7
+    val ofOneRow = if (isQuantized) 0.8 else if (hasUnitHessians) 3.6 else 7
     (ofOneRow + 0.33 * log2(1 + rowsOfBin)) * (if (usesNccl) 1.13 else 1)
   }
 
   /** Counts the waves whose sums go to every worker. They have 1, 1, 2, 4 and so on histograms. */
   private def undividedWaves(workers: Int): Double = {
     val ofSmallWave = CellsOfExchange / ((workers - 1) * sentBins)
-    val share = UndividedShare * (if (settings(UseQuantizedGrad)) 2 else 1)
+    val share = UndividedShare * (if (isQuantized) 2 else 1)
     val ofEarlyWaves = share * histograms / (workers - 1)
     val most = (if (ofSmallWave < 1) 0 else 2 * ofSmallWave) max ofEarlyWaves
     if (most < 1) 0 else 1 + log2(most).floor min waves
@@ -147,14 +188,25 @@ private[lightgbm_spark] final class CudaCosts(
 private object CudaCosts {
   private def log2(value: Double): Double = math.log(value) / math.log(2)
 
-  // On the GPU: for a row and for a cell in each pass, to copy a cell of the sampled features, to
-  // search a bin, and to route a row in a wave of a column split.
+  /** With these objectives and no weights, a histogram's Hessians are mere counts of rows. */
+  private val OfUnitHessians = Set("regression", "huber") ++ Objectives.OfQuantiles
+
+  // On the GPU: for a row, a cell and a wide cell in each pass, to copy a cell of the sampled
+  // features, to search a bin, and to route a row in a wave of a column split.
   private val RowSeconds = 22.7e-12
   private val CrowdedRowSeconds = 34.2e-12
   private val CellSeconds = 0.35e-12
+  private val WideCellSeconds = 9.3e-12
   private val GatherSeconds = 1.5e-12
   private val BinSeconds = 45.3e-12
   private val RoutingSeconds = 35e-12
+
+  /** A pass reads fewer bytes of quantized gradients. */
+  private val QuantizedFactor = 0.9
+
+  // For each row: to rank it and sum its pairs, and to count one digit of its residual.
+  private val PairsSeconds = 400e-12
+  private val DigitSeconds = 11e-12
 
   // Each group of features reads the rows' gradients again, which is slower once they outgrow the
   // GPU's cache.
@@ -176,7 +228,8 @@ private object CudaCosts {
   /** Up to this `feature_fraction`, native/tree/tree_bins.h copies a tree's features. */
   private val MaxCopiedFraction = 0.7
 
-  // These follow from native/collective/histogram_exchange.cpp.
+  // These follow from communicator.cpp and histogram_exchange.cpp in native/collective.
+  private val MaxGatheredBytes = 1 << 14
   private val CellsOfExchange = 1 << 16
   private val UndividedShare = 0.1
   private val MaxShortBins = 32

@@ -17,16 +17,15 @@ private[backend] final class CudaPlanner(work: Workload, hardware: ClusterHardwa
   private val allRows = (shape.trainingRows + shape.validationRows).toDouble
 
   private val listedCells = features.foldLeft(0.0)(_ + nonZeroShare(_))
-  private val denseBytes =
-    features.foldLeft(0.0)((sum, feature) => sum + (if (feature.count > 256) 2 else 1))
+  private val wideFeatures = features.count(_.count > 256)
+  private val denseBytes = features.size.toDouble + wideFeatures
 
   private val costs = new CudaCosts(
-    plan.settings,
+    plan,
     shape,
     if (isSparse(1)) CudaPlanner.CellsOfListed * listed(1) else features.size.toDouble,
+    if (isSparse(1)) 0 else wideFeatures,
     features.map(_.count),
-    CudaPlanner.OfUnitHessians(plan.objective) && plan.columns.weight.isEmpty &&
-      !plan.hasCustomObjective,
     hardware
   )
 
@@ -128,6 +127,4 @@ private object CudaPlanner {
 
   /** A listed cell of a sparse row takes about as long as this many dense ones. */
   private val CellsOfListed = 32
-
-  private val OfUnitHessians = Set("regression", "regression_l1", "huber", "quantile", "mape")
 }

@@ -14,13 +14,28 @@ class CudaCostsSuite extends AnyFunSuite {
   private def plan(args: String) =
     TestSpark.planOf(new LightGBMRegressor().setPassThroughArgs(args))
 
-  private def costs(rows: Double, columns: Int, bins: Int, args: String, gbps: Double = 5) =
+  private def costs(
+      rows: Double,
+      columns: Int,
+      bins: Int,
+      args: String,
+      gbps: Double = 5,
+      objective: String = "regression") =
+    costsOf(rows, Seq.fill(columns)(bins), args, gbps, objective)
+
+  private def costsOf(
+      rows: Double,
+      bins: Seq[Int],
+      args: String,
+      gbps: Double = 5,
+      objective: String = "regression",
+      outputs: Int = 1) =
     new CudaCosts(
-      plan(args).settings,
-      DataShape(rows.toLong, 0, columns, 1),
-      columns.toDouble,
-      Seq.fill(columns)(bins),
-      hasUnitHessians = true,
+      plan(args).copy(objective = objective),
+      DataShape(rows.toLong, 0, bins.size, outputs),
+      bins.size.toDouble,
+      bins.count(_ > 256),
+      bins,
       ClusterHardware(Some(79 * Gib), gbps)
     )
 
@@ -30,10 +45,11 @@ class CudaCostsSuite extends AnyFunSuite {
       gpuBytes: Long,
       args: String = Leafy,
       filled: Double = 1,
-      gbps: Double = 5) = {
-    val bounds = Array.tabulate(254)(_ + 0.5) :+ Double.PositiveInfinity
-    val bins = Seq.fill(columns)(new FeatureBins.Numeric(bounds, false, 0, filled))
-    val work = Workload(plan(args), DataShape(rows.toLong, 0, columns, 1), bins)
+      gbps: Double = 5,
+      bins: Int = 255) = {
+    val bounds = Array.tabulate(bins - 1)(_ + 0.5) :+ Double.PositiveInfinity
+    val features = Seq.fill(columns)(new FeatureBins.Numeric(bounds, false, 0, filled))
+    val work = Workload(plan(args), DataShape(rows.toLong, 0, columns, 1), features)
     CudaBackend.planner(work, storedCells = 0, ClusterHardware(Some(gpuBytes), gbps))
   }
 
@@ -42,13 +58,43 @@ class CudaCostsSuite extends AnyFunSuite {
 
   test("one GPU's estimates are near the milliseconds of docs/performance.md") {
     val (shallow, deep) = ("num_leaves=63 max_depth=6", "num_leaves=1023 max_depth=10")
+    val numerai = "feature_fraction=0.1"
+    def full(columns: Int) = Seq.fill(columns)(255)
+    def loss(objective: String) = costs(10e6, 28, 255, shallow, objective = objective)
+    // These are the bins that plain LightGBM finds in the benchmark's data.
+    val airline = Seq(37, 18, 42, 10, 234, 228, 35) ++ full(6)
+    val mixed = full(24) ++ Seq(6, 31, 100, 251)
+    val flights = Seq(243, 7, 243, 252, 208, 16, 4, 104, 3328)
+    val clicks = full(13) ++ Seq(3, 5, 8, 13, 20, 33, 53, 86, 140, 227, 346, 555, 888) ++
+      Seq(1422, 2270, 3597, 5644, 7798, 8816, 9175, 9176, 8768, 8509, 8132, 7928, 7694)
+    val covtype = full(10) ++ Seq.fill(44)(2)
     for ((estimates, measured) <- Seq(
         costs(230e3, 28, 255, shallow) -> 0.30,
+        costs(460e3, 90, 255, shallow) -> 0.41,
         costs(460e3, 90, 255, deep) -> 1.09,
+        costsOf(460e3, covtype, shallow, outputs = 7) -> 1.02 / 7,
+        costsOf(460e3, covtype, s"$shallow use_quantized_grad=true", outputs = 7) -> 0.86 / 7,
+        costsOf(460e3, covtype, deep, outputs = 7) -> 2.42 / 7,
+        costs(10e6, 28, 255, deep) -> 3.88,
         costs(10e6, 28, 255, "") -> 2.28,
         costs(10e6, 28, 255, Leafy) -> 4.49,
+        costs(400e3, 2000, 255, shallow) -> 2.86,
         costs(400e3, 2000, 255, deep) -> 14.17,
-        costs(1e6, 2376, 5, "num_leaves=32 max_depth=5 feature_fraction=0.1") -> 0.96
+        costsOf(50e6, airline, shallow) -> 7.24,
+        costsOf(50e6, airline, deep) -> 15.81,
+        costs(1e6, 2376, 5, s"$numerai num_leaves=32 max_depth=5") -> 0.96,
+        costs(1e6, 2376, 5, s"$numerai num_leaves=1024 max_depth=10 min_data_in_leaf=2000") -> 1.85,
+        costsOf(10e6, clicks, shallow) -> 8.70,
+        costsOf(10e6, clicks, Leafy) -> 21.73,
+        costsOf(10e6, mixed, s"$Leafy bagging_fraction=0.8 bagging_freq=1") -> 4.43,
+        costsOf(262e3, flights, "num_leaves=63") -> 0.91,
+        loss("lambdarank") -> 6.59,
+        loss("binary") -> 1.79,
+        loss("regression") -> 1.75,
+        loss("tweedie") -> 1.98,
+        loss("regression_l1") -> 2.63,
+        loss("quantile") -> 2.76,
+        loss("mape") -> 2.96
       )) assertNear(1000 * estimates.secondsOfTree(Sharing(1, Rows)), measured)
   }
 
@@ -112,6 +158,30 @@ class CudaCostsSuite extends AnyFunSuite {
     val (long, wide) = (planner(500e6, 28, 80 * Gib), planner(8e6, 2376, 80 * Gib))
     assert(Seq(long, wide).map(_.usefulWorkers(8, avoidsShuffle = false)) == Seq(8, 8))
     assert(Seq(long, wide).map(_.parallelism(8)._1) == Seq(Rows, Columns))
+  }
+
+  test("only a row split shares out the pairs of a ranker") {
+    def ofPairs(sharing: Sharing) = {
+      def seconds(objective: String) =
+        costs(100e6, 28, 255, Leafy, objective = objective).kernelSeconds(sharing)
+      seconds("lambdarank") - seconds("binary")
+    }
+    assertNear(ofPairs(Sharing(8, Columns)), ofPairs(Sharing(1, Rows)))
+    assertNear(ofPairs(Sharing(8, Rows)), ofPairs(Sharing(1, Rows)) / 8)
+  }
+
+  test("the exchanges for the leaves' quantiles lessen what a row split gains") {
+    def gains(objective: String) = {
+      val estimates = costs(20e6, 28, 255, Leafy, gbps = 100, objective)
+      estimates.secondsOfTree(Sharing(1, Rows)) / estimates.secondsOfTree(Sharing(4, Rows))
+    }
+    assert(gains("quantile") < 0.8 * gains("regression"))
+  }
+
+  test("features of many bins make more GPUs pay") {
+    def workers(bins: Int) = planner(20e6, 28, 80 * Gib, s"$Leafy num_iterations=1000", bins = bins)
+      .usefulWorkers(8, avoidsShuffle = false)
+    assert(workers(255) == 1 && workers(300) > 1)
   }
 
   test("a faster network makes more GPUs pay") {
