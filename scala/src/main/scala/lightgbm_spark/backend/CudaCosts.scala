@@ -61,8 +61,7 @@ private[lightgbm_spark] final class CudaCosts(
   private val usesNccl = networkGbps > JvmGbps
 
   def secondsOfTree(sharing: Sharing): Double =
-    kernelSeconds(sharing) + hostSeconds(sharing) + networkSeconds(sharing) +
-      quantileNetworkSeconds(sharing.parts._1)
+    kernelSeconds(sharing) + hostSeconds(sharing) + networkSeconds(sharing)
 
   /**
    * Errs high for several workers, so that a fit takes them only for a clear gain. With
@@ -114,27 +113,13 @@ private[lightgbm_spark] final class CudaCosts(
   /** native/boosting/quantiles.cpp finds each leaf's quantile in so many digits of 8 or 4 bits. */
   private def digits(rowParts: Int): Int = if (rowParts == 1 && leaves <= 1024) 8 else 16
 
-  /**
-   * For each digit, the workers add up 256 bytes for each leaf, always through the JVM. They then
-   * tell each other the rows that they have found.
-   */
-  private def quantileNetworkSeconds(rowParts: Int): Double =
-    if (rowParts == 1 || !findsQuantiles) 0
-    else {
-      val bytes = 256 * leaves
-      val exchanges = if (rowParts == 2 || bytes * rowParts <= MaxGatheredBytes) 1 else 2
-      val sent = bytes * (rowParts - 1) * (if (exchanges == 1) 1 else 2.0 / rowParts)
-      val ofDigit = exchanges * ExchangeSeconds + sent * 8e-9 / (networkGbps min JvmGbps)
-      digits(rowParts) * ofDigit + ExchangeSeconds
-    }
-
   /** Only a single worker lets its GPU plan the levels, and grows several classes side by side. */
   private def hostSeconds(sharing: Sharing): Double =
     if (sharing.workers > 1) waves * WaveSeconds
     else waves * (if (growsByLevels) LevelSeconds else WaveSeconds) / (shape.outputs min 4)
 
   private def networkSeconds(sharing: Sharing): Double = {
-    val sending = bytesSent(sharing) * 8e-9 / networkGbps
+    val sending = secondsToSend(bytesSent(sharing), networkGbps)
     val waiting = exchanges(sharing) * ExchangeSeconds + sending
     val rowParts = sharing.parts._1
     if (rowParts == 1) waiting
@@ -144,8 +129,20 @@ private[lightgbm_spark] final class CudaCosts(
       // In a long wave, some histograms travel while the others are built.
       val building = growingSeconds(sharing)
       val hidden = if (building > waves * LongWaveSeconds) sending / 2 min building / 10 else 0
-      waiting + packing - hidden
+      waiting + packing - hidden + (if (findsQuantiles) quantileSeconds(rowParts) else 0)
     }
+  }
+
+  /**
+   * For each digit, the workers of a row split add up 256 bytes for each leaf, always through the
+   * JVM. They then tell each other the rows that they have found.
+   */
+  private def quantileSeconds(workers: Int): Double = {
+    val bytes = 256 * leaves
+    val isGathered = workers == 2 || bytes * workers <= MaxGatheredBytes
+    val (steps, toEach) = if (isGathered) (1, bytes) else (2, 2 * bytes / workers)
+    val sending = secondsToSend(toEach * (workers - 1), networkGbps min JvmGbps)
+    digits(workers) * (steps * ExchangeSeconds + sending) + ExchangeSeconds
   }
 
   /** Returns for how many exchanges the workers wait in one tree. */
@@ -187,6 +184,7 @@ private[lightgbm_spark] final class CudaCosts(
 
 private object CudaCosts {
   private def log2(value: Double): Double = math.log(value) / math.log(2)
+  private def secondsToSend(bytes: Double, gbps: Double): Double = bytes * 8e-9 / gbps
 
   /** With these objectives and no weights, a histogram's Hessians are mere counts of rows. */
   private val OfUnitHessians = Set("regression", "huber") ++ Objectives.OfQuantiles
